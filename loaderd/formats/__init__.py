@@ -1,0 +1,43 @@
+"""The formats, by file name. Each is imported on first use, so that commands start quickly."""
+
+from dataclasses import dataclass
+from importlib import import_module
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, cast
+
+from loaderd.twins.codec import Codec
+
+if TYPE_CHECKING:
+    from loaderd.formats.interface import Linker
+
+
+@dataclass(frozen=True)
+class Format:
+    """A package with two modules: `link`, a `Linker`, and `twin`, which has `codec_for(path)`."""
+
+    package: str
+    scenes: tuple[str, ...]  # suffixes of the files that are whole scenes
+    fragments: tuple[str, ...]  # suffixes of the other files that can be an entry file
+    compiled: tuple[str, ...]  # endings of the names of files whose twin lies beside them
+
+    @property
+    def linker(self) -> "Linker":
+        return cast("Linker", import_module(f"{__name__}.{self.package}.link"))
+
+    def codec_for(self, path: Path) -> Codec[Any] | None:
+        return cast(Codec[Any] | None, import_module(f"{__name__}.{self.package}.twin").codec_for(path))
+
+
+FORMATS = (Format("maszyna", (".scn",), (".scm", ".inc", ".ctr"), (".scn", ".scm", ".inc", ".ctr")),)
+COMPILED = tuple(ending for format in FORMATS for ending in format.compiled)
+
+
+def format_of(entry: Path) -> Format | None:
+    name = entry.name.lower()
+    return next((format for format in FORMATS if name.endswith(format.scenes + format.fragments)), None)
+
+
+def codec_of(path: Path) -> Codec[Any] | None:
+    """Return the codec of a file that is baked, and whose twin lies beside it."""
+    name = path.name.lower()
+    return next((format.codec_for(path) for format in FORMATS if name.endswith(format.compiled)), None)

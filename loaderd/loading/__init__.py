@@ -1,0 +1,1 @@
+"""A load, from the entry file to the scene."""

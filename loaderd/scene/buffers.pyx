@@ -1,0 +1,94 @@
+"""The two containers of the Cython core, both usable without the GIL.
+
+A `Buffer` is bytes that grow. An `Interner` numbers byte strings in the order that it first meets
+them. Both start as zeroed memory, and their owner releases them.
+"""
+
+from cpython.bytes cimport PyBytes_FromStringAndSize
+from libc.stdlib cimport calloc, free, realloc
+from libc.string cimport memcmp
+
+cdef uint64_t GOLDEN_RATIO = 0x9E3779B97F4A7C15
+
+
+cdef int grow(Buffer* buffer, size_t extra) except -1 nogil:
+    cdef size_t capacity = max(2 * buffer.capacity, buffer.size + extra + 64)
+    cdef void* data = realloc(buffer.data, capacity)
+    if data == NULL:
+        raise MemoryError()
+    buffer.data = <uint8_t*>data
+    buffer.capacity = capacity
+    return 0
+
+
+cdef void release(Buffer* buffer) noexcept nogil:
+    free(buffer.data)
+    buffer[0] = Buffer(NULL, 0, 0)
+
+
+cdef bytes as_bytes(const Buffer* buffer):
+    return PyBytes_FromStringAndSize(<const char*>buffer.data, buffer.size)
+
+
+cdef inline uint32_t hash_of(const uint8_t* key, size_t size) noexcept nogil:
+    cdef uint64_t state = size, word = 0
+    cdef size_t at = 0
+    while at + 8 <= size:
+        memcpy(&word, key + at, 8)
+        state = (state ^ word) * GOLDEN_RATIO
+        state ^= state >> 32
+        at += 8
+    word = 0
+    while at < size:
+        word = word << 8 | key[at]
+        at += 1
+    state = (state ^ word) * GOLDEN_RATIO
+    return ((state ^ state >> 32) * GOLDEN_RATIO) >> 32
+
+
+cdef int double_slots(Interner* table) except -1 nogil:
+    cdef size_t count = max(16, 2 * table.slot_count), id, slot
+    cdef uint32_t* slots = <uint32_t*>calloc(count, sizeof(uint32_t))
+    if slots == NULL:
+        raise MemoryError()
+    for id in range(key_count(table)):
+        slot = (<Entry*>table.entries.data)[id].hash & (count - 1)
+        while slots[slot]:
+            slot = (slot + 1) & (count - 1)
+        slots[slot] = id + 1
+    free(table.slots)
+    table.slots = slots
+    table.slot_count = count
+    return 0
+
+
+cdef Py_ssize_t intern(Interner* table, const void* key, size_t size) except -1 nogil:
+    if 2 * key_count(table) >= table.slot_count:
+        double_slots(table)
+    cdef uint32_t hash = hash_of(<const uint8_t*>key, size)
+    cdef size_t slot = hash & (table.slot_count - 1)
+    cdef Entry* entry
+    while table.slots[slot]:
+        entry = <Entry*>table.entries.data + table.slots[slot] - 1
+        if entry.hash == hash and entry.size == size and not memcmp(table.keys.data + entry.start, key, size):
+            return table.slots[slot] - 1
+        slot = (slot + 1) & (table.slot_count - 1)
+    append(&table.keys, key, size)
+    (<Entry*>claim(&table.entries, sizeof(Entry)))[0] = Entry(table.keys.size - size, size, hash)
+    table.slots[slot] = key_count(table)
+    return table.slots[slot] - 1
+
+
+cdef bytes key_of(const Interner* table, size_t id):
+    if id >= key_count(table):
+        raise IndexError(id)
+    cdef Entry* entry = <Entry*>table.entries.data + id
+    return PyBytes_FromStringAndSize(<const char*>table.keys.data + entry.start, entry.size)
+
+
+cdef void release_interner(Interner* table) noexcept nogil:
+    release(&table.keys)
+    release(&table.entries)
+    free(table.slots)
+    table.slots = NULL
+    table.slot_count = 0

@@ -1,0 +1,52 @@
+"""Chunks: the visual content of one kind in one tile, packed once for every client."""
+
+from collections.abc import Mapping
+from typing import Literal
+
+from msgspec import Struct
+
+from loaderd.scene.records import Vector, pack
+
+TILE_SIZE = 1000.0
+COLUMN_ALIGNMENT = 16
+MAX_BODY = 4 << 20
+
+
+class Column(Struct, frozen=True, gc=False):
+    type: Literal["f4", "u4", "u2", "u1"]
+    width: int
+    offset: int
+
+
+class Chunk(Struct, frozen=True, gc=False):
+    """`head` is the frame's head as a msgpack map, but for the `id` of the request."""
+
+    key: str
+    origin: Vector
+    head: bytes
+    body: bytes
+
+
+def pack_chunk(
+    key: str,
+    kind: str,
+    *,
+    origin: Vector,
+    bounds: tuple[Vector, Vector],
+    count: int,
+    columns: Mapping[str, Column],
+    tables: Mapping[str, object],
+    body: bytes,
+) -> Chunk:
+    """`bounds` are the lowest and highest world coordinates. `tables` become keys of the head."""
+    head = {
+        "type": "chunk",
+        "key": key,
+        "kind": kind,
+        "origin": origin,
+        "bounds": bounds,
+        "count": count,
+        "columns": columns,
+        **tables,
+    }
+    return Chunk(key, origin, pack(head), body)

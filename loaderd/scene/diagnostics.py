@@ -1,0 +1,90 @@
+"""Mistakes in the input, and where they stand."""
+
+from collections.abc import Iterable, Iterator
+from typing import Literal
+
+from msgspec import Struct, structs
+
+Severity = Literal["error", "warning"]
+
+MAX_DIAGNOSTICS = 10_000
+MAX_QUOTED = 80
+MAX_CANDIDATES = 2_000
+
+
+class Site(Struct, frozen=True, gc=False):
+    file: str
+    line: int
+
+
+class Place(Struct, frozen=True, gc=False):
+    """A line of a file, with the includes that led there, nearest first."""
+
+    file: str
+    line: int
+    included_from: tuple[Site, ...] = ()
+
+
+class Diagnostic(Struct, frozen=True, gc=False):
+    severity: Severity
+    code: str
+    message: str
+    file: str
+    line: int
+    included_from: tuple[Site, ...] = ()
+    count: int = 1
+    position: tuple[float, float, float] | None = None
+
+
+class Diagnostics:
+    """Collects diagnostics. Repeats of one code at one place become one entry with a count."""
+
+    def __init__(self, diagnostics: Iterable[Diagnostic] = ()) -> None:
+        self._entries: dict[tuple[str, str, int], Diagnostic] = {}
+        self.extend(diagnostics)
+
+    def __iter__(self) -> Iterator[Diagnostic]:
+        return iter(self._entries.values())
+
+    def __len__(self) -> int:
+        return len(self._entries)
+
+    def error(
+        self, code: str, place: Place, message: str, position: tuple[float, float, float] | None = None
+    ) -> None:
+        self.add(Diagnostic("error", code, message, place.file, place.line, place.included_from, 1, position))
+
+    def warning(
+        self, code: str, place: Place, message: str, position: tuple[float, float, float] | None = None
+    ) -> None:
+        self.add(
+            Diagnostic("warning", code, message, place.file, place.line, place.included_from, 1, position)
+        )
+
+    def extend(self, diagnostics: Iterable[Diagnostic]) -> None:
+        for diagnostic in diagnostics:
+            self.add(diagnostic)
+
+    def add(self, diagnostic: Diagnostic) -> None:
+        key = diagnostic.code, diagnostic.file, diagnostic.line
+        if key not in self._entries and len(self._entries) >= MAX_DIAGNOSTICS:
+            key = "too-many-diagnostics", "", 0
+            message = f"only the first {MAX_DIAGNOSTICS:,} diagnostics are listed; the rest start here"
+            diagnostic = structs.replace(diagnostic, severity="error", code=key[0], message=message)
+        if first := self._entries.get(key):
+            diagnostic = structs.replace(first, count=first.count + diagnostic.count)
+        self._entries[key] = diagnostic
+
+
+def quoted(text: str) -> str:
+    """Return a user's text as it may stand in a message: short, and without control characters."""
+    return repr(text if len(text) <= MAX_QUOTED else text[:MAX_QUOTED] + "...")
+
+
+def did_you_mean(word: str, known: Iterable[str]) -> str:
+    """Return "; did you mean 'x'?" for the closest known word, or "" if none is close."""
+    import difflib
+
+    near = [name for name in known if abs(len(name) - len(word)) <= 2][:MAX_CANDIDATES]
+    matches = difflib.get_close_matches(word[:MAX_QUOTED], near, n=1, cutoff=0.75)
+    return f"; did you mean {quoted(matches[0])}?" if matches else ""

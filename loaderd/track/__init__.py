@@ -1,0 +1,1 @@
+"""The track graph, travellers and train placement. Knows no file format."""

@@ -1,0 +1,1 @@
+"""Binary twins of source files: their container, their freshness and where they are kept."""

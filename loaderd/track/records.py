@@ -7,6 +7,7 @@ from msgspec import Struct
 from loaderd.scene.records import Record, Vector
 
 End = Literal["start", "end"]
+Direction = Literal[1, -1]
 
 
 class Joint(Struct, frozen=True, gc=False):
@@ -25,13 +26,29 @@ class Bezier(Struct, frozen=True, gc=False):
     radius: float
 
 
+class Section(Struct, gc=False):
+    """A straight or a circular arc, in the plane of the unit vectors `forward` and `right`.
+
+    `curvature` is one over the radius: positive to the right, and 0 for a straight.
+    """
+
+    start: Vector
+    forward: Vector
+    right: Vector
+    length: float
+    curvature: float
+
+
 class TrackPath(Struct, gc=False):
+    """One way along a track. Its shape is `bezier`, or `sections`, or else a straight line."""
+
     start: Vector
     end: Vector
     length: float
     bezier: Bezier | None = None
     start_joins: Joint | None = None
     end_joins: Joint | None = None
+    sections: tuple[Section, ...] | None = None
 
 
 class Track(Record, tag="track", kw_only=True):
@@ -43,3 +60,43 @@ class Track(Record, tag="track", kw_only=True):
 
     paths: tuple[TrackPath, ...]
     state: int | None = None
+
+
+class Junction(Track, tag="junction", kw_only=True):
+    """A switch whose paths have no length."""
+
+
+class TrackPosition(Struct, frozen=True, gc=False):
+    """A traveller at rest: metres from a path's start, facing its end (1) or its start (-1)."""
+
+    track: str
+    path: int
+    distance: float
+    direction: Direction
+
+
+class Dynamic(Record, tag="dynamic", kw_only=True):
+    """A vehicle. The fields from `matrix` on are None where it cannot be placed.
+
+    Its bogies are named from its own nose, and face the way that the nose does.
+    """
+
+    length: float | None = None
+    bogie_spacing: float | None = None
+    flipped: bool = False
+    gap: float = 0.0
+    lift: float = 0.0
+    nose: Direction = 1
+    matrix: tuple[float, ...] | None = None
+    position: Vector | None = None
+    forward: Vector | None = None
+    front_bogie: TrackPosition | None = None
+    rear_bogie: TrackPosition | None = None
+
+
+class Trainset(Record, tag="trainset", kw_only=True):
+    """A train. `vehicles` are ids, front first, and both of its ends face the way that it does."""
+
+    vehicles: tuple[str, ...] = ()
+    front: TrackPosition | None = None
+    rear: TrackPosition | None = None

@@ -1,1 +1,42 @@
-"""The command line."""
+"""The command line. Each command is a module, imported only when it runs, so that all start quickly."""
+
+from importlib import import_module
+from typing import cast
+
+import click
+
+from loaderd import __version__
+
+COMMANDS = {
+    "serve": "Run the daemon.",
+    "load": "Stream a scene, and show its timeline and counts.",
+    "check": "Report the mistakes in scenes.",
+    "dump": "Print a scene as JSON Lines.",
+    "bake": "Bring twins up to date.",
+    "clean": "Remove twins.",
+    "status": "Show what the daemon is doing.",
+    "truck": "Inspect and format Rigs of Rods truckfiles.",
+}
+
+
+class LazyGroup(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(COMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in COMMANDS:
+            return None
+        return cast(click.Command, import_module(f"{__name__}.{cmd_name}").command)
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        with formatter.section("Commands"):
+            formatter.write_dl(list(COMMANDS.items()))
+
+
+@click.group(cls=LazyGroup, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(__version__, prog_name="loaderd")
+def main() -> None:
+    """Compile simulator worlds into binary twins, and stream them to games.
+
+    Reads MaSzyna sceneries, Open Rails routes and Rigs of Rods truckfiles.
+    """

@@ -47,7 +47,7 @@ cdef inline uint32_t hash_of(const uint8_t* key, size_t size) noexcept nogil:
 
 
 cdef int double_slots(Interner* table) except -1 nogil:
-    cdef size_t count = max(16, 2 * table.slot_count), id, slot
+    cdef size_t count = 2 * table.slot_count or 16, id, slot
     cdef uint32_t* slots = <uint32_t*>calloc(count, sizeof(uint32_t))
     if slots == NULL:
         raise MemoryError()

@@ -49,6 +49,9 @@ class Diagnostics:
     def __len__(self) -> int:
         return len(self._entries)
 
+    def __contains__(self, diagnostic: Diagnostic) -> bool:
+        return (diagnostic.code, diagnostic.file, diagnostic.line) in self._entries
+
     def error(
         self, code: str, place: Place, message: str, position: tuple[float, float, float] | None = None
     ) -> None:

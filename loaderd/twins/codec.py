@@ -22,3 +22,4 @@ class Codec(Generic[T]):
     version: int  # raised whenever the payload's layout or meaning changes
     compile: Callable[[bytes], bytes]
     open: Callable[[memoryview], T]
+    scratch_prefixes: tuple[str, ...] = ()  # how the names of files that get no twin start

@@ -1,0 +1,47 @@
+"""Runs the loader in the command's own process."""
+
+import gc
+import os
+from pathlib import Path
+
+from loaderd.cli.output import warn
+from loaderd.loading.fetching import Workspace
+from loaderd.loading.loader import Loader, format_for
+from loaderd.loading.paths import Finder, Roots
+from loaderd.loading.scheduler import Scheduler, default_workers
+from loaderd.loading.workers import Worker
+from loaderd.scene.errors import LoadError, shown
+from loaderd.twins.store import Outcome, Store
+
+MEMORY_CAP = 2 << 30
+
+
+def entry_and_root(file: Path) -> tuple[Path, Path]:
+    """Return an entry file as it is spelled on disk, and the folder that its load may read."""
+    entry = Finder(Roots([Path("/")])).find(Path("/"), os.path.abspath(file))
+    if entry is None:
+        raise LoadError("not_found", f"{shown(file)} does not exist")
+    linker = format_for(entry).linker
+    if not Roots([linker.root_of(entry)]).hold(entry.resolve()):
+        entry = entry.resolve()  # The user named a link to somewhere else, so that is what they mean.
+    return entry, linker.root_of(entry)
+
+
+class LocalLoaders:
+    """One loader for each root, over one pool of threads."""
+
+    def __init__(self, store: Store) -> None:
+        gc.set_threshold(200_000)  # A load makes many objects, and hardly any garbage cycles.
+        self._store = store
+        self._scheduler = Scheduler([Worker() for _ in range(default_workers())], _warn_if_unstored)
+        self._loaders: dict[Path, Loader] = {}
+
+    def under(self, root: Path) -> Loader:
+        if root not in self._loaders:
+            self._loaders[root] = Loader(Workspace(Roots([root]), self._store, self._scheduler), MEMORY_CAP)
+        return self._loaders[root]
+
+
+def _warn_if_unstored(outcome: Outcome) -> None:
+    if outcome.unstored:
+        warn(outcome.unstored)

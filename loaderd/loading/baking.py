@@ -1,0 +1,96 @@
+"""Finds the sources and twins in a folder, for baking and cleaning."""
+
+import os
+import stat
+import time
+from collections.abc import Iterator
+from concurrent.futures import Future
+from contextlib import suppress
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from loaderd.formats import COMPILED, codec_of
+from loaderd.loading.scheduler import Priority, Scheduler
+from loaderd.scene.errors import shown
+from loaderd.twins.container import MAGIC
+from loaderd.twins.disk import TEMPORARY_PREFIX, TEMPORARY_SUFFIX, folder_of, open_regular
+from loaderd.twins.store import Outcome, Slot, Store
+from loaderd.twins.worker import Task
+
+TWIN_ENDINGS = tuple(f"{ending}b" for ending in COMPILED)
+ABANDONED_AFTER = 600  # seconds, after which a temporary file is nobody's whatever its name says
+
+
+@dataclass
+class Tally:
+    compiled: int = 0
+    fresh: int = 0
+    failures: list[dict[str, str]] = field(default_factory=list)
+
+    def add(self, outcome: Outcome) -> None:
+        if outcome.failure:
+            self.failures.append({"path": shown(outcome.source), "cause": outcome.failure})
+        elif outcome.reason:
+            self.compiled += 1
+        else:
+            self.fresh += 1
+
+    def as_map(self) -> dict[str, object]:
+        counts = {"compiled": self.compiled, "fresh": self.fresh, "failed": len(self.failures)}
+        return {**counts, "failures": self.failures}
+
+
+def files_under(path: Path) -> Iterator[str]:
+    """Yield a file itself, or all that lies in a folder. Symbolic links in it are not followed."""
+    if not path.is_dir():
+        yield str(path)
+    for folder, folders, names in os.walk(path):
+        folders.sort()
+        for name in sorted(names):
+            yield os.path.join(folder, name)
+
+
+def bakeable(name: str, store: Store) -> tuple[Slot, os.stat_result] | None:
+    """Return the slot of a file that gets a twin without being asked for, and the file's stat data."""
+    if name.lower().endswith(COMPILED) and (codec := codec_of(source := Path(name))):
+        with suppress(OSError):
+            slot, status = store.slot(source, codec), os.lstat(name)
+            if slot.places and not stat.S_ISLNK(status.st_mode):
+                return slot, status
+    return None
+
+
+def submit_all(
+    paths: list[Path], store: Store, scheduler: Scheduler, priority: Priority
+) -> list[Future[Outcome]]:
+    """Bake the sources under some paths, the largest first so that the workers finish together."""
+    names = dict.fromkeys(name for path in paths for name in files_under(path))
+    sources = [source for name in names if (source := bakeable(name, store))]
+    sources.sort(key=lambda source: -source[1].st_size)
+    return [scheduler.submit(Task(slot), status.st_size, priority) for slot, status in sources]
+
+
+def is_own_twin(name: str) -> bool:
+    """A file of such a name may also be the game's own twin, or anything else."""
+    if name.endswith("b"):
+        with suppress(OSError), open_regular(Path(name)) as file:
+            return file.read(len(MAGIC) - 1) == MAGIC[:-1]
+    return False
+
+
+def is_abandoned_draft(name: str) -> bool:
+    """Tell whether this is a temporary file whose writer is gone."""
+    base = os.path.basename(name)
+    writer = base.removeprefix(TEMPORARY_PREFIX).partition("-")[0]
+    if not (base.startswith(TEMPORARY_PREFIX) and base.endswith(TEMPORARY_SUFFIX) and writer.isdecimal()):
+        return False
+    with suppress(OSError):
+        return (
+            not os.path.exists(f"/proc/{writer}") or time.time() - os.lstat(name).st_mtime > ABANDONED_AFTER
+        )
+    return False
+
+
+def remove(path: Path) -> None:
+    with suppress(FileNotFoundError), folder_of(path) as folder:
+        os.unlink(path.name, dir_fd=folder)

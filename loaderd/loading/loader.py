@@ -1,0 +1,115 @@
+"""Loads scenes, and keeps the latest ones for as long as their files stay the same."""
+
+import threading
+from collections import OrderedDict
+from collections.abc import Hashable, Iterator
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from loaderd.formats import FORMATS, Format, format_of
+from loaderd.formats.interface import Infrastructure, Request, Visuals
+from loaderd.loading.fetching import Workspace
+from loaderd.loading.scenes import Scene
+from loaderd.loading.snapshot import Snapshot
+from loaderd.scene.diagnostics import Diagnostic, quoted
+from loaderd.scene.errors import LoadError, shown
+from loaderd.scene.records import ORIGIN
+
+MAX_KEPT_SCENES = 64
+
+
+class Loader:
+    """Its methods block, and may be called from several threads at once."""
+
+    def __init__(self, workspace: Workspace, memory_cap: int = 0) -> None:
+        self.workspace = workspace
+        self.memory_cap = memory_cap
+        self._kept: OrderedDict[Hashable, Scene] = OrderedDict()
+        self._lock = threading.Lock()
+
+    def snapshot(self) -> Snapshot:
+        return Snapshot(self.workspace)
+
+    def entry_for(self, written: str) -> Path:
+        """Return the file that a client means by a path that is absolute or relative to a root."""
+        snapshot = self.snapshot()
+        for folder in [Path("/")] if written.startswith("/") else self.workspace.roots.folders:
+            if entry := snapshot.find(folder, written):
+                return entry
+        raise LoadError("not_found", f"{written!r} does not exist")
+
+    def load(self, request: Request, snapshot: Snapshot | None = None) -> Scene:
+        """Return a scene whose first pass is done. It shows every save made before `snapshot` was."""
+        snapshot = snapshot or self.snapshot()
+        key = request.entry, tuple(sorted(request.options.items())), request.thorough, request.assets
+        turn = self.workspace.memo.cell(key)
+        with turn.lock:
+            scene = self._kept.get(key)
+            if scene is None or not _serves(scene, request, snapshot):
+                scene = _link(request, snapshot)
+            with self._lock:
+                self._kept[key] = scene
+                self._kept.move_to_end(key)
+        self.trim()
+        return scene
+
+    def reload(self, request: Request, snapshot: Snapshot) -> Scene:
+        """Like `load`, but an entry file that cannot be used gives an empty scene with an error."""
+        try:
+            return self.load(request, snapshot)
+        except LoadError as error:
+            nothing = Infrastructure({}, ORIGIN, [unloadable(request.entry, error)])
+            return Scene(request, snapshot, Unloadable(nothing))
+
+    def kept(self) -> list[Scene]:
+        with self._lock:
+            return list(self._kept.values())
+
+    def trim(self) -> None:
+        """Forget the scenes that were used longest ago, until the rest fit the cap."""
+        with self._lock:
+            size = sum(scene.size for scene in self._kept.values())
+            while self._kept and (size > self.memory_cap or len(self._kept) > MAX_KEPT_SCENES):
+                size -= self._kept.popitem(last=False)[1].size
+
+
+def format_for(entry: Path) -> Format:
+    if format := format_of(entry):
+        return format
+    suffixes = " ".join(suffix for format in FORMATS for suffix in format.scenes + format.fragments)
+    raise LoadError("unsupported", f"{quoted(shown(entry.name))} is no file that loaderd loads ({suffixes})")
+
+
+def unloadable(entry: Path, error: LoadError) -> Diagnostic:
+    return Diagnostic("error", error.code.replace("_", "-"), error.message, shown(entry), error.line)
+
+
+def _serves(scene: Scene, request: Request, snapshot: Snapshot) -> bool:
+    same_draws = scene.request.seed == request.seed or not scene.infrastructure.seeded
+    return same_draws and snapshot.agrees_with(scene.snapshot.trace)
+
+
+def _link(request: Request, snapshot: Snapshot) -> Scene:
+    linker = format_for(request.entry).linker
+    # Looking again lets a followed entry file come back, even in another letter case.
+    entry = snapshot.find(request.entry.parent, request.entry.name)
+    if entry is None:
+        raise LoadError("not_found", f"{shown(request.entry)} does not exist")
+    return Scene(request, snapshot, linker.link(snapshot, replace(request, entry=entry)))
+
+
+@dataclass(frozen=True)
+class Unloadable:
+    infrastructure: Infrastructure
+
+    def visuals(self) -> Visuals:
+        return Visuals()
+
+    def visual_nodes(self) -> Iterator[dict[str, object]]:
+        return iter(())
+
+    def locate_record(self, id: str) -> None:
+        return None
+
+    def locate_row(self, key: str, index: int) -> None:
+        return None

@@ -1,0 +1,84 @@
+"""Finds files as Windows would, and keeps every path inside the roots."""
+
+import os
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+from loaderd.scene.diagnostics import quoted
+from loaderd.scene.errors import LoadError, shown
+
+MAX_PATH_PARTS = 200
+
+
+class Roots:
+    """The folders that may be read, with their symbolic links resolved."""
+
+    def __init__(self, folders: Iterable[Path]) -> None:
+        self.folders = tuple(dict.fromkeys(Path(os.path.realpath(folder)) for folder in folders))
+        self._prefixes = tuple(os.path.join(folder, "") for folder in self.folders)
+
+    def hold(self, real_path: Path | str) -> bool:
+        return f"{real_path}/".startswith(self._prefixes)
+
+
+class Finder:
+    """Looks at each folder once, so it serves one moment and is then thrown away."""
+
+    def __init__(self, roots: Roots) -> None:
+        self.roots = roots
+        self._real_folders: dict[str, str] = {}
+        self._listings: dict[str, dict[str, list[str]]] = {}
+
+    def find(self, folder: Path, written: str) -> Path | None:
+        """An exact match wins, then a name in lower case, then the first in order."""
+        path = os.path.normpath(os.path.join(folder, written.replace("\\", "/").lstrip("/")))
+        if "\0" in path or path.count("/") > MAX_PATH_PARTS:
+            return None
+        found = next(self._spellings(path), None)
+        if not self.roots.hold(self._resolve(found or path)):
+            raise LoadError("outside_root", f"{quoted(shown(written))} leads outside the roots")
+        return Path(found) if found else None
+
+    def real(self, path: Path) -> Path:
+        real = self._resolve(os.path.normpath(path))
+        if not self.roots.hold(real):
+            raise LoadError("outside_root", f"{shown(path)} leads outside the roots")
+        return path if real == str(path) else Path(real)
+
+    def names(self, folder: Path, suffix: str) -> tuple[str, ...]:
+        listing = self._listing(str(folder))
+        return tuple(sorted(name for key, names in listing.items() if key.endswith(suffix) for name in names))
+
+    def _resolve(self, path: str) -> str:
+        if os.path.islink(path):
+            return os.path.realpath(path)
+        folder, name = os.path.split(path)
+        if folder not in self._real_folders:
+            self._real_folders[folder] = os.path.realpath(folder)
+        return os.path.join(self._real_folders[folder], name)
+
+    def _spellings(self, path: str) -> Iterator[str]:
+        if os.path.exists(path):
+            yield path
+        parent, name = os.path.split(path)
+        if not name or not self.roots.hold(self._resolve(parent)):
+            return
+        for folder in self._spellings(parent):
+            names = self._listing(folder).get(name.lower(), [])
+            for match in sorted(names, key=lambda match: (match != name, match != name.lower(), match)):
+                found = os.path.join(folder, match)
+                if found != path and os.path.exists(found):
+                    yield found
+
+    def _listing(self, folder: str) -> dict[str, list[str]]:
+        if folder not in self._listings:
+            listing = defaultdict(list)
+            try:
+                names = os.listdir(folder) if self.roots.hold(self._resolve(folder)) else []
+            except OSError:
+                names = []
+            for name in names:
+                listing[name.lower()].append(name)
+            self._listings[folder] = listing
+        return self._listings[folder]

@@ -1,0 +1,101 @@
+"""A loaded scene, ready to be sent, and the difference between two."""
+
+import threading
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+from loaderd.formats.interface import Infrastructure, Linked, Request, Visuals
+from loaderd.loading.snapshot import Snapshot
+from loaderd.scene.chunks import Chunk
+from loaderd.scene.diagnostics import Diagnostic, Diagnostics
+
+BODY_SIZE = 1 << 19
+MEMORY_PER_RECORD_BYTE = 5  # A record is held packed, in a frame's body and as Python objects.
+ARRAY_32 = b"\xdd"
+
+
+class Scene:
+    """Never changes, so any number of clients may share it. Its methods block."""
+
+    def __init__(self, request: Request, snapshot: Snapshot, linked: Linked) -> None:
+        self.request = request
+        self.snapshot = snapshot
+        self.linked = linked
+        self.infrastructure: Infrastructure = linked.infrastructure
+        self._visuals: Visuals | None = None
+        self._lock = threading.Lock()
+        self.size = 0  # roughly the bytes of memory that it holds
+        self._weigh()
+
+    def visuals(self) -> Visuals:
+        with self._lock:
+            if self._visuals is None:
+                self._visuals = self.linked.visuals()
+                self._weigh()
+            return self._visuals
+
+    @cached_property
+    def record_bodies(self) -> list[bytes]:
+        return list(as_arrays(self.infrastructure.records.values()))
+
+    def diagnostics(self, *, visual: bool) -> list[Diagnostic]:
+        """Return those of the first pass, followed by what the second adds to them."""
+        first = Diagnostics(self.infrastructure.diagnostics)
+        second = Diagnostics(self.visuals().diagnostics if visual else ())
+        return [*first, *(diagnostic for diagnostic in second if diagnostic not in first)]
+
+    def _weigh(self) -> None:
+        chunks = self._visuals.chunks if self._visuals else ()
+        self.size = (
+            sum(cell.size for cell in self.snapshot.trace.twins.copy())
+            + sum(map(len, self.infrastructure.records.values())) * MEMORY_PER_RECORD_BYTE
+            + sum(len(chunk.head) + len(chunk.body) for chunk in chunks)
+        )
+
+
+@dataclass(frozen=True)
+class Difference:
+    removed_records: Sequence[str]
+    removed_chunks: Sequence[str]
+    records: Sequence[bytes]
+    chunks: Sequence[Chunk]
+    diagnostics_changed: bool
+
+    def __bool__(self) -> bool:
+        return any(vars(self).values())
+
+
+def difference(old: Scene, new: Scene, *, infrastructure: bool, visual: bool) -> Difference:
+    """Unchanged parts give both scenes the very same objects, so most comparisons are of pointers."""
+    old_records, new_records = (
+        scene.infrastructure.records if infrastructure else {} for scene in (old, new)
+    )
+    old_chunks, new_chunks = (
+        {chunk.key: chunk for chunk in scene.visuals().chunks} if visual else {} for scene in (old, new)
+    )
+    return Difference(
+        [id for id in old_records if id not in new_records],
+        [key for key in old_chunks if key not in new_chunks],
+        [record for id, record in new_records.items() if old_records.get(id) != record],
+        [chunk for key, chunk in new_chunks.items() if old_chunks.get(key) != chunk],
+        old.diagnostics(visual=visual) != new.diagnostics(visual=visual),
+    )
+
+
+def as_arrays(items: Iterable[bytes]) -> Iterator[bytes]:
+    """Join packed items into msgpack arrays that each fit a frame."""
+    batch: list[bytes] = []
+    size = 0
+    for item in items:
+        if batch and size + len(item) > BODY_SIZE:
+            yield _array(batch)
+            batch, size = [], 0
+        batch.append(item)
+        size += len(item)
+    if batch:
+        yield _array(batch)
+
+
+def _array(items: list[bytes]) -> bytes:
+    return b"".join([ARRAY_32, len(items).to_bytes(4, "big"), *items])

@@ -1,0 +1,154 @@
+"""Decides what is compiled next, and by which worker.
+
+Whoever asks for a file joins its job only while that is still queued. A running job may have read
+the file before the save that the asker knows of, so a second job waits for it, and then mostly
+finds the twin fresh. Thus a file is compiled once, and nobody is given old content.
+"""
+
+import heapq
+import itertools
+import os
+import threading
+from collections import Counter, deque
+from collections.abc import Callable
+from concurrent.futures import Future
+from dataclasses import dataclass, field
+from enum import IntEnum
+
+from loaderd.loading.workers import Worker, WorkerDied
+from loaderd.scene.errors import LoadError, shown
+from loaderd.twins.store import Outcome, Slot
+from loaderd.twins.worker import Task
+
+BATCH_FILES = 64
+BATCH_BYTES = 1 << 18
+MAX_DEATHS = 3
+RECENT_FAILURES = 20
+
+
+class Priority(IntEnum):
+    CLIENT = 0
+    EDIT = 1
+    BACKGROUND = 2
+
+
+@dataclass(eq=False)
+class Job:
+    task: Task
+    size: int
+    priority: Priority
+    future: Future[Outcome] = field(default_factory=Future)
+
+
+class Scheduler:
+    """A priority queue before a fixed number of workers. `on_done` is called in a worker's thread."""
+
+    def __init__(self, workers: list[Worker], on_done: Callable[[Outcome], None] | None = None) -> None:
+        self.workers = workers
+        self.counts: Counter[str] = Counter()
+        self.failures: deque[tuple[str, str]] = deque(maxlen=RECENT_FAILURES)
+        self._on_done = on_done
+        self._changed = threading.Condition()
+        self._queued: dict[Slot, Job] = {}
+        self._running: set[Slot] = set()
+        self._heap: list[tuple[Priority, int, Job]] = []
+        self._arrivals = itertools.count()
+        self._closed = False
+        for worker in workers:
+            threading.Thread(target=self._feed, args=[worker], name="scheduler", daemon=True).start()
+
+    @property
+    def queued(self) -> int:
+        return len(self._queued)
+
+    @property
+    def compiling(self) -> int:
+        """How many workers are busy."""
+        return self.counts["busy"]
+
+    def submit(self, task: Task, size: int, priority: Priority) -> Future[Outcome]:
+        """`size` is that of the source. Small files go to a worker in batches."""
+        with self._changed:
+            job = self._queued.get(task.slot)
+            if job is None:
+                job = self._queued[task.slot] = Job(task, size, priority)
+                job.future.set_running_or_notify_cancel()  # It is shared, so nobody may cancel it.
+                self._push(job)
+            else:
+                job.task = Task(task.slot, task.keep or job.task.keep, task.reason or job.task.reason)
+                if priority < job.priority:
+                    job.priority = priority
+                    self._push(job)
+            return job.future
+
+    def close(self) -> None:
+        with self._changed:
+            self._closed = True
+            self._changed.notify_all()
+        for worker in self.workers:
+            worker.close()
+
+    def _push(self, job: Job) -> None:
+        heapq.heappush(self._heap, (job.priority, next(self._arrivals), job))
+        self._changed.notify()
+
+    def _feed(self, worker: Worker) -> None:
+        while batch := self._next_batch():
+            outcomes = self._run(worker, [job.task for job in batch])
+            with self._changed:
+                self.counts["busy"] -= 1
+                for job, outcome in zip(batch, outcomes, strict=True):
+                    self._finish(job.task.slot, outcome)
+            for job, outcome in zip(batch, outcomes, strict=True):
+                if self._on_done and not self._closed:
+                    self._on_done(outcome)
+                job.future.set_result(outcome)
+
+    def _next_batch(self) -> list[Job]:
+        with self._changed:
+            while not self._closed:
+                if batch := self._take():
+                    self.counts["busy"] += 1
+                    return batch
+                self._changed.wait()
+        return []
+
+    def _take(self) -> list[Job]:
+        batch: list[Job] = []
+        size = 0
+        while self._heap and len(batch) < BATCH_FILES:
+            job = self._heap[0][-1]
+            if batch and (job.priority != batch[0].priority or size + job.size > BATCH_BYTES):
+                break
+            heapq.heappop(self._heap)
+            slot = job.task.slot
+            if self._queued.get(slot) is job and slot not in self._running:
+                self._running.add(slot)
+                batch.append(self._queued.pop(slot))
+                size += job.size
+        return batch
+
+    def _finish(self, slot: Slot, outcome: Outcome) -> None:
+        self._running.remove(slot)
+        if waiting := self._queued.get(slot):
+            self._push(waiting)
+        if outcome.failure:
+            self.counts["failed"] += 1
+            self.failures.append((shown(slot.source), outcome.failure))
+        elif outcome.reason:
+            self.counts["compiled"] += 1
+
+    def _run(self, worker: Worker, tasks: list[Task], deaths: int = 0) -> list[Outcome]:
+        """After a death each file is tried alone, so one that keeps killing workers fails alone."""
+        try:
+            return worker.run(tasks)
+        except WorkerDied as death:
+            if deaths + 1 < MAX_DEATHS and not self._closed:
+                return [self._run(worker, [task], deaths + 1)[0] for task in tasks]
+            sources = [task.slot.source for task in tasks]
+            cause = f"{MAX_DEATHS} times in a row, the worker that compiled it {death}"
+            return [Outcome(path, error=LoadError("internal", f"{shown(path)}: {cause}")) for path in sources]
+
+
+def default_workers() -> int:
+    return min(len(os.sched_getaffinity(0)), 8)

@@ -1,0 +1,147 @@
+"""One load's view of the disk.
+
+A snapshot asks the disk each question once and notes the answer. So both passes see the same
+files, and a scene or a cached part is current exactly when a new snapshot gives the same answers.
+"""
+
+import threading
+from collections.abc import Callable, Hashable, Iterable, Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import Any, NamedTuple, TypeVar, cast
+
+from loaderd.loading.fetching import Fetcher, Workspace
+from loaderd.loading.memo import CHANGED_MEANWHILE, Cell, Question, Trace
+from loaderd.loading.paths import Finder
+from loaderd.scene.errors import LoadError
+from loaderd.twins.codec import Codec
+from loaderd.twins.sources import read_source
+
+T = TypeVar("T")
+
+
+class Refusal(NamedTuple):
+    """A `LoadError` as an answer that can be compared."""
+
+    code: str
+    message: str
+
+
+class Computing(threading.local):
+    trace: Trace | None = None
+
+
+class Snapshot:
+    """Implements `Files`."""
+
+    def __init__(self, workspace: Workspace) -> None:
+        self.trace = Trace()
+        self._memo = workspace.memo
+        self._finder = Finder(workspace.roots)
+        self._fetcher = Fetcher(workspace, self._finder)
+        self._answers: dict[Question, object] = {}
+        self._used: set[Cell] = set()
+        self._computing = Computing()
+
+    def find(self, folder: Path, written: str) -> Path | None:
+        return cast(Path | None, self._ask((Snapshot._find, folder, written)))
+
+    def names(self, folder: Path, suffix: str) -> Sequence[str]:
+        return cast(Sequence[str], self._ask((Snapshot._names, folder, suffix)))
+
+    def read(self, path: Path) -> bytes:
+        question = Snapshot._digest, path, None
+        digest, actual = self._ask(question), None
+        try:
+            data, identity = read_source(self._finder.real(path))
+            actual = identity.digest
+            return data
+        finally:
+            if actual != digest:
+                self._note(Trace({question: CHANGED_MEANWHILE}))
+
+    def twin(self, path: Path, codec: Codec[T]) -> T:
+        question = Snapshot._digest, path, codec
+        self._ask(question)
+        fetched = self._fetcher.fetch(path, codec)
+        if fetched.changed:
+            self._note(Trace({question: CHANGED_MEANWHILE}))
+        if fetched.cell:
+            self._note(Trace(twins={fetched.cell}))
+        if isinstance(error := fetched.value, LoadError):
+            self._note(Trace(crashed=error.code not in ("unsupported", "limit")))
+            raise LoadError(*error.args)
+        return cast(T, fetched.value)
+
+    def prefetch(self, folder: Path, written: Iterable[str], codec: Codec[Any]) -> None:
+        for name in written:
+            if isinstance(path := self._answer((Snapshot._find, folder, name)), Path):
+                with suppress(LoadError, OSError):
+                    self._fetcher.prefetch(path, codec)
+
+    def cached(
+        self, key: Hashable, compute: Callable[[], T], still_valid: Callable[[T], bool] | None = None
+    ) -> T:
+        cell = self._memo.cell(key)
+        self._used.add(cell)
+        with cell.lock:
+            trace, value = cell.trace, cast(T, cell.value)
+            if not (trace and self.agrees_with(trace) and (still_valid is None or still_valid(value))):
+                trace, value = cell.trace, cell.value = self._traced(compute)
+        self.trace.add(trace)
+        return value
+
+    def agrees_with(self, trace: Trace) -> bool:
+        answers = trace.answers.copy()  # Its own second pass may still be adding to it.
+        return not trace.crashed and all(self._answer(asked) == answer for asked, answer in answers.items())
+
+    def changes_since(self, trace: Trace) -> dict[Path, bool]:
+        """Return the paths that changed, each with whether it is now gone or empty."""
+        changes = {}
+        for question, old in trace.answers.copy().items():
+            if (new := self._answer(question)) != old:
+                path = next(each for each in (new, old, question[1]) if isinstance(each, Path))
+                vanished = new is None or (isinstance(new, Refusal) and new.code == "not_found")
+                changes[path] = vanished or self._fetcher.is_empty(path)
+        return changes
+
+    def progress(self) -> tuple[int, int]:
+        return self._fetcher.progress()
+
+    def _traced(self, compute: Callable[[], T]) -> tuple[Trace, T]:
+        outer = self._computing.trace
+        trace = self._computing.trace = Trace()
+        try:
+            return trace, compute()
+        finally:
+            self._computing.trace = outer
+
+    def _ask(self, question: Question) -> object:
+        answer = self._answer(question)
+        self._note(Trace({question: answer}))
+        if isinstance(answer, Refusal):
+            raise LoadError(*answer)
+        return answer
+
+    def _answer(self, question: Question) -> object:
+        if question not in self._answers:
+            try:
+                answer = question[0](self, *question[1:])
+            except LoadError as error:
+                answer = Refusal(error.code, error.message)
+            self._answers.setdefault(question, answer)
+        return self._answers[question]
+
+    def _note(self, learned: Trace) -> None:
+        self.trace.add(learned)
+        if self._computing.trace:
+            self._computing.trace.add(learned)
+
+    def _find(self, folder: Path, written: str) -> Path | None:
+        return self._finder.find(folder, written)
+
+    def _names(self, folder: Path, suffix: str) -> Sequence[str]:
+        return self._finder.names(folder, suffix)
+
+    def _digest(self, path: Path, codec: Codec[Any] | None) -> bytes:
+        return self._fetcher.identity(path, codec).digest

@@ -1,0 +1,33 @@
+"""The bytes of a twin: a fixed header, then its format's payload. No I/O."""
+
+import struct
+from typing import Any
+
+from xxhash import xxh3_64_intdigest
+
+from loaderd.twins.codec import Codec
+
+MAGIC = b"LOADERD\x01"  # the last byte is the container's version
+HEADER = struct.Struct("<8s4sIQ16sQ")  # magic, format tag and version, source size and hash, checksum
+
+
+class Stale(Exception):
+    """A twin cannot be used. The text says why, and goes to the log."""
+
+
+def header_for(codec: Codec[Any], source_size: int, digest: bytes, payload: bytes) -> bytes:
+    return HEADER.pack(MAGIC, codec.tag, codec.version, source_size, digest, xxh3_64_intdigest(payload))
+
+
+def checksum_in(header: bytes, codec: Codec[Any], source_size: int, digest: bytes) -> int:
+    """Return the checksum that the payload must have, if this is the header of that source's twin."""
+    if not MAGIC.startswith(header[: len(MAGIC)]):
+        raise Stale("the twin is from another program")
+    if len(header) < HEADER.size:
+        raise Stale("the twin is cut off")
+    _, tag, version, size, hash, checksum = HEADER.unpack(header)
+    if (tag, version) != (codec.tag, codec.version):
+        raise Stale("the twin has another format version")
+    if (size, hash) != (source_size, digest):
+        raise Stale("the source changed")
+    return int(checksum)

@@ -1,0 +1,72 @@
+"""Careful access to single files.
+
+Every path here has had its symbolic links resolved and has been checked against the roots. So a
+link met on the way was put there since, and is never followed.
+"""
+
+import errno
+import os
+import stat
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
+from io import FileIO
+from pathlib import Path
+
+TEMPORARY_PREFIX = ".loaderd-"
+TEMPORARY_SUFFIX = ".tmp"
+BLOCK = 1 << 18
+
+
+@contextmanager
+def folder_of(path: Path) -> Iterator[int]:
+    name = os.path.dirname(path)
+    folder = os.open(name, os.O_PATH | os.O_DIRECTORY)
+    try:
+        if os.readlink(f"/proc/self/fd/{folder}") != name:
+            raise OSError(errno.ELOOP, "its folder has just been moved")
+        yield folder
+    finally:
+        os.close(folder)
+
+
+def open_regular(path: Path) -> FileIO:
+    """Open a file for reading. A pipe or a device is refused without being opened."""
+    with folder_of(path) as folder:
+        if not stat.S_ISREG(os.lstat(path.name, dir_fd=folder).st_mode):
+            raise OSError(errno.EINVAL, "not a regular file")
+        return FileIO(os.open(path.name, os.O_RDONLY | os.O_NONBLOCK | os.O_NOFOLLOW, dir_fd=folder))
+
+
+def blocks(file: FileIO) -> Iterator[bytes]:
+    while block := file.read(BLOCK):
+        yield block
+
+
+def write_atomically(path: Path, pieces: Sequence[bytes], like: os.stat_result) -> None:
+    """Replace a file all at once, with one that nobody can read who cannot read `like`."""
+    draft = f"{TEMPORARY_PREFIX}{os.getpid()}-{os.urandom(6).hex()}{TEMPORARY_SUFFIX}"
+    with folder_of(path) as folder:
+        descriptor = os.open(draft, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600, dir_fd=folder)
+        try:
+            with open(descriptor, "wb") as file:
+                file.writelines(pieces)
+                _share_like(descriptor, like)
+            os.replace(draft, path.name, src_dir_fd=folder, dst_dir_fd=folder)
+        except BaseException:
+            with suppress(OSError):
+                os.unlink(draft, dir_fd=folder)
+            raise
+
+
+def _share_like(descriptor: int, like: os.stat_result) -> None:
+    with suppress(OSError):
+        os.fchown(descriptor, like.st_uid if os.geteuid() == 0 else -1, like.st_gid)
+    with suppress(PermissionError):  # FAT and some network folders have one mode for every file.
+        os.fchmod(descriptor, 0o600 | shared_bits(like, os.fstat(descriptor)))
+
+
+def shared_bits(source: os.stat_result, twin: os.stat_result) -> int:
+    """Return the permissions that a twin may give to its group and to others."""
+    if source.st_gid == twin.st_gid:
+        return source.st_mode & 0o044
+    return 0o044 if source.st_mode & 0o044 == 0o044 else 0

@@ -1,0 +1,162 @@
+"""Where a source's twin lies, and how it is read and brought up to date."""
+
+import os
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from io import FileIO
+from pathlib import Path
+from typing import Any
+
+from xxhash import xxh3_64, xxh3_64_hexdigest, xxh3_64_intdigest
+
+from loaderd.scene.errors import LoadError, shown
+from loaderd.twins.codec import Codec
+from loaderd.twins.container import HEADER, Stale, checksum_in, header_for
+from loaderd.twins.disk import blocks, open_regular, shared_bits, write_atomically
+from loaderd.twins.sources import Identity, identify, read_source, remember
+
+DAMAGED = "the twin is damaged"
+MAX_GROWTH = 16  # No payload is this many times larger than its source.
+
+
+@dataclass(frozen=True)
+class Slot:
+    """A source, and the places that its twin may take, best first. With none it is never stored."""
+
+    source: Path
+    codec: Codec[Any]
+    places: tuple[Path, ...]
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """What came of baking a slot."""
+
+    source: Path
+    reason: str | None = None  # why it was compiled, or None if it was fresh
+    seconds: float = 0.0
+    digest: bytes = b""
+    payload: bytes | None = None
+    error: LoadError | None = None  # why there is no payload
+    unstored: str | None = None  # why the twin is not on disk
+
+    @property
+    def failure(self) -> str | None:
+        return self.error.message if self.error else self.unstored
+
+
+def default_cache_dir() -> Path:
+    return Path(os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache"), "loaderd")
+
+
+class Store:
+    """With a `cache_dir`, every twin lies there. Without, only those that cannot lie beside their source."""
+
+    def __init__(self, cache_dir: Path | None = None, *, enabled: bool = True) -> None:
+        self.folder = Path(os.path.realpath(cache_dir or default_cache_dir()))
+        self._beside = cache_dir is None
+        self._enabled = enabled
+
+    def slot(self, source: Path, codec: Codec[Any], *, usual_name: bool = True) -> Slot:
+        """A source with an unusual name gets no twin beside it, or `gra` would overwrite `grab`."""
+        if not self._enabled or source.name.startswith(codec.scratch_prefixes):
+            return Slot(source, codec, ())
+        beside = (Path(f"{source}b"),) if self._beside and usual_name else ()
+        return Slot(source, codec, (*beside, self.cached_twin(source)))
+
+    def cached_twin(self, source: Path) -> Path:
+        return self.folder / f"{xxh3_64_hexdigest(os.fsencode(source))}-{source.name[-40:]}b"
+
+
+def read_twin(slot: Slot, identity: Identity) -> bytes:
+    """Return the payload of a fresh twin, or raise `Stale`."""
+    with _fresh_twin(slot, identity) as (file, checksum):
+        payload = file.readall()
+        if xxh3_64_intdigest(payload) != checksum:
+            raise Stale(DAMAGED)
+    return payload
+
+
+def bake(slot: Slot, *, keep: bool, reason: str | None = None) -> Outcome:
+    """Bring a twin up to date. `keep` asks for the payload, and a `reason` forces a compile."""
+    since = time.perf_counter()
+    try:
+        if reason is None:
+            try:
+                return _fresh_outcome(slot, keep)
+            except Stale as stale:
+                reason = str(stale)
+        data, identity = read_source(slot.source)
+        try:
+            payload = slot.codec.compile(data)
+        except LoadError as error:
+            raise LoadError(error.code, f"{shown(slot.source)}: {error.message}", error.line) from None
+    except LoadError as error:
+        return Outcome(slot.source, reason, error=error)
+    unstored = _write_twin(
+        slot, identity, [header_for(slot.codec, len(data), identity.digest, payload), payload]
+    )
+    seconds = time.perf_counter() - since
+    return Outcome(slot.source, reason, seconds, identity.digest, payload if keep else None, None, unstored)
+
+
+def _fresh_outcome(slot: Slot, keep: bool) -> Outcome:
+    _existing_place(slot)  # Where there is no twin, the source need not be hashed first.
+    identity = identify(slot.source, slot.places)
+    if keep:
+        return Outcome(slot.source, digest=identity.digest, payload=read_twin(slot, identity))
+    with _fresh_twin(slot, identity) as (file, checksum):
+        hash = xxh3_64()
+        for block in blocks(file):
+            hash.update(block)
+        if hash.intdigest() != checksum:
+            raise Stale(DAMAGED)
+    return Outcome(slot.source, digest=identity.digest)
+
+
+def _existing_place(slot: Slot) -> Path:
+    """A twin in the cache folder hides one beside the source: that one could not be replaced."""
+    for place in reversed(slot.places):
+        if os.path.lexists(place):
+            return place
+    raise Stale("it has no twin")
+
+
+@contextmanager
+def _fresh_twin(slot: Slot, identity: Identity) -> Iterator[tuple[FileIO, int]]:
+    """Open a twin at its payload, if its header is right."""
+    place, source = _existing_place(slot), identity.status
+    try:
+        with open_regular(place) as file:
+            checksum = checksum_in(file.read(HEADER.size), slot.codec, source.st_size, identity.digest)
+            twin = os.fstat(file.fileno())
+            if twin.st_size > MAX_GROWTH * source.st_size + (1 << 20):
+                raise Stale(DAMAGED)
+            if twin.st_mode & 0o044 & ~shared_bits(source, twin):
+                raise Stale("the twin is more readable than its source")
+            yield file, checksum
+    except OSError as error:
+        raise Stale(f"the twin cannot be read: {error.strerror}") from None
+    remember(place, identity)
+
+
+def _write_twin(slot: Slot, identity: Identity, pieces: list[bytes]) -> str | None:
+    """Return None once the twin is stored, or else why it is not."""
+    causes = []
+    for place in slot.places:
+        try:
+            if place == slot.places[-1]:
+                place.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+            elif not place.parent.stat().st_mode & 0o222:
+                continue  # The folder is meant to be read-only, although root could write to it.
+            write_atomically(place, pieces, identity.status)
+            if place != slot.places[-1] and os.path.lexists(slot.places[-1]):
+                slot.places[-1].unlink(missing_ok=True)
+        except OSError as error:
+            causes.append(f"cannot write {shown(place)}: {error.strerror}")
+        else:
+            remember(place, identity)
+            return None
+    return "; ".join(causes) or None

@@ -28,7 +28,10 @@ class Format:
         return cast(Codec[Any] | None, import_module(f"{__name__}.{self.package}.twin").codec_for(path))
 
 
-FORMATS = (Format("maszyna", (".scn",), (".scm", ".inc", ".ctr"), (".scn", ".scm", ".inc", ".ctr")),)
+FORMATS = (
+    Format("maszyna", (".scn",), (".scm", ".inc", ".ctr"), (".scn", ".scm", ".inc", ".ctr")),
+    Format("msts", (".act", ".srv", ".trk"), (), (".tdb", "tsection.dat")),
+)
 COMPILED = tuple(ending for format in FORMATS for ending in format.compiled)
 
 

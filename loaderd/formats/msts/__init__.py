@@ -1,0 +1,1 @@
+"""Open Rails and Microsoft Train Simulator: routes, services and activities."""

@@ -1,0 +1,145 @@
+"""Reads a consist and its vehicles, and places them at the start of a path."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from msgspec import structs
+
+from loaderd.formats.msts.fields import DISTANCE, MASS, Malformed, in_tile
+from loaderd.formats.msts.reader import Reader
+from loaderd.formats.msts.records import Vehicle
+from loaderd.formats.msts.stf import Block
+from loaderd.scene.diagnostics import Place, quoted
+from loaderd.scene.errors import shown
+from loaderd.track.graph import Way
+from loaderd.track.train import Train, car_of, placed
+from loaderd.track.traveller import Traveller
+
+BOGIE_SPACING = 0.65  # of a car's length
+LIFT = 0.275  # metres from the track's points up to a car's origin
+DEFAULT_LENGTH = 40.0
+
+
+@dataclass
+class Member:
+    vehicle: Vehicle
+    place: Place
+
+
+@dataclass(frozen=True)
+class Stock:
+    """What a vehicle's file says."""
+
+    vehicle: Vehicle
+    gaps: tuple[float, ...]  # of the rear coupler, and of the front one if it differs
+
+
+def read_consist(reader: Reader, installation: Path, file: Path | None) -> list[Member]:
+    """Return the cars, front first. One whose file cannot be used has no length."""
+    train = reader.read(file, "Train", "TrainCfg")
+    cars = train.all("engine", "wagon") if train else []
+    if train and not cars:
+        reader.diagnostics.error("bad-block", train.place, f"{train.name} has no Engine or Wagon")
+    members = []
+    known: dict[Path, Stock | None] = {}
+    for car in cars:
+        with reader.costing("the car is left out"):
+            engine = car.key == "engine"
+            data = reader.child(car, "EngineData" if engine else "WagonData")
+            name, folder = reader.word(data, 0), reader.word(data, 1)
+            vehicle = Vehicle(name=name, folder=folder, engine=engine, lift=LIFT, nose=-1)
+            written = f"{name}.eng" if engine else f"{name}.wag"
+            choices = (f"TRAINS/TRAINSET/{folder}/{inner}{written}" for inner in ("OpenRails/", ""))
+            path = reader.find(f"vehicle {quoted(name)}", data.place, installation, *choices)
+            if path and path not in known:
+                known[path] = _read_stock(
+                    reader, path, structs.replace(vehicle, file=_relative(path, installation))
+                )
+            flipped = car.find("flip") is not None
+            if stock := path and known[path]:
+                gap = stock.gaps[-1 if flipped else 0]
+                vehicle = structs.replace(stock.vehicle, name=name, folder=folder, gap=gap)
+            vehicle.flipped, vehicle.uid = flipped, reader.optional(car.find("uid"))
+            members.append(Member(vehicle, car.place))
+    return members
+
+
+def _relative(path: Path, installation: Path) -> str:
+    return shown(path.relative_to(installation) if path.is_relative_to(installation) else path)
+
+
+def _read_stock(reader: Reader, path: Path, vehicle: Vehicle) -> Stock | None:
+    """A file may have several `Wagon` blocks, the later ones changing what an include gave."""
+    root = reader.read(path)
+    if not root:
+        return None
+    with reader.costing("the vehicle is not placed"):
+        first = reader.child(root, "Wagon")
+        wagon = structs.replace(
+            first, children=[child for each in root.all("wagon") for child in each.children]
+        )
+        length = DEFAULT_LENGTH
+        if size := wagon.find("size"):
+            vehicle.width, vehicle.height, length = (
+                reader.number(size, index, DISTANCE) for index in range(3)
+            )
+            if not reader.length(size, length):
+                raise Malformed(size, f"{size.name} gives no length")
+            if len(size.values) > 3:
+                message = (
+                    f"{quoted(size.values[3])} after the length is ignored; a unit must touch its number"
+                )
+                reader.diagnostics.warning("bad-value", size.place, message)
+        else:
+            message = f"{wagon.name} has no Size, so it is {DEFAULT_LENGTH:g} m long, as in Open Rails"
+            reader.diagnostics.warning("default-length", wagon.place, message)
+        vehicle.length, vehicle.bogie_spacing = length, BOGIE_SPACING * length
+        vehicle.vehicle_type, vehicle.shape = wagon.text("type"), wagon.text("wagonshape")
+        vehicle.mass = reader.optional(wagon.find("mass"), MASS)
+        return Stock(
+            vehicle, tuple(_gap(reader, coupling) for coupling in wagon.all("coupling")[:2]) or (0.0,)
+        )
+    return None
+
+
+def _gap(reader: Reader, coupling: Block) -> float:
+    rest = coupling.find("spring", "r0")
+    gap = reader.optional(rest, DISTANCE) or 0.0
+    if rest:
+        reader.length(rest, abs(gap))
+    return gap
+
+
+def place_train(reader: Reader, rear: Traveller, members: list[Member]) -> Train | None:
+    """Lay the cars ahead from `rear`, and give each its pose. One without a length takes no room."""
+    present = [member for member in members if member.vehicle.length is not None]
+    if not present:
+        return None
+    train = Train(rear, (car_of(member.vehicle) for member in present))
+    end = train.front.position
+    for member, pose in zip(present, train.poses, strict=True):
+        member.vehicle = placed(member.vehicle, pose)
+        if pose is None:
+            name = quoted(member.vehicle.name or "")
+            message = f"{name} is not placed: the train runs off the end of the track, in {in_tile(end)}"
+            reader.diagnostics.error("vehicle-off-track", member.place, message, end)
+    if train.front_overhang and all(train.poses):
+        message = (
+            f"the train reaches {train.front_overhang:.2f} m past the end of the track, in {in_tile(end)}"
+        )
+        reader.diagnostics.warning("train-overhangs", present[0].place, message, end)
+    return train
+
+
+def tracks_under(train: Train) -> set[str]:
+    """Return the ids of the tracks and junctions between a train's ends."""
+    rear, graph = train.rear, train.rear.graph
+    way: Way | None = rear.track, rear.path, rear.direction
+    passed: set[Way] = set()
+    length = graph.tracks[rear.track].paths[rear.path].length
+    left = train.length + (rear.distance if rear.direction > 0 else length - rear.distance)
+    while way and left > 0 and way not in passed:
+        passed.add(way)
+        left -= graph.tracks[way[0]].paths[way[1]].length
+        way = graph.beyond(*way)
+    return {track for track, _, _ in passed}

@@ -1,0 +1,135 @@
+"""Reads a block's values as numbers, quantities and locations."""
+
+import re
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from math import isfinite
+
+from loaderd.formats.msts.stf import Block
+from loaderd.scene.diagnostics import Diagnostics, quoted
+from loaderd.scene.records import MAX_COORDINATE, Vector
+
+TILE_SIZE = 2048
+MAX_LENGTH = 1e6  # metres, of one section or vehicle
+
+Units = Mapping[str, float]
+PLAIN: Units = {}
+DISTANCE: Units = {"m": 1, "cm": 0.01, "mm": 0.001, "km": 1000, "ft": 0.3048, "in": 0.0254, "in/2": 0.0127}
+MASS: Units = {"kg": 1, "lb": 0.45359237, "t": 1000, "t-uk": 1016.05, "t-us": 907.18474}
+SPEED: Units = {"m/s": 1, "mph": 0.44704} | dict.fromkeys(("kph", "km/h", "kmph", "kmh"), 1 / 3.6)
+TIME: Units = {"s": 1, "m": 60, "h": 3600}
+
+QUANTITY = re.compile(
+    r"([-+]?(?:[0-9][0-9,]*+\.?|\.(?=[0-9]))[0-9]*+(?:e[-+]?[0-9]++)?)((?:[a-z][^#]*+)?)(?:#.*)?"
+)
+HEXADECIMAL = re.compile(r"[0-9a-fA-F]{1,8}")
+
+
+class Malformed(Exception):
+    """A block cannot be used. It costs the entry that it belongs to."""
+
+    def __init__(self, block: Block, message: str) -> None:
+        super().__init__(message)
+        self.block = block
+
+
+class Fields:
+    """Every method raises `Malformed` for a value that is missing or unreadable."""
+
+    def __init__(self, diagnostics: Diagnostics) -> None:
+        self.diagnostics = diagnostics
+
+    @contextmanager
+    def costing(self, consequence: str) -> Iterator[None]:
+        """Turn `Malformed` into an error that says what it costs."""
+        try:
+            yield
+        except Malformed as error:
+            self.diagnostics.error("bad-block", error.block.place, f"{error}; {consequence}")
+
+    def child(self, block: Block, name: str) -> Block:
+        if found := block.find(name.lower()):
+            return found
+        raise Malformed(block, f"{block.name} has no {name}")
+
+    def word(self, block: Block, index: int = 0) -> str:
+        if index >= len(block.values):
+            raise Malformed(
+                block, f"{block.name} has {len(block.values)} values and needs at least {index + 1}"
+            )
+        return block.values[index]
+
+    def number(self, block: Block, index: int = 0, units: Units = PLAIN) -> float:
+        word = self.word(block, index)
+        match = QUANTITY.fullmatch(word.lower().rstrip(","))
+        if not match or (match[2] and not units):
+            raise Malformed(block, f"{quoted(word)} in {block.name} is not a number")
+        digits, unit = match.groups()
+        value = float(digits.replace(",", ""))
+        if "," in digits:
+            message = f"a comma separates thousands, so {quoted(word)} in {block.name} is read as {value:g}"
+            self.diagnostics.warning("comma-in-number", block.place, message)
+        if unit and unit not in units:
+            message = f"{quoted(unit)} in {block.name} is ignored: it is not one of {', '.join(units)}"
+            self.diagnostics.warning("unknown-unit", block.place, message)
+        value *= units.get(unit, 1)
+        if not isfinite(value):
+            raise Malformed(block, f"{quoted(word)} in {block.name} is not finite")
+        return value
+
+    def numbers(self, block: Block, start: int, count: int) -> list[float]:
+        self.word(block, start + count - 1)
+        try:
+            values = list(map(float, block.values[start : start + count]))
+            if isfinite(sum(values)):
+                return values
+        except ValueError:
+            pass
+        return [self.number(block, index) for index in range(start, start + count)]
+
+    def integer(self, block: Block, index: int = 0) -> int:
+        word = self.word(block, index)
+        return (
+            int(word) if len(word) < 10 and word.isdecimal() else self.whole(block, self.number(block, index))
+        )
+
+    def whole(self, block: Block, value: float) -> int:
+        if not value.is_integer() or abs(value) >= 2**32:
+            raise Malformed(block, f"{value:g} in {block.name} is not a whole number of 32 bits")
+        return int(value)
+
+    def flags(self, block: Block, index: int = 0) -> int:
+        if not HEXADECIMAL.fullmatch(word := self.word(block, index)):
+            raise Malformed(block, f"{quoted(word)} in {block.name} is not a hexadecimal number")
+        return int(word, 16)
+
+    def length(self, block: Block, value: float) -> float:
+        if not 0 <= value <= MAX_LENGTH:
+            raise Malformed(block, f"{value:g} m in {block.name} is not between 0 and {MAX_LENGTH:,.0f} m")
+        return value
+
+    def location(self, block: Block, tile_x: float, tile_z: float, x: float, y: float, z: float) -> Vector:
+        """Return world coordinates: the tile is added in, and z is negated."""
+        point = TILE_SIZE * tile_x + x, y, 0.0 - (TILE_SIZE * tile_z + z)
+        if not max(abs(point[0]), abs(y), abs(point[2])) <= MAX_COORDINATE:
+            raise Malformed(
+                block, f"a point in {block.name} is more than {MAX_COORDINATE:,.0f} m from the origin"
+            )
+        return point
+
+    def optional(self, block: Block | None, units: Units = PLAIN, index: int = 0) -> float | None:
+        """Return a number that nothing depends on. An unreadable one costs only a warning."""
+        try:
+            return self.number(block, index, units) if block else None
+        except Malformed as error:
+            self.diagnostics.warning("bad-value", error.block.place, f"{error}; it is ignored")
+            return None
+
+
+def in_tile(point: Vector) -> str:
+    """Return a world point the way that the route's files and editors give it."""
+    x, y, z = point[0], point[1], -point[2]
+    tile_x, tile_z = round(x / TILE_SIZE), round(z / TILE_SIZE)
+    return (
+        f"tile ({tile_x}, {tile_z}) at ({x - TILE_SIZE * tile_x:.2f}, {y:.2f}, {z - TILE_SIZE * tile_z:.2f})"
+    )

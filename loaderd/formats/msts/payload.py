@@ -1,0 +1,83 @@
+"""What the two kinds of twin share: a file's entries in order, with its includes as references."""
+
+from collections.abc import Callable, Collection, Iterator, Mapping
+from typing import Generic, TypeVar
+
+import msgspec
+from msgspec import Struct
+
+from loaderd.formats.msts.fields import Fields
+from loaderd.formats.msts.stf import Block, Parser
+from loaderd.scene.diagnostics import Diagnostic, Diagnostics, Place
+from loaderd.scene.records import pack
+
+E = TypeVar("E")
+
+
+class Entry(Struct, array_like=True, tag=True, gc=False):
+    line: int
+
+
+class Include(Entry, gc=False):
+    path: str
+
+
+class Payload(Struct, Generic[E], array_like=True, gc=False):
+    """The diagnostics have no file name, since a twin depends on its file's bytes alone."""
+
+    header: str
+    entries: list[E]
+    diagnostics: list[Diagnostic]
+
+
+def compile_entries(
+    data: bytes, lists: Collection[str], readers: Mapping[str, Callable[[Fields, Block], Entry]]
+) -> bytes:
+    """Read each block that has a reader, at the top of a file or inside the blocks named in `lists`."""
+    fields = Fields(Diagnostics())
+    parser = Parser(Place("", 1), fields.diagnostics)
+    header = parser.parse(data)
+    unfollowed = {id(block): block for block in parser.includes}
+    entries: list[Entry] = []
+    for block in _members(parser.root, lists, readers, fields):
+        if unfollowed.pop(id(block), None):
+            entries.append(Include(block.line, block.values[0]))
+        elif block.key in readers:
+            with fields.costing(f"this {block.name} is left out"):
+                entries.append(readers[block.key](fields, block))
+    for block in unfollowed.values():
+        message = "an include in this file is followed only between entries, not inside one"
+        fields.diagnostics.error("include-inside-entry", block.place, message)
+    return pack(Payload(header[:80], entries, list(fields.diagnostics)))
+
+
+def _members(
+    root: Block, lists: Collection[str], entries: Collection[str], fields: Fields
+) -> Iterator[Block]:
+    """Yield the blocks in the lists. One that lacks its ')' has swallowed the rest, and gives them up."""
+    keys = {*lists, *entries}
+    pending = root.children[::-1]
+    while pending:
+        block = pending.pop()
+        yield block
+        if block.key in lists:
+            pending += block.children[::-1]
+        elif block.key in entries and (swallowed := list(_strays(block, keys))):
+            message = f"this {block.name} lacks a ')', so Open Rails would lose the entries after it"
+            fields.diagnostics.error("bad-block", block.place, message)
+            pending += swallowed[::-1]
+
+
+def _strays(block: Block, keys: Collection[str]) -> Iterator[Block]:
+    for child in block.children:
+        if child.key in keys:
+            yield child
+        elif child.children:
+            yield from _strays(child, keys)
+
+
+def open_payload(decoder: "msgspec.msgpack.Decoder[Payload[E]]", payload: memoryview) -> Payload[E]:
+    try:
+        return decoder.decode(payload)
+    except msgspec.DecodeError as error:
+        raise ValueError(str(error)) from error

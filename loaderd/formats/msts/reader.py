@@ -1,0 +1,169 @@
+"""Finds an installation's files, and reads them with their includes."""
+
+import re
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+from msgspec import structs
+
+from loaderd.formats.interface import Files
+from loaderd.formats.msts.fields import Fields
+from loaderd.formats.msts.payload import Include, Payload
+from loaderd.formats.msts.stf import Block, Parser
+from loaderd.scene.diagnostics import Diagnostics, Place, Site, did_you_mean, quoted
+from loaderd.scene.errors import LoadError, shown
+from loaderd.twins.codec import Codec
+
+MAX_INCLUDE_DEPTH = 16
+MAX_INCLUDES = 1_000  # in all, from one file and whatever it includes
+MAX_INCLUDED_BYTES = 16 << 20
+MAX_INCLUDED_ENTRIES = 1_000_000
+
+SAME_NAME = re.compile(re.escape("[[SameName]]"), re.IGNORECASE)
+ERROR_CODES = {"not_found": "missing-file", "unsupported": "unsupported-file", "limit": "limit"}
+
+
+class Reader(Fields):
+    """Whatever cannot be found or read becomes a diagnostic."""
+
+    def __init__(self, files: Files) -> None:
+        super().__init__(Diagnostics())
+        self.files = files
+
+    def find(self, what: str, place: Place, folder: Path, *choices: str) -> Path | None:
+        """Return the first of some paths that exists."""
+        try:
+            for written in choices:
+                if path := self.files.find(folder, written):
+                    return path
+            hint = self._hint(folder, choices[-1])
+        except LoadError as error:
+            self.diagnostics.error("unreadable-file", place, f"{what} cannot be used: {error}")
+            return None
+        looked = " or ".join(printable(written) for written in choices)
+        message = f"{what} is missing: there is no {looked} in {shown(folder)}{hint}"
+        self.diagnostics.error("missing-file", place, message)
+        return None
+
+    def _hint(self, folder: Path, written: str) -> str:
+        inner, _, name = written.rpartition("/")
+        parent = self.files.find(folder, inner) if inner else folder
+        return (
+            did_you_mean(name, map(shown, self.files.names(parent, Path(name).suffix.lower())))
+            if parent
+            else ""
+        )
+
+    def parse(self, path: Path) -> Block:
+        """Return a small file's blocks, with its includes spliced in. Raises `LoadError`."""
+        includes = _Includes(self, path, MAX_INCLUDED_BYTES, "bytes")
+
+        def splice(included: Path, source: Place) -> None:
+            data = self.files.read(included)
+            includes.spend(len(data))
+            parser.feed(data, source)
+
+        def on_include(block: Block) -> None:
+            includes.follow(block.values[0], block.place, splice)
+
+        parser = Parser(Place(shown(path), 1), self.diagnostics, on_include)
+        parser.parse(self.files.read(path))
+        return parser.root
+
+    def read(self, path: Path | None, *keys: str) -> Block | None:
+        """Return a small file's block at a path of keywords, or the whole file."""
+        if path is None:
+            return None
+        try:
+            block = self.parse(path)
+        except LoadError as error:
+            self.refuse(Place(shown(path), 1), error)
+            return None
+        with self.costing("the file is not used"):
+            for key in keys:
+                block = self.child(block, key)
+            return block
+        return None
+
+    def entries(self, path: Path, codec: Codec[Payload[Any]]) -> list[tuple[Any, Place]]:
+        """Return the entries of a file that has a twin, and of its includes, each with its file."""
+        includes = _Includes(self, path, MAX_INCLUDED_ENTRIES, "entries")
+        found: list[tuple[Any, Place]] = []
+
+        def expand(file: Path, source: Place) -> None:
+            payload = self.files.twin(file, codec)
+            if source.included_from:
+                includes.spend(len(payload.entries))
+            for diagnostic in payload.diagnostics:
+                self.diagnostics.add(
+                    structs.replace(diagnostic, file=source.file, included_from=source.included_from)
+                )
+            for entry in payload.entries:
+                if isinstance(entry, Include):
+                    includes.follow(entry.path, at_line(source, entry.line), expand)
+                else:
+                    found.append((entry, source))
+
+        try:
+            expand(path, Place(shown(path), 1))
+        except LoadError as error:
+            self.refuse(Place(shown(path), 1), error)
+        return found
+
+    def refuse(self, source: Place, error: LoadError) -> None:
+        code = ERROR_CODES.get(error.code, "unreadable-file")
+        self.diagnostics.error(code, at_line(source, error.line), about(source.file, error))
+
+
+class _Includes:
+    """Follows the includes of one file, within the limits."""
+
+    def __init__(self, reader: Reader, path: Path, budget: int, unit: str) -> None:
+        self._reader = reader
+        self._chain = [path]
+        self._followed = 0
+        self._spent = 0
+        self._budget = budget
+        self._unit = unit
+
+    def spend(self, amount: int) -> None:
+        self._spent += amount
+        if self._spent > self._budget:
+            raise LoadError("limit", f"includes expand to more than {self._budget:,} {self._unit}")
+
+    def follow(self, written: str, place: Place, use: Callable[[Path, Place], None]) -> None:
+        diagnostics, including = self._reader.diagnostics, self._chain[-1]
+        self._followed += 1
+        if self._followed == MAX_INCLUDES + 1:
+            diagnostics.error("limit", place, f"one file leads to more than {MAX_INCLUDES:,} includes")
+        if self._followed > MAX_INCLUDES or self._spent > self._budget:
+            return
+        written = SAME_NAME.sub(lambda _: including.name, written)
+        path = self._reader.find("an included file", place, including.parent, written)
+        if path in self._chain:
+            diagnostics.error("include-cycle", place, f"{quoted(shown(written))} ends up including itself")
+        elif len(self._chain) > MAX_INCLUDE_DEPTH:
+            diagnostics.error("limit", place, f"includes are nested more than {MAX_INCLUDE_DEPTH} deep")
+        elif path:
+            source = Place(shown(path), 1, (Site(place.file, place.line), *place.included_from))
+            self._chain.append(path)
+            try:
+                use(path, source)
+            except LoadError as error:
+                self._reader.refuse(source, error)
+            self._chain.pop()
+
+
+def at_line(source: Place, line: int) -> Place:
+    return Place(source.file, line, source.included_from)
+
+
+def about(file: str, error: LoadError) -> str:
+    """Return an error's message so that it names its file."""
+    name = file.rpartition("/")[2]
+    return error.message if name in error.message else f"{name}: {error}"
+
+
+def printable(written: str) -> str:
+    return repr(shown(written)[:300])

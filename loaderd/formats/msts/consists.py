@@ -59,7 +59,7 @@ def read_consist(reader: Reader, installation: Path, file: Path | None) -> list[
             if stock := path and known[path]:
                 gap = stock.gaps[-1 if flipped else 0]
                 vehicle = structs.replace(stock.vehicle, name=name, folder=folder, gap=gap)
-            vehicle.flipped, vehicle.uid = flipped, reader.optional(car.find("uid"))
+            vehicle.flipped, vehicle.uid = flipped, reader.optional_integer(car.find("uid"))
             members.append(Member(vehicle, car.place))
     return members
 

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from math import isfinite
 
 from loaderd.formats.msts.stf import Block
@@ -79,12 +79,11 @@ class Fields:
 
     def numbers(self, block: Block, start: int, count: int) -> list[float]:
         self.word(block, start + count - 1)
-        try:
-            values = list(map(float, block.values[start : start + count]))
-            if isfinite(sum(values)):
+        words = block.values[start : start + count]
+        with suppress(ValueError):
+            values = list(map(float, words))
+            if isfinite(sum(values)) and "_" not in "".join(words):
                 return values
-        except ValueError:
-            pass
         return [self.number(block, index) for index in range(start, start + count)]
 
     def integer(self, block: Block, index: int = 0) -> int:
@@ -117,13 +116,17 @@ class Fields:
             )
         return point
 
-    def optional(self, block: Block | None, units: Units = PLAIN, index: int = 0) -> float | None:
+    def optional(self, block: Block | None, units: Units = PLAIN) -> float | None:
         """Return a number that nothing depends on. An unreadable one costs only a warning."""
         try:
-            return self.number(block, index, units) if block else None
+            return self.number(block, 0, units) if block else None
         except Malformed as error:
             self.diagnostics.warning("bad-value", error.block.place, f"{error}; it is ignored")
             return None
+
+    def optional_integer(self, block: Block | None) -> int | None:
+        value = self.optional(block)
+        return int(value) if value is not None and abs(value) < 2**32 else None
 
 
 def in_tile(point: Vector) -> str:

@@ -60,7 +60,7 @@ def platform(fields: Fields, block: Block) -> Details:
         "other_end": data and item_id("platform", fields.integer(data, 1)),
         "station": block.text("station"),
         "min_waiting_time": fields.optional(block.find("platformminwaitingtime"), TIME),
-        "passengers": fields.optional(block.find("platformnumpassengerswaiting")),
+        "passengers": fields.optional_integer(block.find("platformnumpassengerswaiting")),
     }
 
 

@@ -82,7 +82,7 @@ def _required(reader: Reader, path: Path, name: str) -> Block:
     except LoadError as error:
         raise LoadError(error.code, about(shown(path), error), error.line) from error
     except Malformed:
-        causes = "".join(f"; {diagnostic.message}" for diagnostic in list(reader.diagnostics)[-1:])
+        causes = "".join(f"; {diagnostic.message}" for diagnostic in list(reader.diagnostics)[:3])
         raise LoadError("unsupported", f"{shown(path)} has no {name} block{causes}") from None
 
 

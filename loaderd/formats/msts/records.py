@@ -53,7 +53,7 @@ class Platform(Item, kw_only=True):
     other_end: str | None = None
     station: str | None = None
     min_waiting_time: float | None = None
-    passengers: float | None = None
+    passengers: int | None = None
 
 
 class Setting(Struct, frozen=True, gc=False):
@@ -129,7 +129,7 @@ class Vehicle(Dynamic, kw_only=True):
     engine: bool
     folder: str
     file: str | None = None
-    uid: float | None = None
+    uid: int | None = None
     vehicle_type: str | None = None
     shape: str | None = None
     width: float | None = None

@@ -86,6 +86,7 @@ class Dynamic(Record, tag="dynamic", kw_only=True):
     flipped: bool = False
     gap: float = 0.0
     lift: float = 0.0
+    shift: float = 0.0
     nose: Direction = 1
     matrix: tuple[float, ...] | None = None
     position: Vector | None = None

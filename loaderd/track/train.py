@@ -26,6 +26,7 @@ class Car(Struct, frozen=True):
     gap: float = 0.0  # to the car behind it
     lift: float = 0.0  # of its model's origin above the track
     nose: Direction = 1  # whether its model faces +z or -z
+    shift: float = 0.0  # of its body to its own right, as on a road
 
 
 class CarPose(Struct, frozen=True):
@@ -112,7 +113,7 @@ def train_length(cars: Sequence[Car]) -> float:
 def car_of(record: Dynamic) -> Car:
     if record.length is None or record.bogie_spacing is None:
         raise ValueError(f"{record.id} has no length")
-    return Car(record.length, record.bogie_spacing, record.flipped, record.gap, record.lift, record.nose)
+    return Car(*(getattr(record, field) for field in Car.__struct_fields__))
 
 
 def placed(record: D, pose: CarPose | None) -> D:
@@ -143,9 +144,10 @@ def _pose(car: Car, front: Traveller, rear: Traveller) -> CarPose:
     (px, py, pz), (qx, qy, qz) = ends = front.position, rear.position
     chord = dist(*ends)
     forward = ((px - qx) / chord, (py - qy) / chord, (pz - qz) / chord) if chord > SLACK else front.forward
-    position = (px + qx) / 2, (py + qy) / 2 + car.lift, (pz + qz) / 2
     zx, zy, zz = (car.nose * part for part in forward)
     level = hypot(zx, zz)
     xx, xz = (zz / level, -zx / level) if level else (1.0, 0.0)
+    aside = -car.nose * car.shift
+    position = (px + qx) / 2 + aside * xx, (py + qy) / 2 + car.lift, (pz + qz) / 2 + aside * xz
     matrix = (xx, 0.0, xz, 0.0, zy * xz, level, -zy * xx, 0.0, zx, zy, zz, 0.0, *position, 1.0)
     return CarPose(matrix, position, forward, front.record(), rear.record())

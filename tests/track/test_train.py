@@ -83,6 +83,13 @@ def test_gaps_and_flips_count():
     assert (train.length, train.front.distance) == (30.5, 40.5)
 
 
+@pytest.mark.parametrize("nose", [1, -1])
+def test_a_shift_is_to_the_cars_own_right(nose):
+    cars = [Car(10, 6, nose=nose, shift=2), Car(10, 6, flipped=True, nose=nose, shift=2)]
+    poses = Train(Traveller(fork(), "trunk"), cars).poses
+    assert [pose.position for pose in poses] == [pytest.approx((-2, 0, 15)), pytest.approx((2, 0, 5))]
+
+
 def test_a_body_lies_on_the_chord_inside_a_curve():
     (pose,) = Train(Traveller(ring(100), "ring"), [Car(30, 20)]).poses
     assert math.dist(pose.position, (-100, 0, 0)) == pytest.approx(100 * math.cos(0.1))

@@ -114,6 +114,14 @@ def test_faulty_vehicles(vale, body, centres, code):
     assert (loaded.centres, loaded.codes) == (centres, [code])
 
 
+@pytest.mark.parametrize(
+    ("keyword", "message"), [("Wagn ", "did you mean 'wagon'"), ("Wagon\xa0", "invisible")]
+)
+def test_a_car_is_never_lost_unnoticed(vale, keyword, message):
+    vale.edit(CON, "Wagon ", keyword)
+    assert message in vale.load().only("unknown-block").message
+
+
 def test_a_flipped_car_has_its_second_coupling_at_the_rear(vale):
     couplings = "Coupling ( Spring ( r0 ( 1 9 ) ) ) Coupling ( Spring ( r0 ( 2 9 ) ) )"
     assert vale.load(files={VAN: f"Wagon ( van Size ( 3 4 10 ) {couplings} )"}).centres == [46, 35]

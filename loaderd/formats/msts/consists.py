@@ -15,6 +15,7 @@ from loaderd.track.graph import Way
 from loaderd.track.train import Train, car_of, placed
 from loaderd.track.traveller import Traveller
 
+CARS = ("engine", "wagon")
 BOGIE_SPACING = 0.65  # of a car's length
 LIFT = 0.275  # metres from the track's points up to a car's origin
 DEFAULT_LENGTH = 40.0
@@ -37,8 +38,10 @@ class Stock:
 def read_consist(reader: Reader, installation: Path, file: Path | None) -> list[Member]:
     """Return the cars, front first. One whose file cannot be used has no length."""
     train = reader.read(file, "Train", "TrainCfg")
-    cars = train.all("engine", "wagon") if train else []
-    if train and not cars:
+    if not train:
+        return []
+    reader.expect(train, CARS)
+    if not (cars := train.all(*CARS)):
         reader.diagnostics.error("bad-block", train.place, f"{train.name} has no Engine or Wagon")
     members = []
     known: dict[Path, Stock | None] = {}

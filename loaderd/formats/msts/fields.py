@@ -1,12 +1,12 @@
 """Reads a block's values as numbers, quantities and locations."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from math import isfinite
 
 from loaderd.formats.msts.stf import Block
-from loaderd.scene.diagnostics import Diagnostics, quoted
+from loaderd.scene.diagnostics import Diagnostics, did_you_mean, quoted
 from loaderd.scene.records import MAX_COORDINATE, Vector
 
 TILE_SIZE = 2048
@@ -51,6 +51,13 @@ class Fields:
         if found := block.find(name.lower()):
             return found
         raise Malformed(block, f"{block.name} has no {name}")
+
+    def expect(self, parent: Block, keys: Collection[str]) -> None:
+        """Warn of other blocks in a list, where a misspelt keyword would lose an entry unnoticed."""
+        for block in parent.children:
+            if block.key not in keys and block.children and block.name.isprintable():
+                message = f"{quoted(block.name)} in {parent.name} is ignored{did_you_mean(block.key, keys)}"
+                self.diagnostics.warning("unknown-block", block.place, message)
 
     def word(self, block: Block, index: int = 0) -> str:
         if index >= len(block.values):

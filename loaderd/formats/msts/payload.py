@@ -55,12 +55,13 @@ def _members(
     root: Block, lists: Collection[str], entries: Collection[str], fields: Fields
 ) -> Iterator[Block]:
     """Yield the blocks in the lists. One that lacks its ')' has swallowed the rest, and gives them up."""
-    keys = {*lists, *entries}
+    keys = dict.fromkeys((*lists, *entries))
     pending = root.children[::-1]
     while pending:
         block = pending.pop()
         yield block
         if block.key in lists:
+            fields.expect(block, keys)
             pending += block.children[::-1]
         elif block.key in entries and (swallowed := list(_strays(block, keys))):
             message = f"this {block.name} lacks a ')', so Open Rails would lose the entries after it"

@@ -136,6 +136,9 @@ class Parser:
                     continue
                 if len(stack) > MAX_NESTING:
                     raise LoadError("limit", f"blocks are nested more than {MAX_NESTING} deep", line)
+                if not name.isprintable():
+                    message = f"{quoted(name)} holds an invisible character, so its block is ignored"
+                    self._warn("unknown-block", source, line, message)
                 stack[-1].children.append(block)
                 stack.append(block)
             elif kind == "close":

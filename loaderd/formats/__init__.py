@@ -28,9 +28,11 @@ class Format:
         return cast(Codec[Any] | None, import_module(f"{__name__}.{self.package}.twin").codec_for(path))
 
 
+_TRUCKS = (".truck", ".car", ".load", ".trailer", ".airplane", ".boat", ".train", ".fixed", ".machine")
 FORMATS = (
     Format("maszyna", (".scn",), (".scm", ".inc", ".ctr"), (".scn", ".scm", ".inc", ".ctr")),
     Format("msts", (".act", ".srv", ".trk"), (), (".tdb", "tsection.dat")),
+    Format("truck", _TRUCKS, (), _TRUCKS),
 )
 COMPILED = tuple(ending for format in FORMATS for ending in format.compiled)
 

@@ -1,0 +1,95 @@
+"""Links a truckfile's twin into a scene."""
+
+from collections.abc import Iterator, Mapping
+from functools import cached_property
+from pathlib import Path
+
+from loaderd.formats.interface import Files, Infrastructure, Request, Visuals
+from loaderd.formats.truck import checks
+from loaderd.formats.truck.infrastructure import packed_records
+from loaderd.formats.truck.reader import read
+from loaderd.formats.truck.selection import Selection, module_named
+from loaderd.formats.truck.spawn import Vehicle
+from loaderd.formats.truck.twin import CODEC
+from loaderd.formats.truck.visuals import chunks_of, dump_lines, items_of
+from loaderd.scene.diagnostics import Diagnostics, Place, did_you_mean, quoted
+from loaderd.scene.errors import LoadError, shown
+from loaderd.scene.records import ORIGIN
+
+_MAX_SUGGESTIONS = 50
+
+
+def root_of(entry: Path) -> Path:
+    return entry.parent
+
+
+def link(files: Files, request: Request) -> "LinkedTruck":
+    return LinkedTruck(files, request)
+
+
+class LinkedTruck:
+    """Keeps packed records and plain items, and lets the rows go."""
+
+    def __init__(self, files: Files, request: Request) -> None:
+        self._file = file = shown(request.entry)
+        twin = files.twin(request.entry, CODEC)
+        diagnostics = Diagnostics()
+        layout = read(twin.source, file, diagnostics)
+        checks.check_encoding(twin, layout, file, diagnostics)
+        if layout.title_index() is None:
+            diagnostics.error("truck-empty", Place(file, 1), "the file is empty, but for any comments")
+        if unknown := sorted(request.options.keys() - {"module"}):
+            message = f"a truckfile has no option {quoted(unknown[0])}, only 'module'"
+            diagnostics.warning("truck-bad-option", Place(file, 1), message)
+        module = module_named(layout, request.options.get("module"))
+        selection = Selection(layout, module, file, diagnostics)
+        vehicle = Vehicle(selection)
+
+        records, self._lines = {}, {}
+        for id, record, line in packed_records(layout, selection, vehicle):
+            records[id], self._lines[id] = record, line
+        self._items = items_of(selection, vehicle)
+
+        checks.check_vehicle(selection)
+        checks.check_node_order(layout, selection)
+        if request.thorough:
+            for other in layout.modules[1:]:
+                if other is not module:
+                    checks.check_other_module(layout, other, file, diagnostics)
+        if request.assets:
+            _check_assets(files, request.entry.parent, selection)
+        cameras = (node.position for node in vehicle.nodes if node.section == "cinecam")
+        in_order = sorted(diagnostics, key=lambda diagnostic: diagnostic.line)
+        self.infrastructure = Infrastructure(records, next(cameras, ORIGIN), in_order)
+
+    @cached_property
+    def _chunks(self) -> tuple[Visuals, dict[str, list[int]]]:
+        made = list(chunks_of(self._items))
+        return Visuals([chunk for chunk, _ in made]), {chunk.key: lines for chunk, lines in made}
+
+    def visuals(self) -> Visuals:
+        return self._chunks[0]
+
+    def visual_nodes(self) -> Iterator[Mapping[str, object]]:
+        return dump_lines(self._items)
+
+    def locate_record(self, id: str) -> Place | None:
+        return Place(self._file, self._lines[id]) if id in self._lines else None
+
+    def locate_row(self, key: str, index: int) -> Place | None:
+        lines = self._chunks[1].get(key, [])
+        return Place(self._file, lines[index]) if 0 <= index < len(lines) else None
+
+
+def _check_assets(files: Files, folder: Path, selection: Selection) -> None:
+    try:
+        present = {name.lower() for name in files.names(folder, "")}
+    except LoadError:
+        present = set()
+    missing = ((row, name) for row, name in checks.assets_of(selection) if name.lower() not in present)
+    for count, (row, name) in enumerate(missing):
+        hint = did_you_mean(name.lower(), sorted(present)) if count < _MAX_SUGGESTIONS else ""
+        message = (
+            f"{quoted(name)} is not beside the truckfile, so the game or an asset pack must have it{hint}"
+        )
+        selection.warn("truck-missing-asset", row, message)

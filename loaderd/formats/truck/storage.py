@@ -1,0 +1,53 @@
+"""Reading a truckfile for editing, and replacing it safely."""
+
+import errno
+import io
+import os
+import stat
+import tempfile
+from contextlib import suppress
+from pathlib import Path
+
+from loaderd.formats.truck.errors import FileChangedError
+from loaderd.formats.truck.limits import MAX_FILE_BYTES
+from loaderd.scene.errors import LoadError, shown
+from loaderd.twins.disk import TEMPORARY_PREFIX, TEMPORARY_SUFFIX, open_regular
+
+
+def read_file(path: Path) -> bytes:
+    """Return a file's bytes, or of a file that is too large, enough to tell so."""
+    try:
+        with io.BufferedReader(open_regular(path)) as file:
+            return file.read(MAX_FILE_BYTES + 1)
+    except OSError as error:
+        code = "not_found" if isinstance(error, FileNotFoundError) else "unreadable"
+        raise LoadError(code, f"cannot read {shown(path)}: {error.strerror}") from None
+
+
+def replace_file(path: Path, data: bytes, *, expected: bytes | None, overwrite: bool) -> None:
+    """Write a file all at once. Unless told to overwrite, what is there must be `expected`."""
+    with tempfile.TemporaryDirectory(TEMPORARY_SUFFIX, TEMPORARY_PREFIX, path.parent) as folder:
+        draft = Path(folder, "draft")
+        with draft.open("xb") as file:
+            file.write(data)
+            file.flush()
+            os.fsync(file.fileno())
+        if path.exists():
+            found = read_file(path)
+            if not overwrite and found != expected:
+                cause = "exists already" if expected is None else "has changed since it was read"
+                raise FileChangedError(f"{shown(path)} {cause}, and was left as it is")
+            if found == data:
+                return
+            _take_permissions(draft, path)
+        draft.replace(path)
+
+
+def _take_permissions(draft: Path, path: Path) -> None:
+    old = path.stat()
+    if not old.st_mode & 0o222 or not os.access(path, os.W_OK):
+        raise PermissionError(errno.EACCES, "the file is read-only", str(path))
+    with suppress(OSError):  # The group may not be one of ours, and FAT has neither owners nor modes.
+        os.chown(draft, old.st_uid if os.geteuid() == 0 else -1, old.st_gid)
+    with suppress(PermissionError):
+        draft.chmod(stat.S_IMODE(old.st_mode))

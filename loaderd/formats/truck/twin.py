@@ -1,0 +1,43 @@
+"""A truckfile's twin: its lines, decoded as the game decodes them, each with its keyword."""
+
+from pathlib import Path
+
+import msgspec
+
+from loaderd.formats.truck import keywords
+from loaderd.formats.truck.source import Source, as_the_game_reads, scan
+from loaderd.twins.codec import Codec
+
+_KNOWN = {*keywords.SPELLINGS.values(), keywords.DATA, keywords.COMMENT, keywords.GROUP}
+
+
+class Twin(msgspec.Struct, frozen=True):
+    source: Source
+    undecodable: list[int]  # the numbers of the lines that were not UTF-8
+
+
+def _compile(data: bytes) -> bytes:
+    source = scan(data)
+    lines = [line if line.isascii() else as_the_game_reads(line) for line in source.lines]
+    undecodable = [index + 1 for index, line in enumerate(lines) if line != source.lines[index]]
+    return msgspec.msgpack.encode(Twin(Source(lines, source.keywords, source.encoding), undecodable))
+
+
+def _open(payload: memoryview) -> Twin:
+    try:
+        twin = msgspec.msgpack.decode(payload, type=Twin)
+    except msgspec.DecodeError as error:
+        raise ValueError(str(error)) from None
+    source = twin.source
+    if len(source.lines) != len(source.keywords) or not _KNOWN.issuperset(source.keywords):
+        raise ValueError("the keywords do not fit the lines")
+    if not all(0 < number <= len(source.lines) for number in twin.undecodable):
+        raise ValueError("a line number lies outside the file")
+    return twin
+
+
+CODEC = Codec(b"TRUK", 1, _compile, _open)
+
+
+def codec_for(path: Path) -> Codec[Twin]:
+    return CODEC

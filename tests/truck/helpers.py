@@ -1,0 +1,63 @@
+"""What the truckfile tests share."""
+
+import subprocess
+import sys
+from pathlib import Path
+
+import msgspec
+import pytest
+
+from loaderd.formats.interface import Request
+from loaderd.formats.truck.link import link
+from loaderd.truck import Truck
+
+ROOT = Path(__file__).parents[2]
+EVERYTHING = Path(__file__).with_name("everything.truck")
+EXAMPLE = ROOT / "examples/trucks/pickup.truck"
+CORPUS = ROOT.parent / "shared/corpus/trucks"
+needs_corpus = pytest.mark.skipif(not CORPUS.is_dir(), reason="the real truckfiles are not here")
+
+FRAME = "Frame\nnodes\n0, 0, 0, 0\n1, 0, 0, 1\n2, 1, 0, 0\n3, 0, 1, 0\n"  # six lines
+
+
+def frame(text=""):
+    return Truck.from_bytes((FRAME + text).encode())
+
+
+def saved(truck):
+    """Return what a truck made by `frame` would be saved as, from line 7 on."""
+    text = truck.to_bytes().decode()
+    assert text.startswith(FRAME)
+    return text.removeprefix(FRAME)
+
+
+def loaderd(*arguments):
+    command = [Path(sys.executable).with_name("loaderd"), *map(str, arguments)]
+    return subprocess.run(command, capture_output=True, timeout=60)
+
+
+class OneFile:
+    """Gives the linker one file's bytes, through its twin."""
+
+    def __init__(self, data):
+        self.data = data
+
+    def twin(self, path, codec):
+        return codec.open(memoryview(codec.compile(self.data)))
+
+
+def linked(data, module=None):
+    data = data.encode() if isinstance(data, str) else data
+    options = {"module": module} if module else {}
+    return link(OneFile(data), Request(Path("a.truck"), options=options, thorough=True))
+
+
+def records(scene, kind=None):
+    found = map(msgspec.msgpack.decode, scene.infrastructure.records.values())
+    return [record for record in found if kind in (None, record["kind"])]
+
+
+def vehicle(data, module=None):
+    """Return all that a load gives, with the records in any order."""
+    scene = linked(data, module)
+    return dict(scene.infrastructure.records), scene.visuals().chunks

@@ -1,0 +1,115 @@
+"""The canonical form, and the real files."""
+
+import re
+from collections import Counter
+
+import pytest
+
+from loaderd.truck import Truck
+from tests.truck.helpers import CORPUS, EVERYTHING, frame, needs_corpus, vehicle
+
+MESSY = """\
+;above the title
+  Messy
+section 0 wide
+beams
+0 2
+end_section
+;the frame
+BEAMS
+set_beam_defaults 5 6 -1 -1 -1 tracks/beam -1 ;soft
+;grp:a
+0:1
+;stiff
+set_beam_defaults 7
+1 2 i ;diagonal
+set_beam_defaults 5
+set_beam_defaults 5
+0,2,
+what is this
+;0, 3
+
+rollon
+nodes
+0,0.0,0,0
+1,0,0,1
+2,1,0,0
+"""
+TIDY = """\
+;above the title
+Messy
+
+rollon
+
+nodes
+0, 0.0, 0, 0
+1, 0, 0, 1
+2, 1, 0, 0
+
+;the frame
+beams
+;soft
+set_beam_defaults 5, 6, 400000, 1000000
+;grp:a
+0, 1
+0, 2
+what, is, this
+;stiff
+set_beam_defaults 7, 6, 400000, 1000000
+1, 2, i ;diagonal
+;0, 3
+
+section 0 wide
+
+beams
+set_beam_defaults 9000000, 12000, 400000, 1000000
+0, 2
+end_section
+
+end
+"""
+
+
+@pytest.mark.parametrize("ending", ["\n", "\r\n"])
+def test_the_canonical_form(ending):
+    messy, tidy = (text.replace("\n", ending).encode() for text in (MESSY, TIDY))
+    assert Truck.from_bytes(messy).formatted() == tidy
+
+
+def test_ignored_lines_are_kept_as_comments():
+    text = frame("beams\n7\n0, 1\ncomment\nhidden\nend_comment\n").formatted().decode()
+    assert text.endswith("beams\n; 7\n0, 1\n; hidden\n\nend\n")
+
+
+def check_format(data):
+    truck = Truck.from_bytes(data)
+    formatted = truck.formatted()
+    assert Truck.from_bytes(formatted).formatted() == formatted
+    for module in [None, *truck.modules]:
+        assert vehicle(formatted, module) == vehicle(data, module)
+    old, new = (Counter(re.findall(rb"(?m)^[ \t]*([;/](?!grp:).*?)\s*$", text)) for text in (data, formatted))
+    assert not old - new
+
+
+def test_every_keyword_survives_formatting():
+    check_format(EVERYTHING.read_bytes())
+
+
+def test_blocks_shared_by_modules_keep_their_order():
+    flares = (
+        f"section 0 {names}\nflares\n0, 1, 2, {n}, 0\n" for n, names in enumerate(["b", "a b", "a", "b"])
+    )
+    check_format(frame("".join(flares)).to_bytes())
+
+
+REAL = (CORPUS / "nodes.tsv").read_text().splitlines() if CORPUS.is_dir() else ["none\t0"]
+
+
+@needs_corpus
+@pytest.mark.parametrize(("name", "nodes"), [line.split("\t") for line in REAL])
+def test_a_real_file_loads_saves_and_formats(name, nodes):
+    data = (CORPUS / name).read_bytes()
+    truck = Truck.from_bytes(data)
+    assert len(truck.spawn().nodes) == int(nodes)
+    assert truck.to_bytes() == data
+    check_format(data)

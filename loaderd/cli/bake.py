@@ -22,7 +22,7 @@ def command(paths: tuple[Path, ...], cache_dir: Path | None, workers: int | None
 
     Exits with 1 if some twin could not be made or stored. Needs no daemon.
     """
-    scheduler = Scheduler([Worker() for _ in range(workers or default_workers())])
+    scheduler = Scheduler(Worker, workers or default_workers())
     tally = Tally()
     with progress_bar() as show:
         jobs = submit_all([path.resolve() for path in paths], Store(cache_dir), scheduler, Priority.CLIENT)

@@ -6,7 +6,7 @@ import click
 from loaderd.cli import options as flags
 from loaderd.cli.output import Failure, counted, printable
 from loaderd.loading.baking import files_under, is_abandoned_draft, is_own_twin, remove
-from loaderd.twins.store import Store
+from loaderd.twins.store import UNUSUAL_SUFFIX, Store
 
 
 @click.command("clean")
@@ -33,9 +33,8 @@ def command(paths: tuple[Path, ...], cache_dir: Path | None, dry_run: bool) -> N
 
 
 def _own_files(path: Path, store: Store) -> Iterator[Path]:
-    for name in files_under(path):
-        if is_abandoned_draft(name):
-            yield Path(name)
-        for twin in (name, f"{name}b", str(store.cached_twin(Path(name)))):
-            if is_own_twin(twin):
-                yield Path(twin)
+    mirror = store.mirror_of(path)
+    for place in (path, f"{path}b", mirror, f"{mirror}b", f"{mirror}{UNUSUAL_SUFFIX}"):
+        for name in files_under(Path(place)):
+            if is_own_twin(name) or is_abandoned_draft(name):
+                yield Path(name)

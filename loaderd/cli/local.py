@@ -33,7 +33,7 @@ class LocalLoaders:
     def __init__(self, store: Store) -> None:
         gc.set_threshold(200_000)  # A load makes many objects, and hardly any garbage cycles.
         self._store = store
-        self._scheduler = Scheduler([Worker() for _ in range(default_workers())], _warn_if_unstored)
+        self._scheduler = Scheduler(Worker, default_workers(), _warn_if_unstored)
         self._loaders: dict[Path, Loader] = {}
 
     def under(self, root: Path) -> Loader:

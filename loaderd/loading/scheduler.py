@@ -43,8 +43,11 @@ class Job:
 class Scheduler:
     """A priority queue before a fixed number of workers. `on_done` is called in a worker's thread."""
 
-    def __init__(self, workers: list[Worker], on_done: Callable[[Outcome], None] | None = None) -> None:
-        self.workers = workers
+    def __init__(
+        self, kind: type[Worker], workers: int, on_done: Callable[[Outcome], None] | None = None
+    ) -> None:
+        self.workers: list[Worker] = []
+        self._kind = kind
         self.counts: Counter[str] = Counter()
         self.failures: deque[tuple[str, str]] = deque(maxlen=RECENT_FAILURES)
         self._on_done = on_done
@@ -54,7 +57,15 @@ class Scheduler:
         self._heap: list[tuple[Priority, int, Job]] = []
         self._arrivals = itertools.count()
         self._closed = False
-        for worker in workers:
+        self.resize(workers)
+
+    def resize(self, count: int) -> None:
+        """A worker that is let go finishes its batch first."""
+        with self._changed:
+            del self.workers[count:]
+            self._changed.notify_all()
+        while len(self.workers) < count:
+            self.workers.append(worker := self._kind())
             threading.Thread(target=self._feed, args=[worker], name="scheduler", daemon=True).start()
 
     @property
@@ -93,20 +104,27 @@ class Scheduler:
         self._changed.notify()
 
     def _feed(self, worker: Worker) -> None:
-        while batch := self._next_batch():
-            outcomes = self._run(worker, [job.task for job in batch])
-            with self._changed:
-                self.counts["busy"] -= 1
-                for job, outcome in zip(batch, outcomes, strict=True):
-                    self._finish(job.task.slot, outcome)
-            for job, outcome in zip(batch, outcomes, strict=True):
-                if self._on_done and not self._closed:
-                    self._on_done(outcome)
-                job.future.set_result(outcome)
+        while self._work(worker, self._next_batch(worker)):
+            pass
+        worker.close()
 
-    def _next_batch(self) -> list[Job]:
+    def _work(self, worker: Worker, batch: list[Job]) -> bool:
+        if not batch:
+            return False
+        outcomes = self._run(worker, [job.task for job in batch])
         with self._changed:
-            while not self._closed:
+            self.counts["busy"] -= 1
+            for job, outcome in zip(batch, outcomes, strict=True):
+                self._finish(job.task.slot, outcome)
+        for job, outcome in zip(batch, outcomes, strict=True):
+            if self._on_done and not self._closed:
+                self._on_done(outcome)
+            job.future.set_result(outcome)
+        return True
+
+    def _next_batch(self, worker: Worker) -> list[Job]:
+        with self._changed:
+            while not self._closed and worker in self.workers:
                 if batch := self._take():
                     self.counts["busy"] += 1
                     return batch

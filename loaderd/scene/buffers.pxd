@@ -25,6 +25,8 @@ cdef int grow(Buffer* buffer, size_t extra) except -1 nogil
 cdef void release(Buffer* buffer) noexcept nogil
 cdef bytes as_bytes(const Buffer* buffer)
 
+cdef uint64_t hash_bytes(uint64_t state, const void* data, size_t size) noexcept nogil
+cdef Py_ssize_t look_up(const Interner* table, const void* key, size_t size) noexcept nogil
 cdef Py_ssize_t intern(Interner* table, const void* key, size_t size) except -1 nogil
 cdef bytes key_of(const Interner* table, size_t id)
 cdef void release_interner(Interner* table) noexcept nogil

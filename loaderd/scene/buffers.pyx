@@ -30,9 +30,12 @@ cdef bytes as_bytes(const Buffer* buffer):
     return PyBytes_FromStringAndSize(<const char*>buffer.data, buffer.size)
 
 
-cdef inline uint32_t hash_of(const uint8_t* key, size_t size) noexcept nogil:
-    cdef uint64_t state = size, word = 0
+cdef uint64_t hash_bytes(uint64_t state, const void* data, size_t size) noexcept nogil:
+    """Mix bytes into a hash. Random choices come from it, so a change here changes what a seed means."""
+    cdef const uint8_t* key = <const uint8_t*>data
+    cdef uint64_t word = 0
     cdef size_t at = 0
+    state += size * GOLDEN_RATIO
     while at + 8 <= size:
         memcpy(&word, key + at, 8)
         state = (state ^ word) * GOLDEN_RATIO
@@ -43,7 +46,8 @@ cdef inline uint32_t hash_of(const uint8_t* key, size_t size) noexcept nogil:
         word = word << 8 | key[at]
         at += 1
     state = (state ^ word) * GOLDEN_RATIO
-    return ((state ^ state >> 32) * GOLDEN_RATIO) >> 32
+    state = (state ^ state >> 32) * GOLDEN_RATIO
+    return state ^ state >> 32
 
 
 cdef int double_slots(Interner* table) except -1 nogil:
@@ -62,21 +66,34 @@ cdef int double_slots(Interner* table) except -1 nogil:
     return 0
 
 
-cdef Py_ssize_t intern(Interner* table, const void* key, size_t size) except -1 nogil:
-    if 2 * key_count(table) >= table.slot_count:
-        double_slots(table)
-    cdef uint32_t hash = hash_of(<const uint8_t*>key, size)
+cdef inline uint32_t* slot_for(const Interner* table, const void* key, size_t size, uint32_t hash) noexcept nogil:
     cdef size_t slot = hash & (table.slot_count - 1)
     cdef Entry* entry
     while table.slots[slot]:
         entry = <Entry*>table.entries.data + table.slots[slot] - 1
         if entry.hash == hash and entry.size == size and not memcmp(table.keys.data + entry.start, key, size):
-            return table.slots[slot] - 1
+            break
         slot = (slot + 1) & (table.slot_count - 1)
-    append(&table.keys, key, size)
-    (<Entry*>claim(&table.entries, sizeof(Entry)))[0] = Entry(table.keys.size - size, size, hash)
-    table.slots[slot] = key_count(table)
-    return table.slots[slot] - 1
+    return table.slots + slot
+
+
+cdef Py_ssize_t look_up(const Interner* table, const void* key, size_t size) noexcept nogil:
+    """Return a key's id, or -1 if it has none."""
+    if table.slot_count == 0:
+        return -1
+    return <Py_ssize_t>slot_for(table, key, size, hash_bytes(0, key, size))[0] - 1
+
+
+cdef Py_ssize_t intern(Interner* table, const void* key, size_t size) except -1 nogil:
+    if 2 * key_count(table) >= table.slot_count:
+        double_slots(table)
+    cdef uint32_t hash = hash_bytes(0, key, size)
+    cdef uint32_t* slot = slot_for(table, key, size, hash)
+    if slot[0] == 0:
+        append(&table.keys, key, size)
+        (<Entry*>claim(&table.entries, sizeof(Entry)))[0] = Entry(table.keys.size - size, size, hash)
+        slot[0] = key_count(table)
+    return slot[0] - 1
 
 
 cdef bytes key_of(const Interner* table, size_t id):

@@ -9,7 +9,6 @@ Severity = Literal["error", "warning"]
 
 MAX_DIAGNOSTICS = 10_000
 MAX_QUOTED = 80
-MAX_CANDIDATES = 2_000
 
 
 class Site(Struct, frozen=True, gc=False):
@@ -86,8 +85,7 @@ def quoted(text: str) -> str:
 
 def did_you_mean(word: str, known: Iterable[str]) -> str:
     """Return "; did you mean 'x'?" for the closest known word, or "" if none is close."""
-    import difflib
+    from rapidfuzz import fuzz, process
 
-    near = [name for name in known if abs(len(name) - len(word)) <= 2][:MAX_CANDIDATES]
-    matches = difflib.get_close_matches(word[:MAX_QUOTED], near, n=1, cutoff=0.75)
-    return f"; did you mean {quoted(matches[0])}?" if matches else ""
+    match = process.extractOne(word[:MAX_QUOTED], list(known), scorer=fuzz.ratio, score_cutoff=75)
+    return f"; did you mean {quoted(match[0])}?" if match else ""

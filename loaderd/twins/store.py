@@ -9,7 +9,7 @@ from io import FileIO
 from pathlib import Path
 from typing import Any
 
-from xxhash import xxh3_64, xxh3_64_hexdigest, xxh3_64_intdigest
+from xxhash import xxh3_64, xxh3_64_intdigest
 
 from loaderd.scene.errors import LoadError, shown
 from loaderd.twins.codec import Codec
@@ -18,6 +18,7 @@ from loaderd.twins.disk import blocks, open_regular, shared_bits, write_atomical
 from loaderd.twins.sources import Identity, identify, read_source, remember
 
 DAMAGED = "the twin is damaged"
+UNUSUAL_SUFFIX = ".twin"
 MAX_GROWTH = 16  # No payload is this many times larger than its source.
 
 
@@ -63,11 +64,18 @@ class Store:
         """A source with an unusual name gets no twin beside it, or `gra` would overwrite `grab`."""
         if not self._enabled or source.name.startswith(codec.scratch_prefixes):
             return Slot(source, codec, ())
-        beside = (Path(f"{source}b"),) if self._beside and usual_name else ()
-        return Slot(source, codec, (*beside, self.cached_twin(source)))
+        if not usual_name:
+            return Slot(source, codec, (Path(f"{self.mirror_of(source)}{UNUSUAL_SUFFIX}"),))
+        cached = Path(f"{self.mirror_of(source)}b")
+        return Slot(source, codec, (Path(f"{source}b"), cached) if self._beside else (cached,))
 
-    def cached_twin(self, source: Path) -> Path:
-        return self.folder / f"{xxh3_64_hexdigest(os.fsencode(source))}-{source.name[-40:]}b"
+    def mirror_of(self, path: Path | str) -> str:
+        """The cache folder repeats the whole path of each source."""
+        return f"{self.folder}{path}"
+
+    def source_of(self, twin: str) -> str:
+        source = twin.removesuffix(UNUSUAL_SUFFIX) if twin.endswith(UNUSUAL_SUFFIX) else twin[:-1]
+        return source.removeprefix(str(self.folder)) if source.startswith(f"{self.folder}/") else source
 
 
 def read_twin(slot: Slot, identity: Identity) -> bytes:
@@ -142,13 +150,19 @@ def _fresh_twin(slot: Slot, identity: Identity) -> Iterator[tuple[FileIO, int]]:
     remember(place, identity)
 
 
+def _make_private_folder(folder: Path) -> None:
+    if not folder.is_dir():
+        _make_private_folder(folder.parent)
+        folder.mkdir(mode=0o700, exist_ok=True)
+
+
 def _write_twin(slot: Slot, identity: Identity, pieces: list[bytes]) -> str | None:
     """Return None once the twin is stored, or else why it is not."""
     causes = []
     for place in slot.places:
         try:
             if place == slot.places[-1]:
-                place.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+                _make_private_folder(place.parent)
             elif not place.parent.stat().st_mode & 0o222:
                 continue  # The folder is meant to be read-only, although root could write to it.
             write_atomically(place, pieces, identity.status)

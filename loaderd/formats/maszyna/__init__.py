@@ -1,0 +1,1 @@
+"""MaSzyna (EU07) sceneries."""

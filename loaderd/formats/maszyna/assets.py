@@ -1,0 +1,106 @@
+"""Finds the files that a scenery names but that only the game opens, to spell them as on disk."""
+
+import posixpath
+from collections.abc import Iterable
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Protocol
+
+from loaderd.formats.interface import Files
+from loaderd.scene.diagnostics import Diagnostics, Place, quoted
+from loaderd.scene.errors import LoadError, shown
+
+MESH_SUFFIXES = (".e3d", ".t3d")
+SOUND_SUFFIXES = (".ogg", ".flac", ".wav")
+MATERIAL_SUFFIXES = (".mat", ".dds", ".tga", ".png", ".ktx", ".bmp", ".tex")
+
+
+class Located(Protocol):
+    @property
+    def place(self) -> Place: ...
+
+
+@dataclass(frozen=True)
+class Installation:
+    """Where a load's files lie, and what it is to say about them."""
+
+    scenery: Path
+    checks_case: bool = False
+    checks_assets: bool = False
+
+
+class Assets:
+    def __init__(self, files: Files, installation: Installation, diagnostics: Diagnostics) -> None:
+        self._files = files
+        self._installation = installation
+        self._diagnostics = diagnostics
+        self._game = installation.scenery.parent
+        self._found: dict[tuple[str, str], str | None] = {}
+
+    def mesh(self, written: str, user: Located | None) -> str:
+        return self._spelled("model", written, ("", "models"), MESH_SUFFIXES, user)
+
+    def sound(self, written: str, user: Located) -> str | None:
+        if written in ("", "none"):
+            return None
+        folders = ("", "sounds") if "/" in written.replace("\\", "/") else ("sounds",)
+        return self._spelled("sound", written, folders, SOUND_SUFFIXES, user)
+
+    def material(self, written: str | None, user: Located) -> str | None:
+        """A material is a name, which the game completes in ways of its own, so it is not respelled."""
+        if written is None:
+            return None
+        if self._installation.checks_assets and not written.startswith(("*", "make:", "internal_src:")):
+            for each in filter(None, written.split("|")):
+                self._spelled("texture", each.partition(":")[0], ("", "textures"), MATERIAL_SUFFIXES, user)
+        return written.replace("\\", "/")
+
+    def timetable(self, written: str | None, user: Located) -> str | None:
+        if written is None:
+            return None
+        scenery = (self._installation.scenery.name,)
+        return self._spelled("timetable", f"{written}.txt", scenery, (".txt",), user)[: -len(".txt")]
+
+    def script(self, written: str, user: Located) -> str:
+        suffixes = (posixpath.splitext(written)[1],)
+        return self._spelled("script", written, (self._installation.scenery.name,), suffixes, user)
+
+    def beside_scenery(self, written: str) -> str:
+        return self._search(written, (self._installation.scenery.name,), ("",)) or written.replace("\\", "/")
+
+    def _spelled(
+        self,
+        what: str,
+        written: str,
+        folders: tuple[str, ...],
+        suffixes: tuple[str, ...],
+        user: Located | None,
+    ) -> str:
+        written = written.replace("\\", "/")
+        if (what, written) not in self._found:
+            self._found[what, written] = self._search(posixpath.splitext(written)[0], folders, suffixes)
+        found = self._found[what, written]
+        if user and found is None and self._installation.checks_assets:
+            message = f"the {what} {quoted(written)} is not in {folders[-1]}/ as {' or '.join(suffixes)}"
+            self._diagnostics.error(f"missing-{what}", user.place, message)
+        elif user and found and self._installation.checks_case and what in ("model", "sound", "texture"):
+            check_case(found, user.place, self._diagnostics)
+        return found or written
+
+    def _search(self, stem: str, folders: Iterable[str], suffixes: Iterable[str]) -> str | None:
+        for suffix in suffixes:
+            for folder in folders:
+                with suppress(LoadError):
+                    base = self._files.find(self._game, folder) if folder else self._game
+                    if base and (path := self._files.find(base, stem + suffix)):
+                        return shown(posixpath.relpath(path, base))
+        return None
+
+
+def check_case(on_disk: str, place: Place, diagnostics: Diagnostics) -> None:
+    if on_disk.encode() != on_disk.encode().lower():
+        message = (
+            f"{quoted(on_disk)} has capitals on disk; the game lower-cases paths, so on Linux it is not found"
+        )
+        diagnostics.warning("path-case", place, message)

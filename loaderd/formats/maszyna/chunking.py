@@ -1,0 +1,107 @@
+"""Packs the tiles of a second pass into chunks."""
+
+import struct
+from array import array
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Literal
+
+from loaderd.formats.maszyna.assets import Assets
+from loaderd.formats.maszyna.core.reader import Reader
+from loaderd.formats.maszyna.styles import line_style, model_style, triangle_style
+from loaderd.scene.chunks import COLUMN_ALIGNMENT, Chunk, Column, pack_chunk
+from loaderd.scene.tiles import Piece
+
+# An edit resends the chunks that it touches, so they are kept small.
+MAX_MODELS = 2048
+MAX_TRIANGLES = 8192
+MAX_SEGMENTS = 16384
+
+MODEL_TABLES = {"mesh": "meshes", "skin": "skins", "range": "ranges", "name": "names", "lights": "light_sets"}
+UNSCALED = struct.pack("<3f", 1, 1, 1)
+
+Columns = dict[str, tuple[Literal["f4", "u2"], int, bytes]]
+
+
+def pieces(reader: Reader, label: str) -> Iterator[tuple[str, str, Piece]]:
+    """Yield each chunk's key and kind, and its rows in their final order."""
+    for kind, layer, most in (
+        ("models", reader.models, MAX_MODELS),
+        ("triangles", reader.triangles, MAX_TRIANGLES),
+        ("lines", reader.lines, MAX_SEGMENTS),
+    ):
+        for piece in layer.tiles.drain(most):
+            if kind != "models":
+                piece.group_by_style()
+            yield f"{label}|{kind}|{piece.name}", kind, piece
+
+
+def pack_chunks(reader: Reader, label: str, assets: Assets) -> list[Chunk]:
+    models = [model_style(packed) for packed in reader.models.styles()]
+    models = [style._replace(mesh=assets.mesh(style.mesh, None)) for style in models]
+    model_tables = {column: Table([getattr(style, column) for style in models]) for column in MODEL_TABLES}
+    batch_styles = {
+        "triangles": [triangle_style(packed)._asdict() for packed in reader.triangles.styles()],
+        "lines": [line_style(packed)._asdict() for packed in reader.lines.styles()],
+    }
+    chunks = []
+    for key, kind, piece in pieces(reader, label):
+        columns: Columns = {"position": ("f4", 3, piece.floats(0, 3))}
+        if kind == "models":
+            tables = _add_model_columns(piece, columns, model_tables)
+        else:
+            tables = {"batches": _batches(piece, batch_styles[kind])}
+        if kind == "triangles":
+            columns.update(normal=("f4", 3, piece.floats(3, 3)), uv=("f4", 2, piece.floats(6, 2)))
+        chunks.append(_chunk(key, kind, piece, columns, tables))
+    return chunks
+
+
+class Table:
+    """The distinct values that one field takes among some styles."""
+
+    def __init__(self, value_by_style: Sequence[object]) -> None:
+        indexes: dict[object, int] = {}
+        self.index_by_style = array(
+            "I", [indexes.setdefault(value, len(indexes)) for value in value_by_style]
+        )
+        self.values = list(indexes)
+
+
+def _add_model_columns(
+    piece: Piece, columns: Columns, model_tables: Mapping[str, Table]
+) -> dict[str, object]:
+    columns["angles"] = "f4", 3, piece.floats(3, 3)
+    if (scales := piece.floats(6, 3)) != UNSCALED * piece.rows:
+        columns["scale"] = "f4", 3, scales
+    tables: dict[str, object] = {}
+    for name, table in model_tables.items():
+        if table.values == [None]:
+            continue
+        indexes, used = piece.indexes(table.index_by_style)
+        if (values := [table.values[index] for index in used]) != [None]:
+            columns[name], tables[MODEL_TABLES[name]] = ("u2", 1, indexes), values
+    return tables
+
+
+def _batches(piece: Piece, styles: Sequence[Mapping[str, object]]) -> list[dict[str, object]]:
+    return [{**styles[style], "first": first, "count": count} for style, first, count in piece.runs()]
+
+
+def _chunk(key: str, kind: str, piece: Piece, columns: Columns, tables: Mapping[str, object]) -> Chunk:
+    layout, offset = {}, 0
+    parts: list[bytes] = []
+    for name, (type, width, data) in columns.items():
+        padding = -offset % COLUMN_ALIGNMENT
+        layout[name] = Column(type, width, offset + padding)
+        parts += bytes(padding), data
+        offset += padding + len(data)
+    return pack_chunk(
+        key,
+        kind,
+        origin=piece.origin,
+        bounds=piece.bounds(),
+        count=piece.rows,
+        columns=layout,
+        tables=tables,
+        body=b"".join(parts),
+    )

@@ -1,0 +1,3 @@
+from collections.abc import Callable
+
+def compile_text(data: bytes, transcode: Callable[[bytes], bytes]) -> bytes: ...

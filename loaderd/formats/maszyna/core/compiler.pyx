@@ -1,0 +1,210 @@
+"""Writes a file's tokens as codes, with markers over the runs of nodes that a pass may jump."""
+
+cimport cython
+from cpython.bytes cimport PyBytes_AS_STRING, PyBytes_FromStringAndSize
+from libc.stdint cimport uint8_t, uint32_t, uint64_t
+from libc.string cimport memchr, memcmp, memcpy, memmove
+
+from loaderd.formats.maszyna.core.codes cimport *
+from loaderd.formats.maszyna.core.lexer cimport *
+from loaderd.formats.maszyna.core.syntax cimport terminator_of
+from loaderd.formats.maszyna.core.tokens cimport *
+from loaderd.scene.buffers cimport *
+
+from loaderd.scene.errors import LoadError
+
+cdef enum:
+    MARKER_SIZE = 1 + 8
+    BREAKS_NODE = 255  # stands for the keyword of a token after which a node's extent is not known
+
+
+cdef struct Candidate:
+    # A node or event that is being written. It is whole if its terminator comes with no include,
+    # parameter or other header before it. Whoever starts a statement at it must then end it there.
+    size_t start
+    uint32_t line
+    int header_left  # tokens until its type
+    int terminator   # 0 until the type is known
+    int mark
+    bint named
+
+
+cdef struct OpenRun:
+    size_t marker
+    size_t end  # 0 if there is no run
+    uint32_t line
+    int mark
+
+
+@cython.final
+cdef class Compiler:
+    cdef Lexer lexer
+    cdef Buffer codes, words, word_keywords, text, folded
+    cdef Interner word_ids
+    cdef uint32_t line  # that of the last code
+    cdef Candidate candidate
+    cdef OpenRun run
+
+    def __dealloc__(self):
+        release(&self.codes)
+        release(&self.words)
+        release(&self.word_keywords)
+        release(&self.text)
+        release(&self.folded)
+        release_interner(&self.word_ids)
+
+    cdef int write_all(self) except -1 nogil:
+        cdef uint64_t code
+        cdef const char* start
+        while skip_to_token(&self.lexer):
+            start = self.lexer.at
+            if start == self.lexer.end:
+                return 0
+            code = read_short_decimal(&self.lexer)
+            if code:
+                self.write(code, self.lexer.line)
+                if self.candidate.header_left:
+                    self.follow_header(K_UNKNOWN)
+            elif read_plain_word(&self.lexer):
+                self.write_plain_word(start, self.lexer.at - start)
+            else:
+                self.write_quoted_word()
+        return self.write_mark(UNCLOSED_COMMENT, self.lexer.line)
+
+    cdef inline int write(self, uint64_t code, uint32_t line) except -1 nogil:
+        cdef uint64_t lines = line - self.line
+        if self.codes.capacity - self.codes.size < 16:
+            grow(&self.codes, 16)
+        if lines > 1:
+            self.codes.size += write_code(self.codes.data + self.codes.size, (lines - 1) << ARGUMENT_SHIFT | LINES)
+        self.codes.size += write_code(self.codes.data + self.codes.size, code | (NEXT_LINE if lines else 0))
+        self.line = line
+        return 0
+
+    cdef int write_mark(self, uint64_t mark, uint32_t line) except -1 nogil:
+        self.candidate.header_left = self.candidate.terminator = 0
+        return self.write(mark << ARGUMENT_SHIFT | MARK, line)
+
+    cdef inline int write_plain_word(self, const char* text, size_t size) except -1 nogil:
+        cdef double value = 0
+        cdef size_t at
+        self.check_size(size)
+        if text[0] <= c'9' and not memchr(text, c'E', size) and numeric_prefix(text, size, &value) == size:
+            self.write(size << ARGUMENT_SHIFT | DOUBLE, self.lexer.line)
+            append(&self.codes, &value, 8)
+            append(&self.codes, text, size)
+            return self.follow_header(K_UNKNOWN) if self.candidate.header_left else 0
+
+        cdef size_t id = intern(&self.word_ids, text, size)
+        if id == self.word_keywords.size:
+            self.folded.size = 0
+            for at in range(size):
+                (<char*>claim(&self.folded, 1))[0] = lower(text[at])
+            self.add_word(text, size)
+        return self.write_word(id, self.lexer.line)
+
+    cdef int write_quoted_word(self) except -1 nogil:
+        cdef uint32_t line = self.lexer.line
+        self.text.size = self.folded.size = 0
+        cdef int mark = read_quoted_word(&self.lexer, &self.text, &self.folded)
+        cdef size_t size = self.text.size
+        self.check_size(size)
+        if mark:
+            self.write_mark(mark, line)
+        if size == 0:
+            return 0
+        append(&self.text, b"", 1)
+        append(&self.text, self.folded.data, size)
+        cdef size_t id = intern(&self.word_ids, self.text.data, self.text.size)
+        if id == self.word_keywords.size:
+            self.add_word(<const char*>self.text.data, size)
+        return self.write_word(id, line)
+
+    cdef inline int check_size(self, size_t size) except -1 nogil:
+        if size > MAX_TOKEN_SIZE:
+            with gil:
+                message = f"the word at line {self.lexer.line} is longer than the limit of {MAX_TOKEN_SIZE:,} bytes"
+                raise LoadError("limit", message, self.lexer.line)
+        return 0
+
+    cdef int add_word(self, const char* text, size_t size) except -1 nogil:
+        """Store a word's text and, unless it is the same, the text in `folded`. A NUL ends each."""
+        cdef bint folds = memcmp(text, self.folded.data, size) != 0
+        cdef size_t start = self.words.size
+        cdef Token token
+        append(&self.words, text, size)
+        append(&self.words, b"", 1)
+        append(&self.words, self.folded.data, size if folds else 0)
+        append(&self.words, b"", 1)
+        describe(&token, <const char*>self.words.data + start, size, folds)
+        if token.flags & PLACEHOLDER or token.keyword == K_INCLUDE:
+            token.keyword = BREAKS_NODE
+        return append(&self.word_keywords, &token.keyword, 1)
+
+    cdef inline int write_word(self, uint64_t id, uint32_t line) except -1 nogil:
+        cdef int keyword = self.word_keywords.data[id]
+        if keyword == K_NODE or keyword == K_EVENT:
+            self.candidate = Candidate(self.codes.size, self.line, 4 if keyword == K_NODE else -2, 0, 0, False)
+            return self.write(id << ARGUMENT_SHIFT | WORD, line)
+        self.write(id << ARGUMENT_SHIFT | WORD, line)
+        if keyword == BREAKS_NODE:
+            self.candidate.header_left = self.candidate.terminator = 0
+        elif self.candidate.header_left:
+            self.follow_header(keyword)
+        elif keyword and keyword == self.candidate.terminator:
+            self.add_to_run()
+        return 0
+
+    cdef inline int follow_header(self, int keyword) noexcept nogil:
+        """`header_left` counts down to a node's type, and up to an event's."""
+        cdef Candidate* node = &self.candidate
+        if node.header_left < 0:
+            node.header_left += 1
+            if node.header_left == 0 and is_event_type(keyword):
+                node.terminator, node.mark = K_ENDEVENT, INFRASTRUCTURE_RUN
+            return 0
+        node.header_left -= 1
+        if node.header_left == 1:
+            node.named = keyword != K_NONE
+        elif node.header_left == 0 and is_node_type(keyword) and not (keyword == K_MODEL and node.named):
+            node.terminator = terminator_of(keyword)
+            node.mark = VISUAL_RUN if is_visual_type(keyword) else INFRASTRUCTURE_RUN
+        return 0
+
+    cdef int add_to_run(self) except -1 nogil:
+        cdef Candidate* node = &self.candidate
+        cdef size_t size = self.codes.size - node.start
+        cdef uint8_t* start
+        if not (self.run.end and self.run.end == node.start and self.run.mark == node.mark):
+            claim(&self.codes, MARKER_SIZE)
+            start = self.codes.data + node.start
+            memmove(start + MARKER_SIZE, start, size)
+            start[0] = node.mark << ARGUMENT_SHIFT | MARK
+            self.run = OpenRun(node.start, 0, node.line, node.mark)
+        self.run.end = self.codes.size
+        cdef Run extent = Run(self.run.end - self.run.marker - MARKER_SIZE, self.line - self.run.line)
+        memcpy(self.codes.data + self.run.marker + 1, &extent, sizeof(Run))
+        node.terminator = 0
+        return 0
+
+
+def compile_text(bytes data not None, transcode):
+    """Return the payload for a text with no NUL in it. `transcode` turns its words into UTF-8."""
+    cdef Compiler compiler = Compiler()
+    cdef const char* text = data
+    cdef size_t skipped = 3 if data.startswith(b"\xef\xbb\xbf") else 0
+    compiler.lexer = Lexer(text + skipped, text + len(data), text, 1, c'\n' if b"\n" in data else c'\r')
+    compiler.line = 1
+    with nogil:
+        compiler.write_all()
+
+    cdef bytes words = transcode(as_bytes(&compiler.words))
+    cdef uint64_t size = compiler.codes.size
+    append(&compiler.codes, b"\0\0\0\0\0\0\0\0", PADDING)
+    append(&compiler.codes, <const char*>words, len(words))
+    append(&compiler.codes, &size, 8)
+    cdef bytes payload = PyBytes_FromStringAndSize(NULL, compiler.codes.size)
+    cdef char* target = PyBytes_AS_STRING(payload)
+    with nogil:
+        memcpy(target, compiler.codes.data, compiler.codes.size)
+    return payload

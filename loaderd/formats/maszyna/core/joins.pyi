@@ -1,0 +1,3 @@
+from loaderd.scene.records import Vector
+
+def pair_ends(ends: list[tuple[Vector, int, bool]], tolerance: float) -> list[int]: ...

@@ -1,0 +1,7 @@
+from loaderd.scene.tiles import Tiles
+
+class Layer:
+    tiles: Tiles
+    has_new_style: bool
+    def styles(self) -> list[bytes]: ...
+    def last_node(self) -> tuple[bytes, list[tuple[float, ...]]]: ...

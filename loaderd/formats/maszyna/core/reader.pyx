@@ -1,0 +1,222 @@
+"""One pass over one part.
+
+The reader applies transforms and reads visual nodes itself. Iterating over it gives only what
+needs Python: in the first pass, infrastructure statements and named models; in both, the includes
+that may be parts.
+
+The first pass reports every problem but those inside a whole visual node, which the second does.
+"""
+
+cimport cython
+from libc.stdint cimport uint32_t
+
+from loaderd.formats.maszyna.core.codes cimport INFRASTRUCTURE_RUN, VISUAL_RUN
+from loaderd.formats.maszyna.core.frames cimport frame_at, source_at
+from loaderd.formats.maszyna.core.framing cimport Framer, frame_statement
+from loaderd.formats.maszyna.core.layer cimport Layer, Row
+from loaderd.formats.maszyna.core.models cimport read_model
+from loaderd.formats.maszyna.core.shapes cimport read_lines, read_triangles
+from loaderd.formats.maszyna.core.statement cimport Statement, vector_at
+from loaderd.formats.maszyna.core.stream cimport *
+from loaderd.formats.maszyna.core.tokens cimport *
+from loaderd.formats.maszyna.core.transforms cimport Transforms, Vector
+
+cpdef enum Stop:
+    PART = 1
+    STATEMENT
+    NAMED_MODEL
+    VISUAL_NODE
+
+cdef enum:
+    DONE = 0
+    BUSY = 100
+    # Giving up the GIL costs more than a few statements do, whenever another thread wants it.
+    STATEMENTS_WITH_GIL = 64
+    # In bytes of expansion: a statement in a template costs Python about as much as replaying those.
+    STATEMENT_COST = 512
+    TOKEN_COST = 128
+
+cdef tuple STOPS = (None, *Stop)
+
+
+@cython.final
+cdef class Reader:
+    cdef readonly Stream stream
+    cdef readonly Statement statement
+    cdef readonly Layer models, triangles, lines
+    cdef Transforms transforms
+    cdef Framer framer
+    cdef bint visual, stepwise, met_visuals
+    cdef uint32_t nodes
+
+    def __init__(self, host, str file, *, bytes state, depth, chain, seed, chooser, bint visual, bint stepwise=False):
+        """With `stepwise`, the second pass stops after each visual node."""
+        self.stream = Stream(host, file, depth, chain)
+        self.stream.seed, self.stream.chooser, self.stream.has_chooser = seed, chooser, chooser is not None
+        self.visual = self.stream.muted = visual
+        self.stepwise = stepwise
+        self.transforms = Transforms()
+        if state:
+            self.restore(state)
+        self.statement = Statement()
+        self.statement.stream, self.statement.transforms = self.stream, self.transforms
+        self.models, self.triangles, self.lines = Layer(1, 9), Layer(3, 8), Layer(2, 3)
+
+    @property
+    def state(self):
+        """All that one part hands on to the next, as bytes to compare or to give to another reader."""
+        return self.transforms.save() + bytes([self.stream.skips_traction])
+
+    cdef int restore(self, bytes state) except -1:
+        self.stream.skips_traction = state[-1]
+        return self.transforms.restore(state)
+
+    @property
+    def has_visuals(self):
+        return self.met_visuals or self.stream.jumped
+
+    def __iter__(self):
+        return self
+
+    def __next__(self):
+        cdef int stop = self.advance(STATEMENTS_WITH_GIL)
+        if stop == BUSY:
+            with nogil:
+                stop = self.advance(-1)
+        if stop == DONE:
+            raise StopIteration
+        return STOPS[stop]
+
+    def named_model(self):
+        """Return the name and the position of the model that the first pass stopped at."""
+        cdef Vector position = (<Row*>self.models.rows.data).position
+        return text_of(self.statement.tokens + 3, True), (position.x, position.y, position.z)
+
+    def pending(self):
+        """Return the file of the include that the reader stopped at, and its place, depth and chain."""
+        cdef Stream stream = self.stream
+        chain = stream.hash_tokens(
+            stream.chain_of(stream.cursor.frame), tokens_in(&stream.arguments) + stream.pending.first_token, 1
+        )
+        place = stream.place_of(stream.cursor.frame, stream.pending.include_line)
+        return stream.sources.files[stream.pending.source], place, stream.pending.depth, chain
+
+    def skip_part(self, bytes state not None):
+        """Pass the pending include, which is read as a part of its own and leaves this state."""
+        source_at(self.stream, self.stream.pending.source).was_part = True
+        self.restore(state)
+
+    def splice(self, bint first_time):
+        """Read the pending include as a piece of this part."""
+        self.stream.pending.plain = first_time
+        self.stream.open_pending()
+
+    def refuse_cycle(self):
+        """Pass the pending include, as its file is one of those that led to this part."""
+        cdef Stream stream = self.stream
+        source_at(stream, stream.pending.source).is_ancestor = True
+        stream.report("include-cycle", &stream.keyword, tokens_in(&stream.arguments) + stream.pending.first_token)
+
+    cdef int advance(self, Py_ssize_t statements) except -1 nogil:
+        cdef int start, stop
+        while statements:
+            statements -= 1
+            start = self.stream.begin(INFRASTRUCTURE_RUN if self.visual else VISUAL_RUN)
+            if start == AT_PART:
+                return PART
+            if start == AT_FILE_END:
+                self.transforms.report_leaks(self.stream)
+                if not self.stream.leave():
+                    return DONE
+                continue
+            frame_statement(self.stream, &self.framer, &self.statement.extent)
+            self.statement.tokens = tokens_in(&self.stream.statement)
+            self.statement.at = self.statement.extent.body
+            stop = self.read_statement()
+            if stop:
+                return stop
+        return BUSY
+
+    cdef inline int read_statement(self) except -1 nogil:
+        cdef const Token* first = self.statement.tokens
+        cdef int type = self.statement.extent.type
+        cdef bint closed = self.statement.extent.closed
+        if type == K_UNKNOWN:
+            return self.report_unknown()
+        if first.keyword == K_NODE and is_visual_type(type):
+            if not closed:
+                return self.stream.report("unfinished", first, first + 4)
+            return self.read_visual() if self.visual else self.pass_visual()
+        if first.keyword in (K_ORIGIN, K_ENDORIGIN, K_ROTATE, K_SCALE, K_ENDSCALE, K_GROUP, K_ENDGROUP):
+            return self.transform()
+        if first.keyword in (K_DESCRIPTION, K_TEST, K_LIGHT):
+            return 0 if closed else self.stream.report("unfinished", first, first)
+        if first.keyword == K_CONFIG and closed:
+            self.read_config()
+        return 0 if self.visual else self.hand_over(STATEMENT)
+
+    cdef void read_config(self) noexcept nogil:
+        """Only one option changes what both passes read."""
+        cdef const Token* value
+        cdef Py_ssize_t at
+        for at in range(2, self.statement.extent.end):
+            value = self.statement.tokens + at
+            if value[-1].keyword == K_LOADTRACTION:
+                self.stream.skips_traction = not (value.keyword in (K_TRUE, K_YES) or value.value == 1)
+
+    cdef int report_unknown(self) except -1 nogil:
+        cdef const Token* first = self.statement.tokens
+        cdef const Token* type = first + self.statement.extent.body - 1
+        if first.keyword != K_NODE and first.keyword != K_EVENT:
+            return self.stream.report("unknown-word", first, first)
+        if self.statement.extent.body < (5 if first.keyword == K_NODE else 3):
+            return self.stream.report("unfinished", first, first)
+        return self.stream.report("unknown-node" if first.keyword == K_NODE else "unknown-event", first, type)
+
+    cdef inline int transform(self) except -1 nogil:
+        cdef const Token* directive = self.statement.tokens
+        cdef double neutral = directive.keyword == K_SCALE
+        cdef Vector value = Vector(neutral, neutral, neutral)
+        if not self.statement.extent.closed:
+            self.statement.report_missing_field()
+            if directive.keyword == K_ROTATE:
+                return 0
+            # The level is opened all the same, or its end would close another.
+        elif self.statement.extent.end > 1:
+            vector_at(self.statement, 1, &value)
+        return self.transforms.apply(self.stream, directive, value)
+
+    cdef inline int pass_visual(self) except -1 nogil:
+        cdef const Token* tokens = self.statement.tokens
+        self.met_visuals = True
+        if self.statement.extent.type != K_MODEL or tokens[3].keyword == K_NONE or tokens[2].value < 0:
+            return 0
+        self.stream.muted = True
+        cdef bint usable = read_model(self.statement, self.models)
+        self.stream.muted = False
+        return self.hand_over(NAMED_MODEL) if usable else 0
+
+    cdef inline int read_visual(self) except -1 nogil:
+        cdef int type = self.statement.extent.type
+        cdef bint usable
+        self.stream.muted = False
+        if type == K_MODEL:
+            usable = read_model(self.statement, self.models)
+            if usable:
+                self.models.finish_node(self.nodes)
+        elif type <= K_TRIANGLE_FAN:
+            usable = read_triangles(self.statement, self.triangles)
+            if usable:
+                self.triangles.finish_node(self.nodes)
+        else:
+            usable = read_lines(self.statement, self.lines)
+            if usable:
+                self.lines.finish_node(self.nodes)
+        self.stream.muted = True
+        self.nodes += usable
+        return VISUAL_NODE if usable and self.stepwise else 0
+
+    cdef int hand_over(self, int stop) except -1 nogil:
+        if not frame_at(self.stream, self.statement.tokens.frame).plain:
+            self.stream.spend(STATEMENT_COST + TOKEN_COST * self.statement.extent.end)
+        return stop

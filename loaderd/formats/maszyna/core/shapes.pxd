@@ -1,0 +1,6 @@
+from loaderd.formats.maszyna.core.layer cimport Layer
+from loaderd.formats.maszyna.core.statement cimport Statement
+
+
+cdef int read_triangles(Statement statement, Layer layer) except -1 nogil
+cdef int read_lines(Statement statement, Layer layer) except -1 nogil

@@ -1,0 +1,31 @@
+from libc.stdint cimport int32_t, uint8_t
+
+from loaderd.formats.maszyna.core.tokens cimport Token
+from loaderd.scene.buffers cimport Buffer, Interner
+
+
+cdef struct Source:
+    const uint8_t* start  # NULL until its twin is asked for, and if it has none
+    const uint8_t* end
+    const Token* words
+    bint failed
+    bint is_template
+    bint is_traction  # `loadtraction no` skips it
+    bint offered      # Python has been asked whether it is a part
+    bint was_part
+    bint is_ancestor  # an include of it led to this part
+
+
+cdef class Sources:
+    cdef object host
+    cdef Buffer table        # Source, by index
+    cdef Interner spellings
+    cdef Buffer by_spelling  # int32_t, an index for each spelling
+    cdef dict by_file
+    cdef list files
+    cdef dict twins          # by index: a Twin, or why there is none
+
+    cdef int32_t add(self, str file) except -1
+    cdef int32_t known(self, const Token* path) except -2 nogil
+    cdef int32_t learn(self, const Token* path, place) except -1
+    cdef int load(self, int32_t index) except -1 nogil

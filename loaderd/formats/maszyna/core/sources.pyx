@@ -1,0 +1,63 @@
+"""The files that one replay meets. Python is asked once for each spelling, and once for each twin."""
+
+cimport cython
+
+from loaderd.formats.maszyna.core.tokens cimport SHORT_SIZE, spell, text_of, tokens_in
+from loaderd.formats.maszyna.core.twin cimport Twin
+from loaderd.scene.buffers cimport *
+
+from loaderd.scene.errors import LoadError
+
+
+@cython.final
+cdef class Sources:
+    def __cinit__(self, host):
+        self.host = host
+        self.by_file = {}
+        self.files = []
+        self.twins = {}
+
+    def __dealloc__(self):
+        release(&self.table)
+        release(&self.by_spelling)
+        release_interner(&self.spellings)
+
+    cdef int32_t add(self, str file) except -1:
+        if file not in self.by_file:
+            self.by_file[file] = len(self.files)
+            self.files.append(file)
+            is_template = file.lower().endswith(".inc")
+            source = Source(NULL, NULL, NULL, False, is_template, False, False, False, False)
+            append(&self.table, &source, sizeof(Source))
+        return self.by_file[file]
+
+    cdef int32_t known(self, const Token* path) except -2 nogil:
+        """Return the index of the file that a path names. After a -1, `learn` must be called."""
+        cdef char room[SHORT_SIZE]
+        cdef size_t size = 0
+        cdef const char* text = spell(path, False, room, &size)
+        cdef size_t spelling = intern(&self.spellings, text, size)
+        return (<int32_t*>self.by_spelling.data)[spelling] if spelling * sizeof(int32_t) < self.by_spelling.size else -1
+
+    cdef int32_t learn(self, const Token* path, place) except -1:
+        written = text_of(path, False)
+        cdef int32_t index = self.add(self.host.find(written, place))
+        append(&self.by_spelling, &index, sizeof(int32_t))
+        written = written.lower().replace("\\", "/")
+        (<Source*>self.table.data)[index].is_traction = "tr/" in written or "tra/" in written
+        return index
+
+    cdef int load(self, int32_t index) except -1 nogil:
+        """Return whether a file has a twin."""
+        cdef Source* source = <Source*>self.table.data + index
+        if source.start == NULL and not source.failed:
+            with gil:
+                try:
+                    twin = self.twins[index] = <Twin?>self.host.twin(self.files[index])
+                except LoadError as error:
+                    self.twins[index] = LoadError(*error.args)  # without the traceback, and all it holds
+                    source.failed = True
+                else:
+                    source.start, source.end = (<Twin>twin).start, (<Twin>twin).end
+                    source.words = tokens_in(&(<Twin>twin).words)
+        return not source.failed

@@ -1,0 +1,15 @@
+from libc.stdint cimport uint8_t
+
+from loaderd.formats.maszyna.core.tokens cimport Token
+from loaderd.scene.buffers cimport Buffer
+
+
+cdef class Twin:
+    cdef const uint8_t[::1] payload
+    cdef const uint8_t* start
+    cdef const uint8_t* end
+    cdef Buffer words  # Token, by index
+    cdef readonly tuple includes
+
+    cdef int read_words(self, const char* at, const char* end) except -1 nogil
+    cdef int check_codes(self) except -1 nogil

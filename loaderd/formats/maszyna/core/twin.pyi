@@ -1,0 +1,3 @@
+class Twin:
+    includes: tuple[str, ...]
+    def __init__(self, payload: memoryview) -> None: ...

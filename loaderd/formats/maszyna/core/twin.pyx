@@ -1,0 +1,83 @@
+"""Opens a payload. Every code is checked here, once, so that a replay can trust them all."""
+
+from libc.stdint cimport uint64_t
+from libc.string cimport memchr, memcpy
+
+from loaderd.formats.maszyna.core.codes cimport *
+from loaderd.formats.maszyna.core.syntax cimport names_scenery_file
+from loaderd.formats.maszyna.core.tokens cimport *
+from loaderd.scene.buffers cimport claim, release
+
+cdef uint64_t MANTISSA_LIMIT = 1_000_000_000_000_000
+
+
+cdef class Twin:
+    """A compiled file. `includes` are the words in it that look like names of scenery files."""
+
+    def __cinit__(self, const uint8_t[::1] payload not None):
+        cdef size_t size = payload.shape[0]
+        cdef uint64_t codes_size = 0
+        if size < PADDING + 8:
+            raise ValueError("the payload is too short")
+        self.payload = payload
+        self.start = &payload[0]
+        memcpy(&codes_size, self.start + size - 8, 8)
+        if codes_size > size - PADDING - 8:
+            raise ValueError("the codes run past the payload's end")
+        self.end = self.start + codes_size
+        with nogil:
+            self.read_words(<const char*>self.end + PADDING, <const char*>self.start + size - 8)
+            self.check_codes()
+
+        cdef Token* words = tokens_in(&self.words)
+        self.includes = tuple([
+            text_of(words + index, False)
+            for index in range(token_count(&self.words))
+            if names_scenery_file(words + index) and not words[index].flags & PLACEHOLDER
+        ])
+
+    def __dealloc__(self):
+        release(&self.words)
+
+    cdef int read_words(self, const char* at, const char* end) except -1 nogil:
+        cdef const char* middle
+        cdef const char* last
+        while at < end:
+            middle = <const char*>memchr(at, 0, end - at)
+            last = <const char*>memchr(middle + 1, 0, end - middle - 1) if middle else NULL
+            if last == NULL or middle == at or last - middle - 1 not in (0, middle - at):
+                raise ValueError("a word is malformed")
+            describe(<Token*>claim(&self.words, sizeof(Token)), at, middle - at, last > middle + 1)
+            at = last + 1
+        return 0
+
+    cdef int check_codes(self) except -1 nogil:
+        cdef const uint8_t* at = self.start
+        cdef const uint8_t* stop = self.end  # the end of the run that `at` is in, or of all codes
+        cdef uint64_t code = 0, argument, word_count = token_count(&self.words)
+        cdef bint wrong = False
+        cdef Run run
+        while at < self.end and not wrong:
+            if at >= stop:
+                wrong, stop = at > stop, self.end
+            at = read_code(at, &code)
+            argument = code >> ARGUMENT_SHIFT
+            if code & DECIMAL:
+                wrong |= code >> MANTISSA_SHIFT >= MANTISSA_LIMIT
+            elif code & KIND_MASK == WORD:
+                wrong |= argument >= word_count
+            elif code & KIND_MASK == DOUBLE:
+                wrong |= argument == 0 or argument > MAX_TOKEN_SIZE or <Py_ssize_t>argument + 8 > stop - at
+                at += 0 if wrong else 8 + argument
+            elif code & KIND_MASK == MARK and argument <= INFRASTRUCTURE_RUN:
+                wrong |= stop != self.end or self.end - at < <Py_ssize_t>sizeof(Run)
+                if not wrong:
+                    memcpy(&run, at, sizeof(Run))
+                    at += sizeof(Run)
+                    wrong = run.size > self.end - at
+                    stop = at + (0 if wrong else run.size)
+            elif code & KIND_MASK == MARK:
+                wrong |= argument > UNCLOSED_COMMENT
+        if wrong or at != self.end or stop != self.end:
+            raise ValueError("a code is malformed")
+        return 0

@@ -1,0 +1,1 @@
+"""What each statement of the first pass says, as a typed record."""

@@ -1,0 +1,161 @@
+"""The directives that become records. Transforms and groups are the core's."""
+
+import re
+from itertools import pairwise
+
+from loaderd.formats.maszyna.core.statement import Dropped, Statement, number_of
+from loaderd.formats.maszyna.grammar.context import Context, Definition, is_true
+from loaderd.scene.diagnostics import quoted
+from loaderd.scene.records import MAX_COORDINATE, Record, Vector
+
+CLOCK = re.compile(r"([0-9]{1,2})[:.]([0-9]{1,2})(:[0-9]+)?")
+
+
+class Setting(Record, kw_only=True):
+    """A directive of which only the last counts."""
+
+    superseded: bool = False
+
+
+class Time(Setting, kw_only=True):
+    hour: int
+    minute: int
+
+
+class Sky(Setting, kw_only=True):
+    mesh: str
+
+
+class Atmo(Setting, kw_only=True):
+    sky_colour: Vector
+    fog_start: float
+    fog_end: float
+    fog_colour: Vector
+    overcast: float | None = None
+
+
+class Camera(Record, kw_only=True):
+    position: Vector
+    angles: Vector
+    index: int | None
+
+
+class Config(Record, kw_only=True):
+    """`words` are for the simulator. The fields after them are the options that loading heeds."""
+
+    words: tuple[str, ...]
+    join_duplicated_events: bool | None = None
+    hidden_events: int | None = None
+
+
+class Isolated(Record, kw_only=True):
+    tracks: tuple[str, ...] = ()
+    parent: str | None = None
+
+
+class Area(Record, kw_only=True):
+    sections: tuple[str, ...]
+
+
+class Lua(Record, kw_only=True):
+    path: str
+
+
+class Terrain(Record, kw_only=True):
+    file: str
+
+
+class EditorTerrain(Record, kw_only=True):
+    folder: str
+    cells: int
+    cell_size: float
+    radius: float
+
+
+class FirstInit(Record):
+    """Never sent."""
+
+
+def read_time(statement: Statement, context: Context) -> Definition:
+    word = statement.word()
+    clock = CLOCK.fullmatch(word)
+    if not clock or int(clock[1]) > 24 or int(clock[2]) > 59:
+        context.diagnostics.error("bad-time", statement.place, f"{quoted(word)} is no time of day like 10:30")
+        raise Dropped
+    return context.define(statement, Time(hour=int(clock[1]) % 24, minute=int(clock[2])))
+
+
+def read_sky(statement: Statement, context: Context) -> Definition:
+    return context.define(statement, Sky(mesh=context.assets.mesh(statement.word(), statement)))
+
+
+def read_atmo(statement: Statement, context: Context) -> Definition:
+    atmo = Atmo(
+        sky_colour=statement.vector(),
+        fog_start=statement.number(),
+        fog_end=statement.number(),
+        fog_colour=statement.vector(),
+    )
+    if statement.left:
+        atmo.overcast = statement.number()
+    return context.define(statement, atmo)
+
+
+def read_camera(statement: Statement, context: Context) -> Definition:
+    position, angles = statement.vector(), statement.vector()
+    if max(map(abs, position)) > MAX_COORDINATE:
+        context.diagnostics.error("far-away", statement.place, "this camera is absurdly far away")
+        raise Dropped
+    index = statement.integer() if statement.left else None
+    return context.define(statement, Camera(position=position, angles=angles, index=index))
+
+
+def read_config(statement: Statement, context: Context) -> Definition:
+    config = Config(words=_rest(statement))
+    for key, value in pairwise(config.words):
+        if key == "joinduplicatedevents":
+            config.join_duplicated_events = is_true(value)
+        elif key == "hiddenevents":
+            config.hidden_events = int(max(0.0, min(number_of(value), 2**31 - 1)))
+        elif key == "rollfix":
+            context.settings = context.settings._replace(roll_fix=is_true(value))
+    return context.define(statement, config)
+
+
+def read_isolated(statement: Statement, context: Context) -> Definition:
+    """Until the scene is resolved, `tracks` holds names."""
+    return context.define(statement, Isolated(name=statement.word(), tracks=_rest(statement)))
+
+
+def read_area(statement: Statement, context: Context) -> Definition:
+    name, sections = statement.word(), _rest(statement)
+    return context.define(statement, Area(name=name, sections=tuple(f"isolated:{each}" for each in sections)))
+
+
+def read_lua(statement: Statement, context: Context) -> Definition:
+    return context.define(statement, Lua(path=context.assets.script(statement.text(), statement)))
+
+
+def read_terrain(statement: Statement, context: Context) -> Definition | None:
+    file = statement.word()
+    if not file.endswith(".sbt"):
+        return None
+    message = f"binary terrain {quoted(file)} is not read; the text terrain is loaded instead"
+    context.diagnostics.warning("binary-terrain", statement.place, message)
+    return context.define(statement, Terrain(file=context.assets.beside_scenery(file)))
+
+
+def read_editor_terrain(statement: Statement, context: Context) -> Definition:
+    folder, cells = context.assets.beside_scenery(statement.word()), statement.integer()
+    terrain = EditorTerrain(
+        folder=folder, cells=cells, cell_size=statement.number(), radius=statement.number()
+    )
+    return context.define(statement, terrain)
+
+
+def read_first_init(statement: Statement, context: Context) -> Definition:
+    return context.define(statement, FirstInit())
+
+
+def _rest(statement: Statement) -> tuple[str, ...]:
+    return tuple([statement.word() for _ in range(statement.left)])

@@ -1,0 +1,102 @@
+"""Puts the problems that the core reports into words."""
+
+from loaderd.formats.maszyna.core.statement import number_of, terminator_for
+from loaderd.formats.maszyna.grammar import events, statements
+from loaderd.scene.diagnostics import Diagnostic, Place, Severity, did_you_mean, quoted
+from loaderd.scene.errors import LoadError
+
+VISUAL_NODES = ("model", "triangles", "triangle_strip", "triangle_fan", "lines", "line_strip", "line_loop")
+CORE_DIRECTIVES = ("origin", "endorigin", "rotate", "scale", "endscale", "group", "endgroup")
+STATEMENTS = (*statements.DIRECTIVES, *CORE_DIRECTIVES, "node", "include", "light", "description", "test")
+KNOWN_WORDS = {
+    "unknown-word": STATEMENTS,
+    "unknown-node": (*statements.NODES, *VISUAL_NODES),
+    "unknown-event": tuple(events.TYPES),
+    "unknown-option": ("lights", "lightcolors", "angles", "scale", "notransition"),
+}
+SWALLOW = "the game would take what follows for"
+
+# {word} is the word at fault in quotes, {plain} the same in lower case, and {end} its terminator.
+PROBLEMS: dict[str, tuple[Severity, str]] = {
+    "unclosed-quote": (
+        "error",
+        "this quote is never closed; the game would take the rest of the file for one word",
+    ),
+    "quote-over-lines": (
+        "warning",
+        "this quote runs over a line end, and all up to the next quote is one word",
+    ),
+    "unclosed-comment": ("warning", "this comment is never closed, so it hides the rest of the file"),
+    "bad-number": ("error", "{word} is not a number, and the game reads it as {value:g}{commas}"),
+    "bad-integer": ("warning", "{word} is no whole number, and the game reads it only up to its 'e'"),
+    "huge-number": ("error", "{word} is too large for the game's numbers, and is read as 0"),
+    "missing-parameter": (
+        "warning",
+        "{word} names a parameter that the include does not give, so it is 'none'",
+    ),
+    "unknown-word": ("error", "{word} starts no statement, and the game skips it"),
+    "unknown-node": (
+        "error",
+        "{word} is no type of node; the game would read the node's fields as statements",
+    ),
+    "unknown-event": ("error", "{word} is no type of event, and the game skips the event"),
+    "unknown-option": ("warning", "a model has no option {word}, and the game skips it"),
+    "unfinished": ("error", f"this {{plain!r}} has no {{end}}; {SWALLOW} a piece of it, or hang"),
+    "missing-field": ("error", f"this {{plain!r}} lacks a field; {SWALLOW} the rest of it, or hang"),
+    "commas-in-shape": (
+        "error",
+        f"commas do not separate numbers, so {{word}} is one word and this shape is short; {SWALLOW} more",
+    ),
+    "unfinished-include": ("error", f"this include has no 'end' after {{word}}; {SWALLOW} its parameters"),
+    "include-end-case": (
+        "error",
+        f"only a lower-case 'end' closes an include, not {{word}}; {SWALLOW} parameters",
+    ),
+    "include-too-long": ("error", "this include has no 'end' within the limit of 4,096 parameters"),
+    "include-at-end": ("warning", "this include has no 'end' after {word}; the end of the file closes it"),
+    "include-without-path": ("error", "this include names no file"),
+    "include-cycle": ("error", "{word} includes itself without end, and the game would crash"),
+    "include-depth": ("error", "including {word} goes past the limit of 128 includes within each other"),
+    "random-include": ("warning", "today's game does not read a random set as an include's path"),
+    "unclosed-set": ("error", "this random set has no ']' that stands as a word of its own"),
+    "unmatched-end": ("error", "this {plain} has nothing to close"),
+    "left-open": (
+        "warning",
+        "this {plain} is still open at the end of its file, so it holds for what follows",
+    ),
+    "rotate-leak": (
+        "warning",
+        "this template ends without 'rotate 0 0 0', so the game turns all that follows",
+    ),
+    "nesting-depth": ("error", "this {plain} goes past the limit of 10,000 that are open at once"),
+    "bad-scale": ("warning", "a scale must be above 0 on every axis, and the game ignores this one"),
+    "far-away": ("error", "this lies, or is scaled, beyond the limit of a million kilometres"),
+    "outside-region": ("warning", "this lies over 250 km from the origin, where the game does not see it"),
+    "shape-outside-region": ("error", "this shape lies over 250 km from the origin, and the game drops it"),
+    "flat-triangle": ("warning", "this shape has a triangle with no area, which the game drops"),
+    "spare-vertices": ("warning", "this {plain!r} has vertices left over, which the game drops"),
+    "bad-light": ("error", "{word} is no value for a light, and the game would crash"),
+    "lost-lights": ("warning", "the game loses 'lights' straight after 'lightcolors'; put 'lights' first"),
+    "too-many-lights": ("warning", "a model has 8 lights at most, and the game ignores those from {word} on"),
+}
+
+
+def diagnostic_of(code: str, place: Place, about: str | LoadError, count: int) -> Diagnostic:
+    severity: Severity = "error"
+    if isinstance(about, LoadError):
+        code = "missing-include" if about.code == "not_found" else about.code.replace("_", "-")
+        message = about.message
+    else:
+        severity, template = PROBLEMS[code]
+        message = template.format(**_words_for(about, template))
+        message += did_you_mean(about.lower(), KNOWN_WORDS.get(code, ()))
+    return Diagnostic(severity, code, message, place.file, place.line, place.included_from, count)
+
+
+def _words_for(word: str, template: str) -> dict[str, object]:
+    commas = "; a comma is neither a decimal point nor a separator" if "," in word else ""
+    words = {"word": quoted(word), "plain": word.lower(), "value": number_of(word), "commas": commas}
+    if "{end}" in template:
+        terminator = "endevent" if word.lower() == "event" else terminator_for(word.lower())
+        words["end"] = repr(terminator) if terminator else "type"
+    return words

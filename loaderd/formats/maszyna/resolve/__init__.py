@@ -1,0 +1,1 @@
+"""What needs the whole scene: names, joins, references and trains."""

@@ -1,0 +1,70 @@
+"""From a scene's definitions to its records."""
+
+from pathlib import Path
+from typing import cast
+
+from loaderd.formats.interface import Files, Request
+from loaderd.formats.maszyna.grammar.context import Definition
+from loaderd.formats.maszyna.grammar.directives import Camera
+from loaderd.formats.maszyna.grammar.tracks import SceneryTrack
+from loaderd.formats.maszyna.resolve.consists import gather_trains
+from loaderd.formats.maszyna.resolve.duplicates import bind_events
+from loaderd.formats.maszyna.resolve.joins import join_tracks, join_wires
+from loaderd.formats.maszyna.resolve.references import References
+from loaderd.formats.maszyna.resolve.sections import gather_sections
+from loaderd.formats.maszyna.resolve.tables import Tables
+from loaderd.formats.maszyna.trains import place_trains
+from loaderd.scene.diagnostics import Diagnostics
+from loaderd.scene.records import ORIGIN, Vector
+from loaderd.track.records import Dynamic
+
+OWN_RULES = ("event", "isolated", "trainset")
+LAST_ONE_COUNTS = ("time", "sky", "atmo")
+
+
+def resolve(
+    files: Files, request: Request, game: Path, definitions: list[Definition], diagnostics: Diagnostics
+) -> Tables:
+    tables = Tables(definitions)
+    for table in list(tables.values()):
+        if table.kind not in OWN_RULES:
+            table.bind_to_last(diagnostics)
+    bind_events(tables, diagnostics)
+
+    detached = _turntables_without_model(tables)
+    diagnostics.extend(join_tracks(files, request.entry, tables["track"], detached, request.thorough))
+    diagnostics.extend(join_wires(files, request.entry, tables["traction"]))
+    gather_sections(tables, diagnostics)
+    References(tables, diagnostics, suggestions=1000 if request.thorough else 10).check()
+    place_trains(files, game, tables, gather_trains(tables, diagnostics), diagnostics)
+
+    _number_cameras(tables)
+    for kind in LAST_ONE_COUNTS:
+        for index in range(len(tables[kind].records) - 1):
+            tables[kind].amend(index, superseded=True)
+    return tables
+
+
+def start_of(tables: Tables) -> Vector:
+    """Return where play starts: at the first camera, else the first vehicle, else the first track."""
+    cameras = (camera.position for camera in cast(list[Camera], tables["camera"].records))
+    vehicles = (each.position for each in cast(list[Dynamic], tables["dynamic"].records) if each.position)
+    tracks = (track.paths[0].start for track in cast(list[SceneryTrack], tables["track"].records))
+    return next(cameras, None) or next(vehicles, None) or next(tracks, ORIGIN)
+
+
+def _turntables_without_model(tables: Tables) -> frozenset[int]:
+    anchors = tables["anchor"]
+    return frozenset(
+        index
+        for index, track in enumerate(cast(list[SceneryTrack], tables["track"].records))
+        if track.track_type == "turntable"
+        and anchors.index_of.get(track.anchor or "", anchors.early) >= anchors.early
+    )
+
+
+def _number_cameras(tables: Tables) -> None:
+    cameras, number = tables["camera"], -1
+    for index, camera in enumerate(cast(list[Camera], cameras.records)):
+        number = number + 1 if camera.index is None or camera.index < 0 else camera.index
+        cameras.amend(index, index=number)

@@ -1,0 +1,79 @@
+"""Isolated sections. Each exists from its first mention, and has a memcell of its name."""
+
+from dataclasses import dataclass, field
+from typing import cast
+
+from loaderd.formats.maszyna.grammar.directives import Area, Isolated
+from loaderd.formats.maszyna.grammar.nodes import MemCell
+from loaderd.formats.maszyna.grammar.tracks import SceneryTrack
+from loaderd.formats.maszyna.resolve.tables import Table, Tables
+from loaderd.scene.diagnostics import Diagnostics, Place, quoted
+from loaderd.scene.records import ORIGIN
+
+
+@dataclass
+class Section:
+    place: Place
+    early: bool
+    tracks: dict[str, None] = field(default_factory=dict)
+    parent: str | None = None
+
+
+def gather_sections(tables: Tables, diagnostics: Diagnostics) -> None:
+    """Replace the `isolated` directives with one record for each section."""
+    sections: dict[str, Section] = {}
+
+    def mention(id: str, table: Table, index: int) -> Section:
+        section = sections.setdefault(id, Section(table.definitions[index].place, False))
+        section.early |= index < table.early
+        return section
+
+    tracks, areas = tables["track"], tables["area"]
+    for index, track in enumerate(cast(list[SceneryTrack], tracks.records)):
+        for id in track.isolated:
+            mention(id, tracks, index).tracks[track.id] = None
+    for step in tables.steps:
+        if isinstance(directive := step.definition.record, Isolated):
+            section = mention(directive.id, tables["isolated"], step.position)
+            found = {name: tables.track_before(name, step) for name in directive.tracks}
+            for id in filter(None, found.values()):
+                _add_track(tracks, id, directive.id, section)
+            if missing := [quoted(name) for name, id in found.items() if id is None]:
+                message = f"no track {', '.join(missing)} is defined before this; the game goes without"
+                diagnostics.error("undefined-name", step.definition.place, message)
+    for index, area in enumerate(cast(list[Area], areas.records)):
+        mention(parent := f"isolated:{area.name}", areas, index)
+        for id in area.sections:
+            mention(id, areas, index).parent = parent
+    _define(tables, sections)
+
+
+def _add_track(tracks: Table, track_id: str, section_id: str, section: Section) -> None:
+    if track_id not in section.tracks:
+        section.tracks[track_id] = None
+        index = tracks.index_of[track_id]
+        tracks.amend(index, isolated=(*cast(SceneryTrack, tracks.records[index]).isolated, section_id))
+
+
+def _define(tables: Tables, sections: dict[str, Section]) -> None:
+    table = tables["isolated"] = Table("isolated", [], sum(section.early for section in sections.values()))
+    cells = tables["memcell"]
+    existing = set(cells.ids) if sections else set()
+    for id, section in sorted(sections.items(), key=lambda item: not item[1].early):
+        name = id.partition(":")[2]
+        table.add(
+            Isolated(id=id, name=name, tracks=tuple(section.tracks), parent=section.parent), section.place
+        )
+        if section.early and f"memcell:{name}" not in existing:
+            cell = MemCell(
+                id=f"memcell:{name}",
+                name=name,
+                range_max=-1.0,
+                range_min=0.0,
+                position=ORIGIN,
+                text="",
+                values=(0.0, 0.0),
+                track=None,
+                implicit=True,
+            )
+            cells.add(cell, section.place)

@@ -1,0 +1,44 @@
+"""Which MaSzyna files get a twin, and how their text is decoded."""
+
+from functools import partial
+from pathlib import Path
+
+from loaderd.formats.maszyna.core.compiler import compile_text
+from loaderd.formats.maszyna.core.twin import Twin
+from loaderd.scene.errors import LoadError
+from loaderd.twins.codec import Codec
+
+ENCODINGS = ["utf-8", "cp1250"]
+UTF_16_MARKS = (b"\xff\xfe", b"\xfe\xff")
+
+
+def compile_scenery(data: bytes) -> bytes:
+    if data.startswith(UTF_16_MARKS) or data[:8].count(0) == 4:
+        raise LoadError("unsupported", "it is UTF-16, which the game cannot read; save it as UTF-8")
+    if (nul := data.find(0)) >= 0:
+        line = data.count(b"\n", 0, nul) + 1
+        raise LoadError("unsupported", f"it has a NUL byte at line {line}, so it is no text file", line)
+    return compile_text(data, partial(_as_utf_8, data))
+
+
+def _as_utf_8(data: bytes, words: bytes) -> bytes:
+    """Most files have letters beyond ASCII only in comments, and need no decoding at all."""
+    if words.isascii():
+        return words
+    from bs4.dammit import UnicodeDammit
+
+    encoding = UnicodeDammit(data, known_definite_encodings=ENCODINGS).original_encoding
+    if encoding not in ENCODINGS:
+        raise LoadError("unsupported", "it is neither UTF-8 nor Windows-1250, or is a mix of both")
+    return words.decode(encoding).encode()
+
+
+CODEC = Codec(b"EU07", 1, compile_scenery, Twin, scratch_prefixes=("$",))
+
+
+def codec_for(path: Path) -> Codec[Twin] | None:
+    """Vehicles have `.inc` files too, in another grammar."""
+    for folder in reversed(path.parts[:-1]):
+        if folder.lower() in ("scenery", "dynamic"):
+            return CODEC if folder.lower() == "scenery" else None
+    return CODEC

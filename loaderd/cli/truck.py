@@ -15,7 +15,7 @@ import click
 import msgspec
 
 from loaderd.cli import options
-from loaderd.cli.output import Failure, counted, printable
+from loaderd.cli.output import Failure, counted, printable, warn
 from loaderd.cli.report import headline
 from loaderd.formats.truck.explain import explain as facts_of
 from loaderd.formats.truck.explain import what_is
@@ -82,6 +82,10 @@ def format_files(files: tuple[Path, ...], write: bool, check: bool, diff: bool) 
             with _failing(file):
                 truck = Truck.load(file)
                 old, new = truck.to_bytes(), truck.formatted()
+                if truck.diagnostics and new != old and not check:
+                    warn(
+                        f"{shown(file)} is formatted as the game reads it, mistakes too; see `loaderd check`"
+                    )
                 if write and new != old:
                     truck.save(format=True)
         except Failure as failure:

@@ -4,7 +4,9 @@ import json
 import subprocess
 
 import pytest
+from click.testing import CliRunner
 
+from loaderd.cli.truck import explain
 from loaderd.truck import Truck
 from tests.truck.helpers import EVERYTHING, EXAMPLE, FRAME, loaderd
 
@@ -70,10 +72,6 @@ def test_explain_names_the_line_of_each_value(path):
 
 
 def test_every_line_can_be_explained():
-    from click.testing import CliRunner
-
-    from loaderd.cli.truck import explain
-
     for number, line in enumerate(EVERYTHING.read_text().splitlines(), 1):
         if line[0].isdigit() or " " in line:
             result = CliRunner().invoke(explain, [str(EVERYTHING), str(number)], catch_exceptions=False)

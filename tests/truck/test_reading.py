@@ -9,7 +9,9 @@ WHEEL = "0.5, 0, {rays}, 0, 1, 9999, 0, 0, 2, 80, 5000, 50, face band\n"
 
 
 def reports(text, module=None):
-    return [(d.code, d.line, d.message) for d in linked(text, module).infrastructure.diagnostics]
+    scene = linked(text, module)
+    found = [*scene.infrastructure.diagnostics, *scene.visuals().diagnostics]
+    return [(each.code, each.line, each.message) for each in found]
 
 
 def test_irregular_rows_have_typed_fields():

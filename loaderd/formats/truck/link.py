@@ -1,6 +1,7 @@
 """Links a truckfile's twin into a scene."""
 
 from collections.abc import Iterator, Mapping
+from copy import copy
 from functools import cached_property
 from pathlib import Path
 
@@ -11,7 +12,7 @@ from loaderd.formats.truck.reader import read
 from loaderd.formats.truck.selection import Selection, module_named
 from loaderd.formats.truck.spawn import Vehicle
 from loaderd.formats.truck.twin import CODEC
-from loaderd.formats.truck.visuals import chunks_of, dump_lines, items_of
+from loaderd.formats.truck.visuals import Item, chunks_of, dump_lines, items_of
 from loaderd.scene.diagnostics import Diagnostics, Place, did_you_mean, quoted
 from loaderd.scene.errors import LoadError, shown
 from loaderd.scene.records import ORIGIN
@@ -28,8 +29,6 @@ def link(files: Files, request: Request) -> "LinkedTruck":
 
 
 class LinkedTruck:
-    """Keeps packed records and plain items, and lets the rows go."""
-
     def __init__(self, files: Files, request: Request) -> None:
         self._file = file = shown(request.entry)
         twin = files.twin(request.entry, CODEC)
@@ -48,7 +47,7 @@ class LinkedTruck:
         records, self._lines = {}, {}
         for id, record, line in packed_records(layout, selection, vehicle):
             records[id], self._lines[id] = record, line
-        self._items = items_of(selection, vehicle)
+        self._selection, self._vehicle = selection, vehicle
 
         checks.check_vehicle(selection)
         checks.check_node_order(layout, selection)
@@ -63,15 +62,23 @@ class LinkedTruck:
         self.infrastructure = Infrastructure(records, next(cameras, ORIGIN), in_order)
 
     @cached_property
+    def _items(self) -> tuple[list[Item], Diagnostics]:
+        selection = copy(self._selection)
+        selection.diagnostics = Diagnostics()
+        return items_of(selection, self._vehicle), selection.diagnostics
+
+    @cached_property
     def _chunks(self) -> tuple[Visuals, dict[str, list[int]]]:
-        made = list(chunks_of(self._items))
-        return Visuals([chunk for chunk, _ in made]), {chunk.key: lines for chunk, lines in made}
+        items, diagnostics = self._items
+        made = list(chunks_of(items))
+        visuals = Visuals([chunk for chunk, _ in made], list(diagnostics))
+        return visuals, {chunk.key: lines for chunk, lines in made}
 
     def visuals(self) -> Visuals:
         return self._chunks[0]
 
     def visual_nodes(self) -> Iterator[Mapping[str, object]]:
-        return dump_lines(self._items)
+        return dump_lines(self._items[0])
 
     def locate_record(self, id: str) -> Place | None:
         return Place(self._file, self._lines[id]) if id in self._lines else None

@@ -4,7 +4,6 @@ import errno
 import io
 import os
 import stat
-import tempfile
 from contextlib import suppress
 from pathlib import Path
 
@@ -26,21 +25,29 @@ def read_file(path: Path) -> bytes:
 
 def replace_file(path: Path, data: bytes, *, expected: bytes | None, overwrite: bool) -> None:
     """Write a file all at once. Unless told to overwrite, what is there must be `expected`."""
-    with tempfile.TemporaryDirectory(TEMPORARY_SUFFIX, TEMPORARY_PREFIX, path.parent) as folder:
-        draft = Path(folder, "draft")
-        with draft.open("xb") as file:
-            file.write(data)
-            file.flush()
-            os.fsync(file.fileno())
-        if path.exists():
-            found = read_file(path)
-            if not overwrite and found != expected:
-                cause = "exists already" if expected is None else "has changed since it was read"
-                raise FileChangedError(f"{shown(path)} {cause}, and was left as it is")
-            if found == data:
-                return
-            _take_permissions(draft, path)
-        draft.replace(path)
+    if _needs_writing(path, data, expected, overwrite):
+        draft = path.with_name(f"{TEMPORARY_PREFIX}{os.getpid()}-{os.urandom(6).hex()}{TEMPORARY_SUFFIX}")
+        try:
+            with draft.open("xb") as file:
+                if path.exists():
+                    _take_permissions(draft, path)
+                file.write(data)
+                file.flush()
+                os.fsync(file.fileno())
+            _needs_writing(path, data, expected, overwrite)  # The disk may have taken a while.
+            draft.replace(path)
+        finally:
+            draft.unlink(missing_ok=True)
+
+
+def _needs_writing(path: Path, data: bytes, expected: bytes | None, overwrite: bool) -> bool:
+    if not path.exists():
+        return True
+    found = read_file(path)
+    if not overwrite and found != expected:
+        cause = "exists already" if expected is None else "has changed since it was read"
+        raise FileChangedError(f"{shown(path)} {cause}, and was left as it is")
+    return found != data
 
 
 def _take_permissions(draft: Path, path: Path) -> None:

@@ -52,6 +52,8 @@ def read_text(word: str, notes: Notes) -> str:
 
 
 def read_letters(letters: Letters, default: str, word: str, notes: Notes) -> str:
+    if len(word) == 1 and word in letters.known:
+        return word
     if unknown := _distinct(c for c in word if c not in letters.known and c not in letters.neutral):
         message = f"{quoted(unknown)} in {quoted(word)} is no option here, and the game skips it"
         notes.append(("truck-unknown-option", f"{message}; the options are {', '.join(letters.known)}"))

@@ -1,0 +1,195 @@
+"""Reads a vehicle's size from its `.fiz` file.
+
+The file is read by lines: `Section: Key=value ...`. A later line overrides the keys that it names,
+and `include file {parameter} end` may stand at the start of a line and run over several.
+"""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from os.path import normpath
+from pathlib import Path
+
+from loaderd.formats.interface import Files
+from loaderd.formats.maszyna.twin import ENCODINGS
+from loaderd.scene.diagnostics import Diagnostic, Diagnostics, Place, Site, quoted
+from loaderd.scene.errors import LoadError, shown
+
+MAX_INCLUDE_DEPTH = 16
+MAX_INCLUDES = 1_000
+MAX_CHARACTERS = 4 << 20  # of one vehicle, with its includes and parameters
+MAX_SIZE = 10_000.0  # metres
+MIN_SPACING = 0.2  # metres between the bogies, and between that span and the length
+
+KEYS = {"Param.": ("Category",), "Dimensions:": ("L", "W", "H"), "Wheels:": ("Bd", "Ad")}
+ROAD_CATEGORIES = ("road", "unimog")
+
+QUOTE_OR_COMMENT = re.compile(r'"(?:[^"\\\n]++|\\.)*"?|//[^\n]*+|/\*.*?(?:\*/|\Z)', re.DOTALL)
+WORD = re.compile(r'(?:[^\s;"]++|"[^"]*+"?)+')
+PARAMETER = re.compile(r"\(p([^()]{0,9})\)")
+STATEMENT = re.compile(r"include\b|Param\.|\w+:(?!\S)")
+NUMBER = re.compile(r"[-+]?(?:[0-9]++\.?[0-9]*+|\.[0-9]++)(?:[eE][-+]?[0-9]++)?")
+
+
+@dataclass(frozen=True)
+class Fiz:
+    """`length` is None if the file gives no usable one."""
+
+    length: float | None
+    bogie_spacing: float | None
+    width: float | None
+    height: float | None
+    road: bool
+    diagnostics: tuple[Diagnostic, ...]
+
+
+def read_fiz(files: Files, path: Path) -> Fiz:
+    reader = _Reader(files, path.parent)
+    source = Place(shown(path), 1)
+    try:
+        reader.read(path, source, ())
+    except LoadError as error:
+        reader.diagnostics.error("bad-fiz", source, f"{shown(path.name)}: {error}")
+        return Fiz(None, None, None, None, False, tuple(reader.diagnostics))
+    length, width, height, bogies, axles = map(reader.size, ("L", "W", "H", "Bd", "Ad"))
+    spacing = None
+    if length:
+        spacing = min(max(bogies or 0, axles or 0, MIN_SPACING), max(length - MIN_SPACING, length / 2))
+    else:
+        message = f"{shown(path.name)} gives no length: it needs a line like 'Dimensions: L=16.3'"
+        reader.diagnostics.error("fiz-no-length", reader.values.get("L", ("", source))[1], message)
+    road = reader.values.get("Category", ("",))[0] in ROAD_CATEGORIES
+    return Fiz(length or None, spacing, width, height, road, tuple(reader.diagnostics))
+
+
+class _Reader:
+    def __init__(self, files: Files, folder: Path) -> None:
+        self.values: dict[str, tuple[str, Place]] = {}
+        self.diagnostics = Diagnostics()
+        self._files = files
+        self._folder = folder
+        self._includes = 0
+        self._characters = 0
+
+    def size(self, key: str) -> float | None:
+        """As in the game, a value is the number that it starts with."""
+        if key not in self.values:
+            return None
+        word, place = self.values[key]
+        number = NUMBER.match(word)
+        if not number or not 0 <= float(number[0]) <= MAX_SIZE:
+            message = f"{key}={quoted(word)} is not a size from 0 to {MAX_SIZE:,.0f} m, and is ignored"
+            self.diagnostics.warning("fiz-bad-value", place, message)
+            return None
+        if word[number.end() :].partition("\t")[0]:
+            self.diagnostics.warning("fiz-bad-value", place, f"{key}={quoted(word)} is read as {number[0]}")
+        return float(number[0])
+
+    def read(self, path: Path, source: Place, parameters: tuple[str, ...]) -> None:
+        data = self._files.read(path)
+        self._spend(len(data))
+        for number, statement in _statements(_text_of(data)):
+            place = Place(source.file, number, source.included_from)
+            if isinstance(statement, str):
+                self._take_values(self._substitute(statement, parameters), place)
+            elif statement:
+                written, *given = (self._substitute(word.replace('"', ""), parameters) for word in statement)
+                self._include(written, tuple(given) or parameters, place)
+            else:
+                message = (
+                    "this include lacks its file or its 'end'; the game would swallow the lines after it"
+                )
+                self.diagnostics.error("fiz-bad-include", place, message)
+
+    def _include(self, written: str, parameters: tuple[str, ...], place: Place) -> None:
+        self._includes += 1
+        if len(place.included_from) >= MAX_INCLUDE_DEPTH:
+            raise LoadError(
+                "limit", f"includes are nested over {MAX_INCLUDE_DEPTH} deep, at {quoted(written)}"
+            )
+        if self._includes > MAX_INCLUDES:
+            raise LoadError("limit", f"it leads to more than {MAX_INCLUDES:,} includes")
+        try:
+            if not (path := self._files.find(self._folder, written)):
+                raise LoadError("not_found", f"it is not in {shown(self._folder)}")
+            if path != Path(normpath(self._folder / written.replace("\\", "/").lstrip("/"))):
+                message = f"{quoted(written)} has another letter case on disk, so on Linux it is not found"
+                self.diagnostics.warning("path-case", place, message)
+            self.read(
+                path, Place(shown(path), 1, (Site(place.file, place.line), *place.included_from)), parameters
+            )
+        except LoadError as error:
+            if error.code == "limit":
+                raise
+            self.diagnostics.error("fiz-bad-include", place, f"cannot include {quoted(written)}: {error}")
+
+    def _take_values(self, line: str, place: Place) -> None:
+        for section, keys in KEYS.items():
+            if line.lower().lstrip().startswith(section.lower()):
+                for key in keys:
+                    self._take_value(line.replace('"', ""), section, key, place)
+
+    def _take_value(self, line: str, section: str, key: str, place: Place) -> None:
+        if "#" in line:
+            cause = "the line holds a '#'"
+        elif not line.startswith(section):
+            cause = f"the line must start with {section!r} in that letter case, after spaces only"
+        elif found := re.search(rf" {key}=([^ ]+)", line):
+            self.values[key] = found[1].rstrip(), place
+            return
+        else:
+            cause = f"it must be written ' {key}=value', in that letter case, after a space and not a tab"
+        if re.search(rf"(?i)\b{key}\s*=", line):
+            self.diagnostics.warning(
+                "fiz-ignored-value", place, f"the game does not read {key} here: {cause}"
+            )
+
+    def _substitute(self, text: str, parameters: tuple[str, ...]) -> str:
+        def value(match: re.Match[str]) -> str:
+            number = int(match[1]) if match[1].isdecimal() else 0
+            given = parameters[number - 1] if 0 < number <= len(parameters) else "none"
+            self._spend(len(given))
+            return given
+
+        return PARAMETER.sub(value, text) if parameters else text
+
+    def _spend(self, characters: int) -> None:
+        self._characters += characters
+        if self._characters > MAX_CHARACTERS:
+            raise LoadError("limit", f"with its includes it is over {MAX_CHARACTERS:,} characters long")
+
+
+def _text_of(data: bytes) -> str:
+    if b"\0" in data:
+        raise LoadError("unsupported", "it is UTF-16 or binary, which the game cannot read; save it as UTF-8")
+    if data.isascii():  # The import below takes longer than placing every train.
+        return data.decode()
+    from bs4.dammit import UnicodeDammit
+
+    return UnicodeDammit(data, known_definite_encodings=ENCODINGS).unicode_markup or ""
+
+
+def _statements(text: str) -> Iterator[tuple[int, str | list[str]]]:
+    """Yield each line with its number. An include comes as its words, or as none if it is unfinished."""
+    lines = QUOTE_OR_COMMENT.sub(_without_comment, re.sub(r"\r\r?\n|\r", "\n", text)).split("\n")
+    include: list[str] = []
+    first = 0
+    for number, line in enumerate(lines, 1):
+        if include and STATEMENT.match(line.lstrip()):
+            yield first, []
+            include = []
+        words = WORD.findall(line)
+        if not include and words[:1] != ["include"]:
+            yield number, line.lstrip(" ")
+            continue
+        first = first if include else number
+        include += words[: words.index("end")] if "end" in words else words
+        if "end" in words:
+            yield first, include[1:]
+            include = []
+    if include:
+        yield first, include[1:]
+
+
+def _without_comment(match: re.Match[str]) -> str:
+    return match[0] if match[0].startswith('"') else " " + "\n" * match[0].count("\n")

@@ -4,6 +4,8 @@ from pathlib import Path
 
 import click
 
+from loaderd.locations import configured_path
+
 
 def _as_map(context: click.Context, parameter: click.Parameter, pairs: tuple[str, ...]) -> dict[str, str]:
     if wrong := next((pair for pair in pairs if "=" not in pair), None):
@@ -19,7 +21,7 @@ socket = click.option(
 cache_dir = click.option(
     "--cache-dir",
     type=click.Path(file_okay=False, path_type=Path),
-    envvar="LOADERD_CACHE_DIR",
+    default=lambda: configured_path("cache_dir"),
     help="Keep twins in this folder, not beside their sources.",
 )
 workers = click.option(

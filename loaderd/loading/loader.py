@@ -24,6 +24,7 @@ class Loader:
     def __init__(self, workspace: Workspace, memory_cap: int = 0) -> None:
         self.workspace = workspace
         self.memory_cap = memory_cap
+        self.pinned: set[Path] = set()  # entry files whose scenes are the last to be forgotten
         self._kept: OrderedDict[Hashable, Scene] = OrderedDict()
         self._lock = threading.Lock()
 
@@ -41,7 +42,7 @@ class Loader:
     def load(self, request: Request, snapshot: Snapshot | None = None) -> Scene:
         """Return a scene whose first pass is done. It shows every save made before `snapshot` was."""
         snapshot = snapshot or self.snapshot()
-        key = request.entry, tuple(sorted(request.options.items())), request.thorough, request.assets
+        key = _key_of(request)
         turn = self.workspace.memo.cell(key)
         with turn.lock:
             scene = self._kept.get(key)
@@ -61,6 +62,19 @@ class Loader:
             nothing = Infrastructure({}, ORIGIN, [unloadable(request.entry, error)])
             return Scene(request, snapshot, Unloadable(nothing))
 
+    def refresh(self, request: Request) -> Scene | None:
+        """Link a kept scene again if its files changed, without making it count as used."""
+        key, snapshot = _key_of(request), self.snapshot()
+        turn = self.workspace.memo.cell(key)
+        with turn.lock:
+            if (old := self._kept.get(key)) is None or not snapshot.changes_since(old.snapshot.trace):
+                return None
+            scene = _link(old.request, snapshot)
+            with self._lock:
+                if key in self._kept:
+                    self._kept[key] = scene
+            return scene
+
     def kept(self) -> list[Scene]:
         with self._lock:
             return list(self._kept.values())
@@ -69,8 +83,9 @@ class Loader:
         """Forget the scenes that were used longest ago, until the rest fit the cap."""
         with self._lock:
             size = sum(scene.size for scene in self._kept.values())
-            while self._kept and (size > self.memory_cap or len(self._kept) > MAX_KEPT_SCENES):
-                size -= self._kept.popitem(last=False)[1].size
+            for key in sorted(self._kept, key=lambda key: self._kept[key].request.entry in self.pinned):
+                if size > self.memory_cap or len(self._kept) > MAX_KEPT_SCENES:
+                    size -= self._kept.pop(key).size
 
 
 def format_for(entry: Path) -> Format:
@@ -82,6 +97,10 @@ def format_for(entry: Path) -> Format:
 
 def unloadable(entry: Path, error: LoadError) -> Diagnostic:
     return Diagnostic("error", error.code.replace("_", "-"), error.message, shown(entry), error.line)
+
+
+def _key_of(request: Request) -> Hashable:
+    return request.entry, tuple(sorted(request.options.items())), request.thorough, request.assets
 
 
 def _serves(scene: Scene, request: Request, snapshot: Snapshot) -> bool:

@@ -3,12 +3,12 @@
 import threading
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import cached_property
 
 from loaderd.formats.interface import Infrastructure, Linked, Request, Visuals
 from loaderd.loading.snapshot import Snapshot
-from loaderd.scene.chunks import Chunk
+from loaderd.scene.chunks import MAX_BODY, Chunk
 from loaderd.scene.diagnostics import Diagnostic, Diagnostics
+from loaderd.scene.records import pack
 
 BODY_SIZE = 1 << 19
 MEMORY_PER_RECORD_BYTE = 5  # A record is held packed, in a frame's body and as Python objects.
@@ -23,7 +23,9 @@ class Scene:
         self.snapshot = snapshot
         self.linked = linked
         self.infrastructure: Infrastructure = linked.infrastructure
+        self.record_bodies: list[bytes] = []
         self._visuals: Visuals | None = None
+        self._first_diagnostics = self._all_diagnostics = list(Diagnostics(self.infrastructure.diagnostics))
         self._lock = threading.Lock()
         self.size = 0  # roughly the bytes of memory that it holds
         self._weigh()
@@ -31,19 +33,24 @@ class Scene:
     def visuals(self) -> Visuals:
         with self._lock:
             if self._visuals is None:
-                self._visuals = self.linked.visuals()
+                visuals = self.linked.visuals()
+                first = Diagnostics(self._first_diagnostics)
+                second = [each for each in Diagnostics(visuals.diagnostics) if each not in first]
+                self._all_diagnostics, self._visuals = self._first_diagnostics + second, visuals
                 self._weigh()
             return self._visuals
 
-    @cached_property
-    def record_bodies(self) -> list[bytes]:
-        return list(as_arrays(self.infrastructure.records.values()))
+    @property
+    def is_complete(self) -> bool:
+        return self._visuals is not None
+
+    def prepare(self) -> None:
+        """Fill `record_bodies`, which only a first generation needs."""
+        self.record_bodies = self.record_bodies or list(as_arrays(self.infrastructure.records.values()))
 
     def diagnostics(self, *, visual: bool) -> list[Diagnostic]:
         """Return those of the first pass, followed by what the second adds to them."""
-        first = Diagnostics(self.infrastructure.diagnostics)
-        second = Diagnostics(self.visuals().diagnostics if visual else ())
-        return [*first, *(diagnostic for diagnostic in second if diagnostic not in first)]
+        return self._all_diagnostics if visual and self.visuals() else self._first_diagnostics
 
     def _weigh(self) -> None:
         chunks = self._visuals.chunks if self._visuals else ()
@@ -64,6 +71,18 @@ class Difference:
 
     def __bool__(self) -> bool:
         return any(vars(self).values())
+
+    def removal_bodies(self) -> list[bytes]:
+        """Return the bodies of the `update` frames. It takes a very large change to need more than one."""
+        bodies, size = [], 0
+        removed: dict[str, list[str]] = {"records": [], "chunks": []}
+        for kind, names in (("records", self.removed_records), ("chunks", self.removed_chunks)):
+            for name in names:
+                if (size := size + (cost := len(name.encode()) + 5)) > MAX_BODY - 64:
+                    bodies.append(pack(removed))
+                    removed, size = {"records": [], "chunks": []}, cost
+                removed[kind].append(name)
+        return [*bodies, pack(removed)]
 
 
 def difference(old: Scene, new: Scene, *, infrastructure: bool, visual: bool) -> Difference:

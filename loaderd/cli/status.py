@@ -1,0 +1,81 @@
+import socket as sockets
+from pathlib import Path
+from typing import Any
+
+import click
+import msgspec
+
+from loaderd.cli import options as flags
+from loaderd.cli.output import Failure, counted, printable
+from loaderd.locations import default_socket
+from loaderd.protocol import PROTOCOL, SIZES, frame
+
+TIMEOUT = 10.0
+SHOWN = 5
+
+
+@click.command("status")
+@flags.socket
+@click.option("--json", "as_json", is_flag=True, help="Print the daemon's answer as JSON.")
+def command(socket: Path | None, as_json: bool) -> None:
+    """Show what the daemon is doing. Exits with 1 if none answers."""
+    address = socket or default_socket()
+    try:
+        status = _ask(address)
+    except OSError as error:
+        raise Failure(f"no daemon answers at {address}: {error.strerror or error}") from None
+    if as_json:
+        click.echo(msgspec.json.encode(status))
+        return
+    for label, text in _rows(status):
+        click.echo(f"{label:10}{printable(text)}")
+
+
+def _ask(address: Path) -> dict[str, Any]:
+    """A plain socket, since importing asyncio would take longer than all the rest."""
+    with sockets.socket(sockets.AF_UNIX) as connection, connection.makefile("rb") as replies:
+        connection.settimeout(TIMEOUT)
+        connection.connect(str(address))
+        connection.sendall(
+            frame({"type": "hello", "id": 1, "protocol": PROTOCOL}) + frame({"type": "status", "id": 2})
+        )
+        while len(sizes := replies.read(SIZES.size)) == SIZES.size:
+            reply = msgspec.msgpack.decode(replies.read(SIZES.unpack(sizes)[0]), type=dict[str, Any])
+            if reply["type"] == "error":
+                raise Failure(reply["message"])
+            if reply["type"] == "status":
+                return {key: value for key, value in reply.items() if key not in ("type", "id")}
+    raise ConnectionError("it closed the connection")
+
+
+def _rows(status: dict[str, Any]) -> list[tuple[str, str]]:
+    watching, cache = status["watching"], status["cache"]
+    scenes = counted(len(cache["scenes"]), "scene")
+    mode = watching["mode"] + (", scanning" if watching["scanning"] else "")
+    degraded = (
+        [("degraded", watching["cause"]), ("remedy", watching["remedy"])] if watching["degraded"] else []
+    )
+    return [
+        ("daemon", f"loaderd {status['version']}, process {status['pid']}, up {status['uptime']:,.0f} s"),
+        *(("root", root) for root in status["roots"]),
+        ("watching", mode),
+        *degraded,
+        (
+            "workers",
+            f"{status['workers']}, {status['compiling']} compiling, {status['queued']:,} files queued",
+        ),
+        ("twins", f"{status['compiled']:,} compiled, {status['failed']:,} failed"),
+        ("clients", f"{status['clients']}, {status['followers']} following"),
+        (
+            "cache",
+            f"{scenes}, {cache['bytes'] >> 20:,} of {cache['cap'] >> 20:,} MiB",
+        ),
+        *(("failed", failure["cause"]) for failure in status["failures"][-SHOWN:]),
+        *(
+            (
+                "loaded",
+                f"{load['path']}: playable {load['playable']:.3f} s, complete {load['complete']:.3f} s",
+            )
+            for load in status["loads"][-SHOWN:]
+        ),
+    ]

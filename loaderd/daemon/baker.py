@@ -1,0 +1,136 @@
+"""Keeps the twins under the roots fresh, and removes those whose source is gone."""
+
+import os
+import time
+from collections.abc import Iterable
+from concurrent.futures import Future
+from contextlib import suppress
+from functools import partial
+from pathlib import Path
+from typing import NamedTuple
+
+from loaderd.daemon.logs import log
+from loaderd.loading.baking import (
+    TWIN_ENDINGS,
+    bakeable,
+    files_under,
+    is_abandoned_draft,
+    is_own_twin,
+    remove,
+)
+from loaderd.loading.fetching import Workspace
+from loaderd.loading.scheduler import Priority
+from loaderd.twins.sources import stamp_of
+from loaderd.twins.store import UNUSUAL_SUFFIX, Outcome, Slot
+from loaderd.twins.worker import Task
+
+EVENT_DELAY = 2.0  # seconds, within which a change's event may still be on its way
+MAX_QUEUED = 4096
+
+
+class Seen(NamedTuple):
+    """A source and its twins at its last bake. While these stand it is left alone, even if it failed."""
+
+    source: bytes
+    twins: object = None  # None while it is being baked
+
+
+class Baker:
+    """Runs in the watcher's thread."""
+
+    def __init__(self, workspace: Workspace) -> None:
+        self.stopped = False
+        self._workspace = workspace
+        self._store = workspace.store
+        self._seen: dict[str, Seen] = {}
+
+    def scan(self) -> list[str]:
+        """Look at everything. Return the sources that had changed long enough ago for an event to tell."""
+        unseen, overdue = set(self._seen), []
+        before = time.time() - EVENT_DELAY
+        for root in self._workspace.roots.folders:
+            for name in (*files_under(root), *files_under(Path(self._store.mirror_of(root)))):
+                unseen.discard(name)
+                if (changed_at := self._look_at(name, Priority.BACKGROUND)) and changed_at < before:
+                    overdue.append(name)
+        for name in unseen:
+            self._seen.pop(name, None)
+        return overdue
+
+    def notice(self, paths: Iterable[str]) -> None:
+        """Look at the paths of some events. A folder that is moved in has one event for all that it holds."""
+        for path in paths:
+            if not self._is_plain(path):
+                continue
+            if os.path.isdir(path):
+                for name in files_under(Path(path)):
+                    self._look_at(name, Priority.BACKGROUND)
+            elif path.lower().endswith(TWIN_ENDINGS):
+                self._look_at(path[:-1], Priority.BACKGROUND)
+            else:
+                self._seen.pop(path, None)  # Its stat data may not show the change.
+                self._look_at(path, Priority.EDIT)
+                if not os.path.lexists(path):
+                    for twin in (
+                        f"{path}b",
+                        *files_under(Path(self._store.mirror_of(path))),
+                        self._store.mirror_of(f"{path}b"),
+                    ):
+                        self._tidy(twin)
+
+    def _is_plain(self, path: str) -> bool:
+        """The watcher follows links to folders, but what lies behind one counts only by its own name."""
+        return os.path.realpath(path) == path and self._workspace.roots.hold(path)
+
+    def _look_at(self, name: str, priority: Priority) -> float | None:
+        """Bake a source if it or its twin changed. If it was the source, return when."""
+        if (source := bakeable(name, self._store)) is None:
+            self._tidy(name)
+            return None
+        slot, status = source
+        seen, stamp = self._seen.get(name), stamp_of(status)
+        changed = seen is None or seen.source != stamp
+        if seen and not changed and seen.twins in (None, _twins_of(slot)):
+            return None
+        scheduler = self._workspace.scheduler
+        while scheduler.queued > MAX_QUEUED and priority == Priority.BACKGROUND and not self.stopped:
+            time.sleep(0.01)
+        if not self.stopped:
+            self._seen[name] = Seen(stamp)
+            job = scheduler.submit(Task(slot), status.st_size, priority)
+            job.add_done_callback(partial(self._baked, slot, stamp))
+        return status.st_ctime if changed else None
+
+    def _baked(self, slot: Slot, stamp: bytes, job: Future[Outcome]) -> None:
+        if self._seen.get(name := str(slot.source)) == Seen(stamp):
+            self._seen[name] = Seen(stamp, _twins_of(slot))
+
+    def _tidy(self, name: str) -> None:
+        is_cached = name.endswith(UNUSUAL_SUFFIX) and name.startswith(f"{self._store.folder}/")
+        is_twin = is_cached or name.lower().endswith(TWIN_ENDINGS)
+        if (is_twin and _is_gone(self._store.source_of(name)) and is_own_twin(name)) or is_abandoned_draft(
+            name
+        ):
+            with suppress(OSError):
+                remove(Path(name))
+                log.info(
+                    "removed",
+                    file=Path(name),
+                    reason="its source is gone" if is_twin else "its writer is gone",
+                )
+
+
+def _is_gone(source: str) -> bool:
+    try:
+        os.lstat(source)
+    except OSError as error:
+        return isinstance(error, FileNotFoundError | NotADirectoryError)
+    return False
+
+
+def _twins_of(slot: Slot) -> object:
+    for place in reversed(slot.places):
+        with suppress(OSError):
+            status = os.lstat(place)
+            return status.st_ino, status.st_size, status.st_mtime_ns
+    return ()

@@ -1,0 +1,86 @@
+"""The daemon's scenes: runs the loader off the event loop, and keeps recent scenes linked."""
+
+import asyncio
+import time
+from collections import deque
+from collections.abc import Callable, Hashable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from typing import TypeVar
+from weakref import WeakValueDictionary
+
+from loaderd.daemon.hints import Hints
+from loaderd.daemon.logs import log
+from loaderd.formats.interface import Request, Visuals
+from loaderd.loading.loader import Loader
+from loaderd.loading.scenes import Scene
+from loaderd.loading.snapshot import Snapshot
+from loaderd.scene.errors import LoadError
+
+T = TypeVar("T")
+
+LINKING_THREADS = 8
+RECENT_LOADS = 10
+RELINK_DELAY = 0.3  # seconds after a hint, so that followers go first and a save can finish
+
+
+class Library:
+    def __init__(self, loader: Loader) -> None:
+        self.loader = loader
+        self.hints = Hints()
+        self.recent_loads: deque[dict[str, object]] = deque(maxlen=RECENT_LOADS)
+        self._threads = ThreadPoolExecutor(LINKING_THREADS, "linker")
+        self._turns: WeakValueDictionary[Hashable, asyncio.Lock] = WeakValueDictionary()
+
+    async def in_turn(self, key: Hashable, work: Callable[[], T]) -> T:
+        """Do work in a thread. Those with one key queue here, where a crowd takes up no threads."""
+        async with self._turns.setdefault(key, asyncio.Lock()):
+            return await asyncio.get_running_loop().run_in_executor(self._threads, work)
+
+    async def load(self, request: Request, snapshot: Snapshot) -> Scene:
+        def work() -> Scene:
+            scene = self.loader.load(request, snapshot)
+            scene.prepare()
+            return scene
+
+        return await self.in_turn(request.entry, work)
+
+    async def visuals(self, scene: Scene) -> Visuals:
+        def work() -> Visuals:
+            visuals = scene.visuals()
+            self.loader.trim()
+            return visuals
+
+        return scene.visuals() if scene.is_complete else await self.in_turn(scene, work)
+
+    async def preload(self, paths: Sequence[str]) -> None:
+        self.loader.pinned.clear()
+        for path in paths:
+            try:
+                entry = await asyncio.to_thread(self.loader.entry_for, path)
+                self.loader.pinned.add(entry)
+                await self.visuals(await self.load(Request(entry), self.loader.snapshot()))
+                log.info("preloaded", file=entry)
+            except LoadError as error:
+                log.warning("cannot preload", file=path, cause=error.message)
+
+    async def keep_linked(self) -> None:
+        """Link kept scenes again after an edit, so that their next load is hot."""
+        with self.hints.bell() as bell:
+            while True:
+                await self.hints.wait(bell, None)
+                await asyncio.sleep(RELINK_DELAY)
+                await self.hints.wait(bell, 0)
+                for request in [scene.request for scene in self.loader.kept()]:
+                    await self._relink(request)
+
+    async def _relink(self, request: Request) -> None:
+        since = time.perf_counter()
+        try:
+            if scene := await self.in_turn(request.entry, lambda: self.loader.refresh(request)):
+                await self.visuals(scene)
+                await self.in_turn(scene, scene.prepare)
+                log.info("linked again", file=request.entry, seconds=round(time.perf_counter() - since, 3))
+        except LoadError as error:
+            log.info("cannot link again", file=request.entry, cause=error.message)
+        except Exception:
+            log.exception("linking again failed", file=request.entry)

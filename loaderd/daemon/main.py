@@ -1,0 +1,101 @@
+"""Runs the daemon: as a process of its own, or privately inside a command."""
+
+import asyncio
+import gc
+import os
+import resource
+import signal
+import sys
+import tempfile
+from collections.abc import AsyncIterator, Mapping
+from contextlib import asynccontextmanager
+from pathlib import Path
+
+from loaderd import __version__
+from loaderd.daemon import systemd
+from loaderd.daemon.config import Config, ConfigError, read_config
+from loaderd.daemon.listener import listening, set_permissions
+from loaderd.daemon.logs import configure_logs, log
+from loaderd.daemon.server import Daemon
+from loaderd.formats import FORMATS
+from loaderd.loading.workers import ProcessWorker, Worker
+from loaderd.scene.errors import shown
+
+
+async def serve(file: Path | None, flags: Mapping[str, object]) -> None:
+    """Serve until SIGTERM or SIGINT. Raises `ConfigError` if it cannot start."""
+    signals: asyncio.Queue[signal.Signals] = asyncio.Queue()
+    for number in (signal.SIGTERM, signal.SIGINT, signal.SIGHUP):
+        asyncio.get_running_loop().add_signal_handler(number, signals.put_nowait, number)
+    config = await _checked_config(file, flags)
+    configure_logs(config)
+    with listening(config) as listener:
+        address = Path(listener.getsockname())
+        daemon = Daemon(config, ProcessWorker)
+        for format in FORMATS:
+            format.linker  # noqa: B018  # Imported now, so that the first load does not pay for it.
+        _tune_process()
+        async with daemon.serving(listener):
+            watchdog = asyncio.create_task(systemd.feed_watchdog())
+            log.info("serving", version=__version__, socket=address, roots=list(map(shown, config.roots)))
+            systemd.notify("READY=1")
+            while await signals.get() == signal.SIGHUP:
+                systemd.notify("RELOADING=1")
+                await _reload(daemon, address, file, flags)
+                systemd.notify("READY=1")
+            systemd.notify("STOPPING=1")
+            watchdog.cancel()
+    log.info("stopped")
+
+
+@asynccontextmanager
+async def private_daemon(root: Path, cache_dir: Path | None, *, watch: bool) -> AsyncIterator[Path]:
+    """Serve one root on the running loop, and yield the socket. It compiles only what is loaded."""
+    _tune_process()
+    with tempfile.TemporaryDirectory(prefix="loaderd-") as folder:
+        config = Config(
+            roots=(str(root),),
+            socket=os.path.join(folder, "socket"),
+            cache_dir=str(cache_dir) if cache_dir else None,
+            watch="events" if watch else "off",
+            log_level="warning",
+            log_format="console",
+        )
+        configure_logs(config)
+        with listening(config) as listener:
+            async with Daemon(config, Worker, bakes=False).serving(listener):
+                yield Path(folder, "socket")
+
+
+async def _checked_config(file: Path | None, flags: Mapping[str, object]) -> Config:
+    config = await read_config(file, flags)
+    for root in config.roots:
+        if not await asyncio.to_thread(os.path.isdir, root):
+            raise ConfigError(f"the root {root} is no folder")
+    return config
+
+
+async def _reload(daemon: Daemon, address: Path, file: Path | None, flags: Mapping[str, object]) -> None:
+    old = daemon.config
+    try:
+        config = await _checked_config(file, flags)
+        if (config.socket_mode, config.socket_group) != (old.socket_mode, old.socket_group):
+            set_permissions(address, config)
+    except ConfigError as error:
+        log.error("the old config stays in force", cause=shown(str(error)))
+        return
+    if config.socket != old.socket:
+        log.warning("the socket moves only at a restart", socket=address)
+    configure_logs(config)
+    daemon.configure(config)
+    log.info("reloaded the config")
+
+
+def _tune_process() -> None:
+    sys.setswitchinterval(0.001)  # The loop then waits no longer than this for a linking thread.
+    gc.freeze()
+    gc.set_threshold(
+        100_000
+    )  # Scenes are many objects with hardly any cycles, and a collection stalls the loop.
+    _, most = resource.getrlimit(resource.RLIMIT_NOFILE)
+    resource.setrlimit(resource.RLIMIT_NOFILE, (most, most))

@@ -1,0 +1,137 @@
+"""The daemon: its parts, its clients and its status."""
+
+import asyncio
+import os
+import socket
+import time
+from collections.abc import AsyncIterator, Collection
+from contextlib import asynccontextmanager, suppress
+from pathlib import Path
+from typing import Any
+
+from loaderd import __version__
+from loaderd.daemon.channel import Channel
+from loaderd.daemon.config import Config
+from loaderd.daemon.connection import Connection
+from loaderd.daemon.library import Library
+from loaderd.daemon.logs import log_outcome
+from loaderd.daemon.watcher import Watcher
+from loaderd.loading.fetching import Workspace
+from loaderd.loading.loader import Loader
+from loaderd.loading.paths import Roots
+from loaderd.loading.scheduler import Scheduler, default_workers
+from loaderd.loading.workers import Worker
+from loaderd.scene.errors import shown
+from loaderd.twins.store import Store
+
+SEND_BUFFER = 1 << 20
+
+
+class Daemon:
+    """Make it on its event loop. Without `bakes`, it watches only for the sake of followers."""
+
+    def __init__(self, config: Config, worker_kind: type[Worker], *, bakes: bool = True) -> None:
+        self._loop = asyncio.get_running_loop()
+        self._started = time.monotonic()
+        self._bakes = bakes
+        self._scheduler = Scheduler(worker_kind, 0, log_outcome)
+        self._library = Library(Loader(Workspace(Roots([]), Store(), self._scheduler)))
+        self._connections: set[Connection] = set()
+        self._watcher: Watcher | None = None
+        self._preloading: asyncio.Task[None] | None = None
+        self.configure(config)
+
+    def configure(self, config: Config) -> None:
+        """Put settings in force. Clients stay connected, and followers see the new roots."""
+        self.config = config
+        loader = self._library.loader
+        loader.workspace.roots = Roots(map(Path, config.roots))
+        loader.workspace.store = Store(Path(config.cache_dir) if config.cache_dir else None)
+        loader.memory_cap = config.memory_cap_mib << 20
+        loader.trim()
+        self._scheduler.resize(config.workers or default_workers())
+        self._stop_background_work()
+        if config.watch != "off":
+            self._watcher = Watcher(loader.workspace, config, self._on_change, bakes=self._bakes)
+        self._preloading = asyncio.create_task(self._library.preload(config.preload))
+        self._hint(())
+
+    @asynccontextmanager
+    async def serving(self, listener: socket.socket) -> AsyncIterator[None]:
+        server = await asyncio.start_unix_server(  # The socket's file may be systemd's, so it stays.
+            self._serve_client, sock=listener, backlog=socket.SOMAXCONN, cleanup_socket=False
+        )
+        keeping = asyncio.create_task(self._library.keep_linked())
+        try:
+            yield
+        finally:
+            server.close()
+            keeping.cancel()
+            self._stop_background_work()
+            for connection in self._connections:
+                connection.channel.abort()
+            self._scheduler.close()
+
+    def status(self) -> dict[str, Any]:
+        scheduler, loader, watcher = self._scheduler, self._library.loader, self._watcher
+        trouble, scenes = watcher.trouble if watcher else None, loader.kept()
+        return {
+            "version": __version__,
+            "pid": os.getpid(),
+            "uptime": round(time.monotonic() - self._started, 1),
+            "roots": [shown(root) for root in loader.workspace.roots.folders],
+            "workers": len(scheduler.workers),
+            "queued": scheduler.queued,
+            "compiling": scheduler.compiling,
+            "compiled": scheduler.counts["compiled"],
+            "failed": scheduler.counts["failed"],
+            "clients": len(self._connections),
+            "followers": sum(connection.followers for connection in self._connections),
+            "watching": {
+                "mode": self.config.watch,
+                "scanning": bool(watcher and watcher.scanning),
+                "degraded": trouble is not None,
+                "cause": trouble and trouble[0],
+                "remedy": trouble and trouble[1],
+            },
+            "cache": {
+                "scenes": [shown(scene.request.entry) for scene in scenes],
+                "bytes": sum(scene.size for scene in scenes),
+                "cap": loader.memory_cap,
+            },
+            "failures": [{"path": path, "cause": cause} for path, cause in list(scheduler.failures)],
+            "loads": list(self._library.recent_loads),
+        }
+
+    async def _serve_client(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
+        channel = Channel(writer, self.config.client_timeout)
+        if len(self._connections) >= self.config.max_clients:
+            with suppress(ConnectionError):
+                message = f"the daemon serves at most {self.config.max_clients} clients at once"
+                await channel.send("error", None, code="limit", message=message)
+            return await channel.close()
+        with suppress(OSError):
+            writer.get_extra_info("socket").setsockopt(socket.SOL_SOCKET, socket.SO_SNDBUF, SEND_BUFFER)
+        connection = Connection(self._library, reader, channel, self.status)
+        self._connections.add(connection)
+        try:
+            await connection.serve(self.config.client_timeout)
+            return await channel.close()
+        finally:
+            self._connections.remove(connection)
+
+    def _on_change(self, paths: Collection[str]) -> None:
+        """Called in the watcher's threads."""
+        with suppress(RuntimeError):  # The loop has closed.
+            self._loop.call_soon_threadsafe(self._hint, paths)
+
+    def _hint(self, paths: Collection[str]) -> None:
+        self._library.hints.reliable = bool(self._watcher and self._watcher.reliable)
+        self._library.hints.give(paths)
+
+    def _stop_background_work(self) -> None:
+        if self._watcher:
+            self._watcher.stop()
+            self._watcher = None
+        if self._preloading:
+            self._preloading.cancel()

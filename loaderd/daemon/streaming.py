@@ -1,0 +1,117 @@
+"""One load's stream: its first generation and, if it is followed, each later one."""
+
+import asyncio
+import secrets
+import time
+from collections.abc import Iterable, Sequence
+from math import hypot
+
+from loaderd import protocol
+from loaderd.daemon.channel import Channel
+from loaderd.daemon.following import Change, Follower
+from loaderd.daemon.library import Library
+from loaderd.daemon.logs import log
+from loaderd.formats.interface import Request
+from loaderd.loading.loader import format_for
+from loaderd.loading.scenes import Scene, as_arrays
+from loaderd.scene.chunks import Chunk
+from loaderd.scene.diagnostics import Diagnostic
+from loaderd.scene.errors import shown
+from loaderd.scene.records import Vector, pack
+
+WRITE_SIZE = 1 << 18  # Chunks go out about so many bytes at a time, and `focus` reorders the rest.
+PROGRESS_INTERVAL = 0.1
+KEPT_GENERATIONS = 2
+
+
+class Stream:
+    def __init__(self, library: Library, channel: Channel, load: protocol.Load) -> None:
+        self.follows = bool(load.follow)
+        self.scenes: dict[int, Scene] = {}  # the latest generations, for `locate`
+        self._library = library
+        self._channel = channel
+        self._load = load
+        self._infrastructure = load.passes is None or "infrastructure" in load.passes
+        self._visual = load.passes is None or "visual" in load.passes
+        self._position = load.position
+        self._unsent: list[Chunk] = []  # farthest first
+
+    def focus(self, position: Vector) -> None:
+        self._position = x, _, z = position
+        self._unsent.sort(key=lambda chunk: -hypot(chunk.origin[0] - x, chunk.origin[2] - z))
+
+    async def run(self) -> None:
+        since = time.perf_counter()
+        entry = await asyncio.to_thread(self._library.loader.entry_for, self._load.path)
+        format_for(entry)
+        seed = secrets.randbits(32) if self._load.seed is None else self._load.seed
+        options = {key: str(value) for key, value in (self._load.options or {}).items()}
+        request = Request(entry, seed, options)
+        await self._channel.send("started", self._load.id, seed=seed, path=shown(entry))
+        with self._library.hints.bell() as bell:
+            await self._first_generation(request, since)
+            if self.follows:
+                follower = Follower(
+                    self._library, request, self.scenes[0], self._infrastructure, self._visual
+                )
+                while True:
+                    await self._update(await follower.next_change(bell))
+
+    async def _first_generation(self, request: Request, since: float) -> None:
+        id, send = self._load.id, self._channel.send
+        scene = self.scenes[0] = await self._link(request)
+        if self._infrastructure:
+            await self._channel.send_bodies({"type": "infrastructure"}, id, scene.record_bodies)
+        await self._send_diagnostics(first := scene.diagnostics(visual=False))
+        await send("playable", id, start=scene.infrastructure.start)
+        playable = time.perf_counter() - since
+        if self._visual:
+            chunks = (await self._library.visuals(scene)).chunks
+            await send("progress", id, stage="chunks", done=0, total=len(chunks))
+            await self._send_chunks(chunks, scene)
+            await self._send_diagnostics(scene.diagnostics(visual=True)[len(first) :])
+        await send("complete", id, generation=0)
+        seconds = {"playable": round(playable, 4), "complete": round(time.perf_counter() - since, 4)}
+        self._library.recent_loads.append({"path": shown(request.entry), **seconds})
+        log.info("loaded", file=request.entry, seed=request.seed, **seconds)
+
+    async def _link(self, request: Request) -> Scene:
+        snapshot = self._library.loader.snapshot()
+        linking = asyncio.create_task(self._library.load(request, snapshot))
+        try:
+            while not (await asyncio.wait([linking], timeout=PROGRESS_INTERVAL))[0]:
+                done, total = snapshot.progress()
+                if total:
+                    await self._channel.send(
+                        "progress", self._load.id, stage="compile", done=done, total=total
+                    )
+            return linking.result()
+        finally:
+            linking.cancel()
+
+    async def _update(self, change: Change) -> None:
+        id, difference, generation = self._load.id, change.difference, max(self.scenes) + 1
+        self.scenes[generation] = change.scene
+        self.scenes.pop(generation - KEPT_GENERATIONS, None)
+        head = {"type": "update", "generation": generation, "files": change.files, "seconds": change.seconds}
+        await self._channel.send_bodies(head, id, change.removal_bodies)
+        await self._channel.send_bodies({"type": "infrastructure"}, id, change.record_bodies)
+        await self._send_chunks(difference.chunks, change.scene)
+        await self._send_diagnostics(change.scene.diagnostics(visual=self._visual))
+        await self._channel.send("complete", id, generation=generation)
+        log.info("updated", file=change.scene.request.entry, changed=change.files, seconds=change.seconds)
+
+    async def _send_chunks(self, chunks: Iterable[Chunk], scene: Scene) -> None:
+        self._unsent = list(chunks)
+        self.focus(self._position or scene.infrastructure.start)
+        while self._unsent:
+            batch, size = [], 0
+            while self._unsent and size < WRITE_SIZE:
+                batch.append(chunk := self._unsent.pop())
+                size += len(chunk.body)
+            await self._channel.send_chunks(self._load.id, batch)
+
+    async def _send_diagnostics(self, diagnostics: Sequence[Diagnostic]) -> None:
+        await self._channel.send_bodies(
+            {"type": "diagnostics"}, self._load.id, as_arrays(map(pack, diagnostics))
+        )

@@ -1,0 +1,118 @@
+"""Frames and requests, as both ends see them. No I/O. docs/protocol.md is the contract."""
+
+import math
+import struct
+from collections.abc import Mapping
+from typing import Annotated, Any, Literal
+
+import msgspec
+from msgspec import Meta, Struct
+
+__all__ = ["MAX_BODY", "MAX_REQUEST_HEAD", "PROTOCOL", "SIZES", "frame"]
+
+PROTOCOL = 1
+SIZES = struct.Struct("<II")
+MAX_REQUEST_HEAD = 64 << 10
+MAX_BODY = 4 << 20
+
+Id = Annotated[int, Meta(ge=0)]
+Position = tuple[float, float, float]
+Pass = Literal["infrastructure", "visual"]
+PathText = Annotated[str, Meta(min_length=1, max_length=4096)]
+
+
+class Message(Struct, tag_field="type", tag=str.lower, kw_only=True):
+    id: Id
+
+
+class Hello(Message):
+    protocol: int
+
+
+class Load(Message):
+    path: PathText
+    seed: Annotated[int, Meta(ge=0, lt=2**32)] | None = None
+    position: Position | None = None
+    passes: Annotated[tuple[Pass, ...], Meta(min_length=1)] | None = None
+    follow: bool | None = None
+    options: dict[str, str | int | float | bool] | None = None
+
+
+class Focus(Message):
+    load: Id
+    position: Position
+
+
+class Cancel(Message):
+    load: Id
+
+
+class Locate(Message):
+    load: Id
+    generation: Id | None = None
+    record: str | None = None
+    chunk: str | None = None
+    index: Id = 0
+
+
+class Bake(Message):
+    path: PathText
+
+
+class Status(Message):
+    pass
+
+
+AnyRequest = Hello | Load | Focus | Cancel | Locate | Bake | Status
+REQUEST_TYPES = ("hello", "load", "focus", "cancel", "locate", "bake", "status")
+
+
+class BadRequest(Exception):
+    """`id` is the request's own, if it has a usable one."""
+
+    def __init__(self, code: str, message: str, id: int | None = None) -> None:
+        super().__init__(message)
+        self.code = code
+        self.id = id
+
+
+def frame(head: Mapping[str, Any], body: bytes = b"") -> bytes:
+    packed = msgspec.msgpack.encode(head)
+    return SIZES.pack(len(packed), len(body)) + packed + body
+
+
+def frame_start(head: bytes, packed_id: bytes, body_size: int) -> bytes:
+    """Return a frame up to its body, with an id added to a head that is packed already."""
+    if head[0] == 0xDE:
+        count, entries = int.from_bytes(head[1:3], "big"), head[3:]
+    else:
+        count, entries = head[0] & 0x0F, head[1:]
+    start = b"\xde" + (count + 1).to_bytes(2, "big") + b"\xa2id" + packed_id
+    return SIZES.pack(len(start) + len(entries), body_size) + start + entries
+
+
+def request_size(sizes: bytes) -> int:
+    """Return the size of the head that follows. After an error, the framing is lost."""
+    head_size, body_size = SIZES.unpack(sizes)
+    if head_size > MAX_REQUEST_HEAD:
+        raise BadRequest("limit", f"a request's head has at most {MAX_REQUEST_HEAD} bytes, not {head_size}")
+    if body_size:
+        raise BadRequest("bad_request", "a request has no body")
+    return int(head_size)
+
+
+def parse_request(head: bytes) -> AnyRequest:
+    try:
+        fields = msgspec.msgpack.decode(head, type=dict[str, Any])
+    except (ValueError, TypeError, OverflowError, RecursionError, msgspec.DecodeError) as error:
+        raise BadRequest("bad_request", f"the head is no msgpack map with string keys: {error}") from None
+    id = fields["id"] if type(fields.get("id")) is int and fields["id"] >= 0 else None
+    if isinstance(kind := fields.get("type"), str) and kind not in REQUEST_TYPES:
+        raise BadRequest("unsupported", f"there is no request {kind[:80]!r}", id)
+    try:
+        request: AnyRequest = msgspec.convert(fields, AnyRequest)
+    except msgspec.ValidationError as error:
+        raise BadRequest("bad_request", str(error)[:500], id) from None
+    if not all(map(math.isfinite, getattr(request, "position", None) or ())):
+        raise BadRequest("bad_request", "a position must be three finite numbers", id)
+    return request

@@ -1,7 +1,7 @@
 import codecs
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 
 from loaderd.formats.msts import tdb, tsection
@@ -115,7 +115,6 @@ def test_what_is_not_a_number_is_malformed(word):
         Fields(Diagnostics()).numbers(parse(f"A ( {word} )")[0].children[0], 0, 1)
 
 
-@settings(derandomize=True, max_examples=150, deadline=None, database=None)
 @given(st.sampled_from([(TDB, tdb.CODEC), (SECTIONS, tsection.CODEC)]), st.data())
 def test_a_damaged_file_still_compiles_to_a_twin_that_opens(file, data):
     words = VALE[file[0]].split(" ")

@@ -2,7 +2,7 @@ import math
 
 import msgspec
 import pytest
-from hypothesis import assume, given, settings
+from hypothesis import assume, given
 from hypothesis import strategies as st
 
 from loaderd.scene.records import pack
@@ -11,7 +11,6 @@ from loaderd.track.records import Dynamic, Track
 from loaderd.track.train import placed, train_length
 from tests.track.layouts import fork, graph_of, lines, ring, straight, total_length
 
-seeded = settings(derandomize=True, max_examples=60, deadline=None, database=None)
 VAN = Car(10, 6)
 
 
@@ -37,7 +36,6 @@ def dot(one, other):
     return sum(map(math.prod, zip(one, other, strict=True)))
 
 
-@seeded
 @given(trains())
 def test_a_trains_ends_are_its_length_apart_along_the_track(train):
     traveller = train.rear.copy()
@@ -45,7 +43,6 @@ def test_a_trains_ends_are_its_length_apart_along_the_track(train):
     assert traveller.position == pytest.approx(train.front.position, abs=1e-6)
 
 
-@seeded
 @given(trains())
 def test_matrices_are_orthonormal_right_handed_and_face_the_nose(train):
     for car, pose in zip(train.cars, train.poses, strict=True):
@@ -61,7 +58,6 @@ def test_matrices_are_orthonormal_right_handed_and_face_the_nose(train):
         assert y[1] > 0.99
 
 
-@seeded
 @given(trains())
 def test_records_give_the_same_train(train):
     sent = (

@@ -2,7 +2,7 @@ import math
 
 import msgspec
 import pytest
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 
 from loaderd.scene.records import pack
@@ -10,7 +10,6 @@ from loaderd.track import TrackGraph, TrackPosition, Traveller
 from loaderd.track.records import Joint, Junction, Track
 from tests.track.layouts import fork, graph_of, lines, ring, straight, total_length
 
-seeded = settings(derandomize=True, max_examples=60, deadline=None, database=None)
 fractions = st.floats(0.001, 0.999)
 
 
@@ -25,7 +24,6 @@ def assert_together(one, other):
     assert sum(map(math.prod, zip(one.forward, other.forward, strict=True))) > 0.99
 
 
-@seeded
 @given(lines(), fractions, fractions)
 def test_moving_there_and_back_returns_to_the_start(graph, here, there):
     start = along(graph, here * total_length(graph))
@@ -34,7 +32,6 @@ def test_moving_there_and_back_returns_to_the_start(graph, here, there):
     assert_together(traveller, start)
 
 
-@seeded
 @given(lines(), fractions, fractions)
 def test_two_moves_equal_one_move_of_their_sum(graph, first, last):
     traveller = along(graph, first * total_length(graph))
@@ -42,7 +39,6 @@ def test_two_moves_equal_one_move_of_their_sum(graph, first, last):
     assert_together(traveller, along(graph, last * total_length(graph)))
 
 
-@seeded
 @given(lines(), st.floats(0, 0.99))
 def test_a_short_move_covers_its_distance_the_way_that_the_traveller_faces(graph, fraction):
     traveller = along(graph, fraction * total_length(graph))
@@ -54,7 +50,6 @@ def test_a_short_move_covers_its_distance_the_way_that_the_traveller_faces(graph
     )
 
 
-@seeded
 @given(lines(), fractions)
 def test_a_traveller_is_found_from_a_point_above_it(graph, fraction):
     x, y, z = along(graph, fraction * total_length(graph)).position

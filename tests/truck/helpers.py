@@ -1,21 +1,18 @@
 """What the truckfile tests share."""
 
 import subprocess
-import sys
 from pathlib import Path
 
 import msgspec
-import pytest
 
 from loaderd.formats.interface import Request
 from loaderd.formats.truck.link import link
 from loaderd.truck import Truck
+from tests import support
 
-ROOT = Path(__file__).parents[2]
 EVERYTHING = Path(__file__).with_name("everything.truck")
-EXAMPLE = ROOT / "examples/trucks/pickup.truck"
-CORPUS = ROOT.parent / "shared/corpus/trucks"
-needs_corpus = pytest.mark.skipif(not CORPUS.is_dir(), reason="the real truckfiles are not here")
+EXAMPLE = support.REPOSITORY / "examples/trucks/pickup.truck"
+CORPUS = support.CORPUS / "trucks"
 
 FRAME = "Frame\nnodes\n0, 0, 0, 0\n1, 0, 0, 1\n2, 1, 0, 0\n3, 0, 1, 0\n"  # six lines
 
@@ -32,8 +29,7 @@ def saved(truck):
 
 
 def loaderd(*arguments):
-    command = [Path(sys.executable).with_name("loaderd"), *map(str, arguments)]
-    return subprocess.run(command, capture_output=True, timeout=60)
+    return subprocess.run([*support.LOADERD, *map(str, arguments)], capture_output=True, timeout=60)
 
 
 class OneFile:

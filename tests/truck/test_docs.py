@@ -5,9 +5,10 @@ import shlex
 import shutil
 
 from loaderd.formats.truck.reader import ERRORS
-from tests.truck.helpers import EXAMPLE, ROOT, loaderd
+from tests.support import REPOSITORY
+from tests.truck.helpers import EXAMPLE, loaderd
 
-PAGE = (ROOT / "docs/truckfiles.md").read_text()
+PAGE = (REPOSITORY / "docs/truckfiles.md").read_text()
 
 
 def blocks(language):
@@ -30,7 +31,7 @@ def test_the_commands_run(tmp_path, monkeypatch):
 
 
 def test_every_diagnostic_is_listed_with_its_severity():
-    source = "".join(path.read_text() for path in (ROOT / "loaderd/formats/truck").rglob("*.py"))
+    source = "".join(path.read_text() for path in (REPOSITORY / "loaderd/formats/truck").rglob("*.py"))
     errors = {*ERRORS, *re.findall(r'\.error\(\s*"(truck-[a-z-]+)"', source)}
     raised = {
         code: "error" if code in errors else "warning" for code in re.findall(r'"(truck-[a-z-]+)"', source)

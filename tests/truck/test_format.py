@@ -6,7 +6,8 @@ from collections import Counter
 import pytest
 
 from loaderd.truck import Truck
-from tests.truck.helpers import CORPUS, EVERYTHING, frame, needs_corpus, vehicle
+from tests.support import needs_corpus
+from tests.truck.helpers import CORPUS, EVERYTHING, frame, saved, vehicle
 
 MESSY = """\
 ;above the title
@@ -93,6 +94,21 @@ def check_format(data):
 
 def test_every_keyword_survives_formatting():
     check_format(EVERYTHING.read_bytes())
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "collisionboxes\n1, \n",  # the blank is one more item
+        "fixes\n,hooks\n",  # without its comma, the row would be a keyword
+        "comment\ncamerarail\n1\n",
+        "set_inertia_defaults 1, 1, f, ;\nhydros\n0, 1, 1\nset_beam_defaults 1 1 1 1 1 m -0\n0, 2, 1\n",
+        "props\n9, 1, 2, 0, 0, 0, 0, 0, 0, a;b.mesh\n",
+    ],
+)
+def test_odd_lines_save_unchanged_and_survive_formatting(text):
+    assert saved(frame(text)) == text
+    check_format(frame(text).to_bytes())
 
 
 def test_blocks_shared_by_modules_keep_their_order():

@@ -115,7 +115,7 @@ class Syntax:
         words = [word.strip(" \t") for word in self.split(text[:at])]
         gap = " " if text[at - 1 : at] in " \t,:|" else ""  # else the comment is part of the last word
         tidy = (self.compose([word for word in words if word]) + gap + text[at:]).strip(" \t\r\n")
-        return tidy if self._meaning(tidy) == self._meaning(text) else text.strip(" \t\r\n")
+        return tidy if self._meaning(tidy) == self._meaning(text) else text.lstrip(" \t")
 
     def _meaning(self, text: str) -> str:
         return re.sub(r"[ \t]+(?=[-0-9'])", "", repr(self.parse(text, [])))

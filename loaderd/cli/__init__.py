@@ -10,6 +10,7 @@ from loaderd import __version__
 COMMANDS = {
     "serve": "Run the daemon.",
     "load": "Stream a scene, and show its timeline and counts.",
+    "view": "Show a scene in the browser, and follow its edits.",
     "check": "Report the mistakes in scenes.",
     "dump": "Print a scene as JSON Lines.",
     "bake": "Bring twins up to date.",

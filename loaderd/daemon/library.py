@@ -36,9 +36,9 @@ class Library:
         async with self._turns.setdefault(key, asyncio.Lock()):
             return await asyncio.get_running_loop().run_in_executor(self._threads, work)
 
-    async def load(self, request: Request, snapshot: Snapshot) -> Scene:
+    async def load(self, request: Request, snapshot: Snapshot, *, follow: bool = False) -> Scene:
         def work() -> Scene:
-            scene = self.loader.load(request, snapshot)
+            scene = (self.loader.reload if follow else self.loader.load)(request, snapshot)
             scene.prepare()
             return scene
 

@@ -77,7 +77,7 @@ class Stream:
 
     async def _link(self, request: Request) -> Scene:
         snapshot = self._library.loader.snapshot()
-        linking = asyncio.create_task(self._library.load(request, snapshot))
+        linking = asyncio.create_task(self._library.load(request, snapshot, follow=self.follows))
         try:
             while not (await asyncio.wait([linking], timeout=PROGRESS_INTERVAL))[0]:
                 done, total = snapshot.progress()

@@ -168,6 +168,7 @@ class Watcher:
                 rest = max(self._config.poll_interval, REST_PER_POLL * cost)
             paths, asked = self._next_work(scanned_at + rest - time.monotonic())
             try:
+                self._probe_limit(paths)
                 self._baker.notice(paths if self._bakes else ())
                 if asked or time.monotonic() >= scanned_at + rest:
                     cost = self._scan(expects_changes=asked or self._trouble is not None)
@@ -175,6 +176,25 @@ class Watcher:
             except Exception:
                 log.exception("baking in the background failed")
                 self._stop.wait(RETRY_SECONDS)
+
+    def _probe_limit(self, paths: set[str]) -> None:
+        """A new folder that gets no watch raises nothing, but a restart at the limit does."""
+        if folder := next(filter(os.path.isdir, paths), None):
+            try:
+                next(
+                    watch(
+                        folder,
+                        recursive=False,
+                        step=1,
+                        rust_timeout=1,
+                        yield_on_timeout=True,
+                        force_polling=False,
+                    )
+                )
+            except (FileNotFoundError, PermissionError):
+                pass
+            except (OSError, RuntimeError, UnicodeError):
+                self._restart = True
 
     def _next_work(self, timeout: float) -> tuple[set[str], bool]:
         """Return all the paths that are waiting, and whether a scan was asked for."""

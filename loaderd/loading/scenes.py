@@ -11,7 +11,7 @@ from loaderd.scene.diagnostics import Diagnostic, Diagnostics
 from loaderd.scene.records import pack
 
 BODY_SIZE = 1 << 19
-MEMORY_PER_RECORD_BYTE = 5  # A record is held packed, in a frame's body and as Python objects.
+MEMORY_PER_RECORD = 2500  # bytes on average, packed, in a frame's body and as Python objects
 ARRAY_32 = b"\xdd"
 
 
@@ -56,7 +56,7 @@ class Scene:
         chunks = self._visuals.chunks if self._visuals else ()
         self.size = (
             sum(cell.size for cell in self.snapshot.trace.twins.copy())
-            + sum(map(len, self.infrastructure.records.values())) * MEMORY_PER_RECORD_BYTE
+            + len(self.infrastructure.records) * MEMORY_PER_RECORD
             + sum(len(chunk.head) + len(chunk.body) for chunk in chunks)
         )
 

@@ -206,7 +206,6 @@ def test_includes_may_not_expand_without_bound(game, line, message):
     assert message in game.diagnostics[0].message
 
 
-@pytest.mark.xfail(strict=True, reason="resolve() does not pass request.thorough to place_trains()")
 def test_only_a_check_warns_of_letter_case(game):
     files = {"dynamic/demo/Big.fiz": "include VAN.fiz end"}
     assert game.load(track() + train(50, 0, types=["big"]), files).codes == []

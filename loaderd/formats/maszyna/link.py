@@ -60,14 +60,14 @@ class Scenery:
         self._is_fragment = request.entry.suffix.lower() != ".scn"
         self._installation = Installation(scenery_of(request.entry), request.thorough, request.assets)
         walk = Walk(files, self._installation, draws)
-        definitions = walk.definitions(walk.run(request.entry))
+        batches = walk.batches(walk.run(request.entry))
         self._chains = walk.chains
         self._parts = [part for part in walk.parts.values() if part]
 
         diagnostics = Diagnostics(
             _one_for_each_file(each for part in self._parts for each in part.diagnostics)
         )
-        self._tables = resolve(files, request, root_of(request.entry), definitions, diagnostics)
+        self._tables = resolve(files, request, root_of(request.entry), batches, diagnostics)
         records: dict[str, bytes] = {}
         for kind in sorted(self._tables):
             records.update(self._tables[kind].sent())

@@ -16,6 +16,8 @@ from typing import Literal, NamedTuple
 
 from loaderd.formats.interface import Files
 from loaderd.formats.maszyna.assets import Assets, Installation, check_case
+from loaderd.formats.maszyna.batches import Batch
+from loaderd.formats.maszyna.core.frames import MAX_EXPANSION
 from loaderd.formats.maszyna.core.reader import Reader, Stop
 from loaderd.formats.maszyna.core.twin import Twin
 from loaderd.formats.maszyna.grammar.context import Context, Definition, Settings
@@ -25,8 +27,6 @@ from loaderd.formats.maszyna.problems import diagnostic_of
 from loaderd.formats.maszyna.twin import CODEC
 from loaderd.scene.diagnostics import Diagnostics, Place, Site, quoted
 from loaderd.scene.errors import LoadError, shown
-
-MAX_EXPANSION = 1 << 30
 
 
 class Draws(NamedTuple):
@@ -67,7 +67,7 @@ class Include(NamedTuple):
     start: Start
     place: Place
     verdict: Verdict
-    definitions_before: int
+    batches_before: int
 
 
 @dataclass
@@ -94,7 +94,7 @@ class Part:
     start: Start
     draws: Draws
     sources: Sources = field(default_factory=Sources)
-    definitions: list[Definition] = field(default_factory=list)
+    batches: list[Batch] = field(default_factory=list)
     includes: list[Include] = field(default_factory=list)
     diagnostics: Diagnostics = field(default_factory=Diagnostics)
     end: State = field(default_factory=State)
@@ -102,6 +102,11 @@ class Part:
     drew: bool = False
     has_visuals: bool = False
     spent: int = 0
+
+    def end_batch(self, definitions: list[Definition]) -> None:
+        if definitions:
+            self.batches.append(Batch(definitions))
+            definitions.clear()
 
     def reader(self, host: "Sources | Host", *, visual: bool, stepwise: bool = False) -> Reader:
         return Reader(
@@ -171,15 +176,15 @@ class Walk:
         self.chains[shown(entry)] = ()
         return self._part(entry, Start(entry, State(), 0, 0))
 
-    def definitions(self, part: Part) -> list[Definition]:
+    def batches(self, part: Part) -> list[Batch]:
         """Return all that a part and its inner parts define, in order."""
-        definitions, taken = [], 0
+        batches, taken = [], 0
         for include in part.includes:
             if include.start.path and include.verdict.state and (inner := self.parts[include.start.path]):
-                definitions += part.definitions[taken : include.definitions_before]
-                definitions += self.definitions(inner)
-                taken = include.definitions_before
-        return definitions + part.definitions[taken:]
+                batches += part.batches[taken : include.batches_before]
+                batches += self.batches(inner)
+                taken = include.batches_before
+        return batches + part.batches[taken:]
 
     def _part(self, path: Path, start: Start) -> Part:
         self.parts[path] = None
@@ -239,17 +244,22 @@ class Walk:
             return part  # It is then spliced, and that reports the cause.
         assets = Assets(self._files, self._installation, part.diagnostics)
         context = Context(assets, part.diagnostics, start.state.settings)
-        statement, stream, definitions = reader.statement, reader.stream, part.definitions
+        statement, stream = reader.statement, reader.stream
+        definitions: list[Definition] = []
         stream.allowance = MAX_EXPANSION - self._spent
         for stop in reader:
             if stop is Stop.STATEMENT:
                 if definition := read_statement(statement, context):
                     definitions.append(definition)
+                    if definition.kind == "firstinit":
+                        part.end_batch(definitions)
             elif stop is Stop.NAMED_MODEL:
                 name, position = reader.named_model()
                 definitions.append(context.define(statement, Anchor(name=name, position=position)))
             else:
+                part.end_batch(definitions)
                 self._include(reader, host, context, part)
+        part.end_batch(definitions)
         part.diagnostics.extend(diagnostic_of(*problem) for problem in stream.problems())
         part.end, part.whole = State(reader.state, context.settings), not stream.ran_out
         part.drew, part.has_visuals, part.spent = stream.drew, reader.has_visuals, stream.spent
@@ -261,7 +271,7 @@ class Walk:
         self._spent += reader.stream.spent
         verdict = self._judge(start, place, part)
         self._spent -= reader.stream.spent
-        part.includes.append(Include(start, place, verdict, len(part.definitions)))
+        part.includes.append(Include(start, place, verdict, len(part.batches)))
         reader.stream.allowance = MAX_EXPANSION - self._spent
         verdict.apply(reader)
         if verdict.state:

@@ -15,12 +15,13 @@ from msgspec import structs
 
 from loaderd.formats.interface import Files
 from loaderd.formats.maszyna.assets import check_case
+from loaderd.formats.maszyna.batches import Step
 from loaderd.formats.maszyna.fiz import Fiz, read_fiz
 from loaderd.formats.maszyna.grammar.events import Event
 from loaderd.formats.maszyna.grammar.tracks import SceneryTrack
 from loaderd.formats.maszyna.grammar.vehicles import SceneryTrainset, Vehicle
 from loaderd.formats.maszyna.resolve.consists import Consist
-from loaderd.formats.maszyna.resolve.tables import Step, Tables
+from loaderd.formats.maszyna.resolve.tables import Tables
 from loaderd.scene.diagnostics import Diagnostics, did_you_mean, quoted
 from loaderd.scene.errors import LoadError, shown
 from loaderd.scene.records import MAX_COORDINATE

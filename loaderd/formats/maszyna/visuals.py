@@ -84,8 +84,7 @@ def _check_assets(reader: Reader, assets: Assets) -> None:
     packed, _ = layer.last_node()
     if layer is reader.models:
         style = model_style(packed)
-        if style.name != "notload":
-            assets.mesh(style.mesh, reader.statement)
-            assets.material(style.skin, reader.statement)
+        assets.mesh(style.mesh, reader.statement)
+        assets.material(style.skin, reader.statement)
     elif layer is reader.triangles and (material := triangle_style(packed).material) != "none":
         assets.material(material, reader.statement)

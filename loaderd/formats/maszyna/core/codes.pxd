@@ -41,6 +41,7 @@ cdef enum Mark:
 cdef struct Run:
     uint32_t size
     uint32_t lines
+    uint32_t parameters  # how many it uses; it may be jumped only if those are there, and are harmless
 
 
 cdef inline size_t write_code(uint8_t* at, uint64_t code) noexcept nogil:

@@ -1,7 +1,6 @@
 """Writes a file's tokens as codes, with markers over the runs of nodes that a pass may jump."""
 
 cimport cython
-from cpython.bytes cimport PyBytes_AS_STRING, PyBytes_FromStringAndSize
 from libc.stdint cimport uint8_t, uint32_t, uint64_t
 from libc.string cimport memchr, memcmp, memcpy, memmove
 
@@ -14,19 +13,25 @@ from loaderd.scene.buffers cimport *
 from loaderd.scene.errors import LoadError
 
 cdef enum:
-    MARKER_SIZE = 1 + 8
-    BREAKS_NODE = 255  # stands for the keyword of a token after which a node's extent is not known
+    MARKER_SIZE = 1 + 12
+    BREAKS_NODE = 255
+
+
+cdef struct Word:
+    uint8_t keyword
+    uint8_t parameters  # the highest that it uses, or BREAKS_NODE if no extent is known after it
 
 
 cdef struct Candidate:
-    # A node or event that is being written. It is whole if its terminator comes with no include,
-    # parameter or other header before it. Whoever starts a statement at it must then end it there.
+    # A node or event that is being written. It is whole if its terminator comes with no include
+    # or other header before it. Whoever starts a statement at it must then end it there.
     size_t start
     uint32_t line
     int header_left  # tokens until its type
     int terminator   # 0 until the type is known
     int mark
     bint named
+    uint32_t parameters
 
 
 cdef struct OpenRun:
@@ -34,12 +39,13 @@ cdef struct OpenRun:
     size_t end  # 0 if there is no run
     uint32_t line
     int mark
+    uint32_t parameters
 
 
 @cython.final
 cdef class Compiler:
     cdef Lexer lexer
-    cdef Buffer codes, words, word_keywords, text, folded
+    cdef Buffer codes, words, word_facts, text, folded
     cdef Interner word_ids
     cdef uint32_t line  # that of the last code
     cdef Candidate candidate
@@ -48,7 +54,7 @@ cdef class Compiler:
     def __dealloc__(self):
         release(&self.codes)
         release(&self.words)
-        release(&self.word_keywords)
+        release(&self.word_facts)
         release(&self.text)
         release(&self.folded)
         release_interner(&self.word_ids)
@@ -88,7 +94,8 @@ cdef class Compiler:
     cdef inline int write_plain_word(self, const char* text, size_t size) except -1 nogil:
         cdef double value = 0
         cdef size_t at
-        self.check_size(size)
+        if size > MAX_TOKEN_SIZE:
+            self.refuse_long_word()
         if text[0] <= c'9' and not memchr(text, c'E', size) and numeric_prefix(text, size, &value) == size:
             self.write(size << ARGUMENT_SHIFT | DOUBLE, self.lexer.line)
             append(&self.codes, &value, 8)
@@ -96,7 +103,7 @@ cdef class Compiler:
             return self.follow_header(K_UNKNOWN) if self.candidate.header_left else 0
 
         cdef size_t id = intern(&self.word_ids, text, size)
-        if id == self.word_keywords.size:
+        if id == self.word_facts.size // sizeof(Word):
             self.folded.size = 0
             for at in range(size):
                 (<char*>claim(&self.folded, 1))[0] = lower(text[at])
@@ -108,7 +115,8 @@ cdef class Compiler:
         self.text.size = self.folded.size = 0
         cdef int mark = read_quoted_word(&self.lexer, &self.text, &self.folded)
         cdef size_t size = self.text.size
-        self.check_size(size)
+        if size > MAX_TOKEN_SIZE:
+            self.refuse_long_word()
         if mark:
             self.write_mark(mark, line)
         if size == 0:
@@ -116,16 +124,13 @@ cdef class Compiler:
         append(&self.text, b"", 1)
         append(&self.text, self.folded.data, size)
         cdef size_t id = intern(&self.word_ids, self.text.data, self.text.size)
-        if id == self.word_keywords.size:
+        if id == self.word_facts.size // sizeof(Word):
             self.add_word(<const char*>self.text.data, size)
         return self.write_word(id, line)
 
-    cdef inline int check_size(self, size_t size) except -1 nogil:
-        if size > MAX_TOKEN_SIZE:
-            with gil:
-                message = f"the word at line {self.lexer.line} is longer than the limit of {MAX_TOKEN_SIZE:,} bytes"
-                raise LoadError("limit", message, self.lexer.line)
-        return 0
+    cdef int refuse_long_word(self) except -1 with gil:
+        message = f"the word at line {self.lexer.line} is longer than the limit of {MAX_TOKEN_SIZE:,} bytes"
+        raise LoadError("limit", message, self.lexer.line)
 
     cdef int add_word(self, const char* text, size_t size) except -1 nogil:
         """Store a word's text and, unless it is the same, the text in `folded`. A NUL ends each."""
@@ -137,17 +142,18 @@ cdef class Compiler:
         append(&self.words, self.folded.data, size if folds else 0)
         append(&self.words, b"", 1)
         describe(&token, <const char*>self.words.data + start, size, folds)
-        if token.flags & PLACEHOLDER or token.keyword == K_INCLUDE:
-            token.keyword = BREAKS_NODE
-        return append(&self.word_keywords, &token.keyword, 1)
+        (<Word*>claim(&self.word_facts, sizeof(Word)))[0] = Word(token.keyword, parameters_in(&token))
+        return 0
 
     cdef inline int write_word(self, uint64_t id, uint32_t line) except -1 nogil:
-        cdef int keyword = self.word_keywords.data[id]
+        cdef Word word = (<Word*>self.word_facts.data)[id]
+        cdef int keyword = word.keyword
         if keyword == K_NODE or keyword == K_EVENT:
-            self.candidate = Candidate(self.codes.size, self.line, 4 if keyword == K_NODE else -2, 0, 0, False)
+            self.candidate = Candidate(self.codes.size, self.line, 4 if keyword == K_NODE else -2, 0, 0, False, 0)
             return self.write(id << ARGUMENT_SHIFT | WORD, line)
         self.write(id << ARGUMENT_SHIFT | WORD, line)
-        if keyword == BREAKS_NODE:
+        self.candidate.parameters = max(self.candidate.parameters, word.parameters)
+        if word.parameters == BREAKS_NODE:
             self.candidate.header_left = self.candidate.terminator = 0
         elif self.candidate.header_left:
             self.follow_header(keyword)
@@ -180,12 +186,34 @@ cdef class Compiler:
             start = self.codes.data + node.start
             memmove(start + MARKER_SIZE, start, size)
             start[0] = node.mark << ARGUMENT_SHIFT | MARK
-            self.run = OpenRun(node.start, 0, node.line, node.mark)
+            self.run = OpenRun(node.start, 0, node.line, node.mark, 0)
+        self.run.parameters = max(self.run.parameters, node.parameters)
         self.run.end = self.codes.size
-        cdef Run extent = Run(self.run.end - self.run.marker - MARKER_SIZE, self.line - self.run.line)
+        cdef Run extent = Run(self.run.end - self.run.marker - MARKER_SIZE, self.line - self.run.line, self.run.parameters)
         memcpy(self.codes.data + self.run.marker + 1, &extent, sizeof(Run))
         node.terminator = 0
         return 0
+
+
+cdef int parameters_in(const Token* token) noexcept nogil:
+    """A placeholder alone becomes a keyword only if its parameter is one, and among `/`, `.` or `-` never."""
+    cdef size_t at = 0
+    cdef int highest = 0
+    cdef bint safe = token.parameter != 0
+    if token.keyword == K_INCLUDE or token.flags & ONE_WAY:
+        return BREAKS_NODE
+    if not token.flags & PLACEHOLDER:
+        return 0
+    while at < token.size:
+        if token.text[at] == c'(':
+            if not (at + 3 < token.size and token.text[at + 1] == c'p' and token.text[at + 3] == c')'):
+                return BREAKS_NODE
+            if not c'1' <= token.text[at + 2] <= c'9':
+                return BREAKS_NODE
+            highest = max(highest, token.text[at + 2] - c'0')
+        safe |= token.text[at] in b"/.-"
+        at += 1
+    return highest if safe else BREAKS_NODE
 
 
 def compile_text(bytes data not None, transcode):
@@ -203,8 +231,4 @@ def compile_text(bytes data not None, transcode):
     append(&compiler.codes, b"\0\0\0\0\0\0\0\0", PADDING)
     append(&compiler.codes, <const char*>words, len(words))
     append(&compiler.codes, &size, 8)
-    cdef bytes payload = PyBytes_FromStringAndSize(NULL, compiler.codes.size)
-    cdef char* target = PyBytes_AS_STRING(payload)
-    with nogil:
-        memcpy(target, compiler.codes.data, compiler.codes.size)
-    return payload
+    return as_bytes(&compiler.codes)

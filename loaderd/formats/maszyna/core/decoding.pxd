@@ -4,14 +4,13 @@ from libc.stdint cimport int64_t, uint64_t
 from libc.string cimport memcpy
 
 from loaderd.formats.maszyna.core.codes cimport *
-from loaderd.formats.maszyna.core.frames cimport Cursor, Frames
+from loaderd.formats.maszyna.core.frames cimport Cursor, Frame, Frames, frame_at
 from loaderd.formats.maszyna.core.tokens cimport NUMBER, SHORT, Token, power_of_ten
 
 
 cdef enum:
     GOT_TOKEN = -1
     FILE_ENDS = -2
-    NO_JUMP = -1
 
 
 cdef inline int decode(Cursor* cursor, Token* token) noexcept nogil:
@@ -54,7 +53,8 @@ cdef inline int pass_mark(Frames frames, int mark, bint jump) except -1 nogil:
         return frames.report("unclosed-comment", &here, &here)
     memcpy(&run, cursor.at, sizeof(Run))
     cursor.at += sizeof(Run)
-    if jump:
+    cdef Frame* frame = frame_at(frames, cursor.frame)
+    if jump and (run.parameters == 0 or (frame.harmless and run.parameters <= frame.parameter_count)):
         cursor.at += run.size
         cursor.line += run.lines
     return 0

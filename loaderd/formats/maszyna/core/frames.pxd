@@ -23,8 +23,15 @@ cdef struct Frame:
     uint32_t first_parameter  # the parameters in force, which may be inherited
     uint32_t parameter_count
     uint32_t text_end
+    bint harmless            # no parameter in force is long, or is a keyword other than `none`
     bint drawn
     bint plain               # reached with no parameter, draw or repeat, so its includes may be parts
+
+
+cdef struct ReportKey:
+    const char* code  # NULL for a file that cannot be read
+    int32_t source
+    uint32_t line
 
 
 cdef class Frames:
@@ -50,12 +57,16 @@ cdef class Frames:
     cdef void rewind(self, Cursor start) noexcept nogil
     cdef char* claim_text(self, size_t size) except NULL nogil
     cdef int spend(self, int64_t cost) except -1 nogil
-    cdef int refuse(self, const char* what) except -1 nogil
+    cdef int refuse(self, const char* what) except -1 with gil
     cdef uint64_t chain_of(self, int32_t frame) noexcept nogil
     cdef uint64_t hash_tokens(self, uint64_t state, const Token* tokens, Py_ssize_t count) noexcept nogil
     cdef Py_ssize_t tally(self, const void* key, size_t size) except -1 nogil
     cdef int report(self, const char* code, const Token* at, const Token* about) except -1 nogil
     cdef int report_source(self, const Token* at, int32_t source) except -1 nogil
+    cdef int count_report(self, ReportKey key, const Token* at, const Token* about) except -1 nogil
+    cdef int describe_report(
+        self, Py_ssize_t tally, ReportKey key, const Token* at, const Token* about
+    ) except -1 with gil
     cdef object place_of(self, int32_t frame, uint32_t line)
 
 

@@ -14,14 +14,10 @@ from loaderd.scene.buffers cimport *
 from loaderd.scene.diagnostics import MAX_DIAGNOSTICS, Place, Site
 from loaderd.scene.errors import LoadError
 
+MAX_EXPANSION = 1 << 30
 cdef size_t TEXT_CAPACITY = 64 << 20
+cdef int REPORT_COST = 128
 cdef Py_ssize_t MAX_REPORTS = MAX_DIAGNOSTICS + 1
-
-
-cdef struct ReportKey:
-    const char* code
-    int32_t source
-    uint32_t line
 
 
 cdef class Frames:
@@ -29,7 +25,7 @@ cdef class Frames:
         self.sources = Sources(host)
         self.reports = {}
         self.outer_chain = chain
-        self.allowance = 2**62
+        self.allowance = MAX_EXPANSION
         cdef Frame frame
         memset(&frame, 0, sizeof(Frame))
         frame.source, frame.depth, frame.plain = self.sources.add(file), depth, True
@@ -76,8 +72,7 @@ cdef class Frames:
         if self.text == NULL:
             self.text = <char*>malloc(TEXT_CAPACITY)
             if self.text == NULL:
-                with gil:
-                    raise MemoryError()
+                out_of_memory()
         if size > TEXT_CAPACITY - self.text_size:
             self.refuse("parameters put more than the limit of 64 MiB of text into one statement")
         self.text_size += size
@@ -89,10 +84,9 @@ cdef class Frames:
             self.refuse("includes expand the scene past the limit of 1 GiB")
         return 0
 
-    cdef int refuse(self, const char* what) except -1 nogil:
-        with gil:
-            place = self.place_of(self.cursor.frame, self.cursor.line)
-            raise LoadError("limit", f"{what.decode()}, at {place.file}:{place.line}")
+    cdef int refuse(self, const char* what) except -1 with gil:
+        place = self.place_of(self.cursor.frame, self.cursor.line)
+        raise LoadError("limit", f"{what.decode()}, at {place.file}:{place.line}")
 
     cdef uint64_t chain_of(self, int32_t index) noexcept nogil:
         """Return a hash of the includes that led to a frame."""
@@ -124,34 +118,37 @@ cdef class Frames:
 
     cdef int report(self, const char* code, const Token* at, const Token* about) except -1 nogil:
         """`code` must be a literal: its address is part of what makes two reports the same."""
-        if self.muted:
-            return 0
-        cdef ReportKey key = ReportKey(code, frame_at(self, at.frame).source, at.line)
-        if self.report_count > MAX_REPORTS and look_up(&self.tallies, &key, sizeof(key)) < 0:
-            return 0
-        cdef Py_ssize_t tally = self.tally(&key, sizeof(key))
-        if (<uint32_t*>self.counts.data)[tally] == 1:
-            with gil:
-                self.reports[tally] = code.decode(), self.place_of(at.frame, at.line), text_of(about, False)
-                self.report_count = len(self.reports)
-        return 0
+        return self.count_report(ReportKey(code, frame_at(self, at.frame).source, at.line), at, about)
 
     cdef int report_source(self, const Token* at, int32_t source) except -1 nogil:
         """Report a file that cannot be read, once however often it is included."""
-        if self.muted:
+        return self.count_report(ReportKey(NULL, source, 0), at, at)
+
+    cdef int count_report(self, ReportKey key, const Token* at, const Token* about) except -1 nogil:
+        if self.muted or (self.report_count > MAX_REPORTS and look_up(&self.tallies, &key, sizeof(key)) < 0):
             return 0
-        cdef ReportKey key = ReportKey(NULL, source, 0)
         cdef Py_ssize_t tally = self.tally(&key, sizeof(key))
         if (<uint32_t*>self.counts.data)[tally] == 1:
-            with gil:
-                self.reports[tally] = "include", self.place_of(at.frame, at.line), self.sources.twins[source]
+            self.spend(REPORT_COST * (frame_at(self, at.frame).depth + 4))  # A rewind makes it new again.
+            self.describe_report(tally, key, at, about)
+        return 0
+
+    cdef int describe_report(
+        self, Py_ssize_t tally, ReportKey key, const Token* at, const Token* about
+    ) except -1 with gil:
+        place = self.place_of(at.frame, at.line)
+        if key.code:
+            self.reports[tally] = key.code.decode(), place, text_of(about, False)
+        else:
+            self.reports[tally] = "include", place, self.sources.twins[key.source]
+        self.report_count = len(self.reports)
         return 0
 
     cdef object place_of(self, int32_t index, uint32_t line):
         cdef Frame* frame = frame_at(self, index)
         cdef list files = self.sources.files
-        file, sites = files[frame.source], ()
+        file, sites = files[frame.source], []
         while frame.resume.frame >= 0:
-            sites += (Site(files[frame_at(self, frame.resume.frame).source], frame.include_line),)
+            sites.append(Site(files[frame_at(self, frame.resume.frame).source], frame.include_line))
             frame = frame_at(self, frame.resume.frame)
-        return Place(file, line, sites)
+        return Place(file, line, tuple(sites))

@@ -1,6 +1,6 @@
 """Reads `include path {parameter} end`, and draws from random sets."""
 
-from libc.stdint cimport int32_t, uint32_t
+from libc.stdint cimport uint32_t
 from libc.string cimport memcmp
 
 from loaderd.formats.maszyna.core.decoding cimport next_in_file
@@ -13,8 +13,9 @@ from loaderd.scene.buffers cimport claim, hash_bytes
 cdef enum:
     MAX_DEPTH = 128
     MAX_ARGUMENTS = 4096
+    MAX_HARMLESS_SIZE = 128
     MAX_HELD_ARGUMENTS = 1 << 22
-    INCLUDE_COST = 64  # bytes of expansion, on top of its file's
+    INCLUDE_COST = 32  # bytes of expansion for each level, as cycles and draws look through them all
 
 
 cdef class Includes(Frames):
@@ -22,6 +23,7 @@ cdef class Includes(Frames):
         """Read the rest of an include into `pending`, and return whether it is one to follow."""
         self.keyword = keyword[0]
         cdef Py_ssize_t first = token_count(&self.arguments), count = self.read_arguments()
+        self.spend(INCLUDE_COST * (frame_at(self, self.cursor.frame).depth + 1))
         if count < 0:
             return False
         cdef Token* tokens = tokens_in(&self.arguments) + first
@@ -41,8 +43,7 @@ cdef class Includes(Frames):
 
         cdef int32_t source = self.sources.known(tokens + path)
         if source < 0:
-            with gil:
-                source = self.sources.learn(tokens + path, self.place_of(self.keyword.frame, self.keyword.line))
+            source = self.learn_source(tokens + path)
         if self.skips_traction and source_at(self, source).is_traction:
             return False
 
@@ -58,6 +59,7 @@ cdef class Includes(Frames):
             outer.first_parameter if inherits else first + path_end,
             outer.parameter_count if inherits else count - path_end,
             self.text_size,
+            outer.harmless if inherits else are_harmless(tokens + path_end, count - path_end),
             drawn,
             False,
         )
@@ -69,8 +71,10 @@ cdef class Includes(Frames):
             return False
         return True
 
+    cdef int32_t learn_source(self, const Token* path) except -1 with gil:
+        return self.sources.learn(path, self.place_of(self.keyword.frame, self.keyword.line))
+
     cdef int open_pending(self) except -1 nogil:
-        self.spend(INCLUDE_COST)
         if not self.sources.load(self.pending.source):
             return self.report_source(&self.keyword, self.pending.source)
         cdef Source* source = source_at(self, self.pending.source)
@@ -149,8 +153,7 @@ cdef class Includes(Frames):
         cdef Py_ssize_t tally = self.tally(&state, sizeof(state)), at = opening, entries, choice
         cdef uint64_t[2] salt = [self.seed, (<uint32_t*>self.counts.data)[tally]]
         if self.has_chooser and not is_recursion(self, statement.frame):
-            with gil:
-                return self.chosen(statement, opening, set_end(statement, opening, count))
+            return self.chosen(statement, opening, set_end(statement, opening, count))
         while statement[at].keyword == K_OPEN_SET:
             state = hash_bytes(state, salt, sizeof(salt))
             entries = entry_count(statement, at, count)
@@ -161,7 +164,7 @@ cdef class Includes(Frames):
                 at = set_end(statement, at, count)
         return at
 
-    cdef Py_ssize_t chosen(self, const Token* tokens, Py_ssize_t opening, Py_ssize_t end) except -2:
+    cdef Py_ssize_t chosen(self, const Token* tokens, Py_ssize_t opening, Py_ssize_t end) except -2 with gil:
         leaves = [at for at in range(opening, end) if tokens[at].keyword not in (K_OPEN_SET, K_CLOSE_SET)]
         file = self.sources.files[frame_at(self, tokens[opening].frame).source]
         return leaves[self.chooser(file, tokens[opening].line, len(leaves))] if leaves else -1
@@ -176,6 +179,16 @@ cdef Py_ssize_t statement_within(const Token* tokens, Py_ssize_t last, const Tok
         if tokens[last - 1].line > (tokens[last - 2].line if last > 1 else keyword.line):
             return last - 1
     return header_ending_at(tokens, last) if tokens[last].keyword else -1
+
+
+cdef inline bint are_harmless(const Token* parameters, Py_ssize_t count) noexcept nogil:
+    cdef Py_ssize_t index
+    for index in range(count):
+        if parameters[index].keyword not in (K_UNKNOWN, K_NONE) or parameters[index].flags & CAPITALS:
+            return False
+        if parameters[index].size > MAX_HARMLESS_SIZE:
+            return False
+    return True
 
 
 cdef Py_ssize_t set_end(const Token* tokens, Py_ssize_t at, Py_ssize_t count) noexcept nogil:

@@ -2,23 +2,20 @@ from collections.abc import Callable
 from enum import IntEnum
 from typing import Protocol, Self
 
+from loaderd.formats.maszyna.core.frames import Frames
 from loaderd.formats.maszyna.core.layer import Layer
 from loaderd.formats.maszyna.core.statement import Statement
 from loaderd.formats.maszyna.core.twin import Twin
 from loaderd.scene.diagnostics import Place
-from loaderd.scene.errors import LoadError
 from loaderd.scene.records import Vector
 
 class _Host(Protocol):
     def find(self, written: str, place: Place) -> str: ...
     def twin(self, file: str) -> Twin: ...
 
-class _Stream:
-    spent: int
-    allowance: int
+class _Stream(Frames):
     drew: bool
     ran_out: bool
-    def problems(self) -> list[tuple[str, Place, str | LoadError, int]]: ...
 
 class Stop(IntEnum):
     PART = 1

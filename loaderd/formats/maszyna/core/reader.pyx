@@ -11,7 +11,7 @@ cimport cython
 from libc.stdint cimport uint32_t
 
 from loaderd.formats.maszyna.core.codes cimport INFRASTRUCTURE_RUN, VISUAL_RUN
-from loaderd.formats.maszyna.core.frames cimport frame_at, source_at
+from loaderd.formats.maszyna.core.frames cimport Frame, frame_at, source_at
 from loaderd.formats.maszyna.core.framing cimport Framer, frame_statement
 from loaderd.formats.maszyna.core.layer cimport Layer, Row
 from loaderd.formats.maszyna.core.models cimport read_model
@@ -34,7 +34,7 @@ cdef enum:
     STATEMENTS_WITH_GIL = 64
     # In bytes of expansion: a statement in a template costs Python about as much as replaying those.
     STATEMENT_COST = 512
-    TOKEN_COST = 128
+    TOKEN_COST = 128  # and as much for each include in its place
 
 cdef tuple STOPS = (None, *Stop)
 
@@ -217,6 +217,7 @@ cdef class Reader:
         return VISUAL_NODE if usable and self.stepwise else 0
 
     cdef int hand_over(self, int stop) except -1 nogil:
-        if not frame_at(self.stream, self.statement.tokens.frame).plain:
-            self.stream.spend(STATEMENT_COST + TOKEN_COST * self.statement.extent.end)
+        cdef Frame* frame = frame_at(self.stream, self.statement.tokens.frame)
+        if not frame.plain:
+            self.stream.spend(STATEMENT_COST + TOKEN_COST * (self.statement.extent.end + frame.depth))
         return stop

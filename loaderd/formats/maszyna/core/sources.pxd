@@ -29,3 +29,4 @@ cdef class Sources:
     cdef int32_t known(self, const Token* path) except -2 nogil
     cdef int32_t learn(self, const Token* path, place) except -1
     cdef int load(self, int32_t index) except -1 nogil
+    cdef int fetch(self, int32_t index, Source* source) except -1 with gil

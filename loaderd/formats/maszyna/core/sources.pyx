@@ -51,13 +51,15 @@ cdef class Sources:
         """Return whether a file has a twin."""
         cdef Source* source = <Source*>self.table.data + index
         if source.start == NULL and not source.failed:
-            with gil:
-                try:
-                    twin = self.twins[index] = <Twin?>self.host.twin(self.files[index])
-                except LoadError as error:
-                    self.twins[index] = LoadError(*error.args)  # without the traceback, and all it holds
-                    source.failed = True
-                else:
-                    source.start, source.end = (<Twin>twin).start, (<Twin>twin).end
-                    source.words = tokens_in(&(<Twin>twin).words)
+            self.fetch(index, source)
         return not source.failed
+
+    cdef int fetch(self, int32_t index, Source* source) except -1 with gil:
+        cdef Twin twin
+        try:
+            twin = self.twins[index] = <Twin?>self.host.twin(self.files[index])
+            source.start, source.end, source.words = twin.start, twin.end, tokens_in(&twin.words)
+        except LoadError as error:
+            self.twins[index] = LoadError(*error.args)  # without the traceback, and all that it holds
+            source.failed = True
+        return 0

@@ -67,6 +67,8 @@ cdef Py_ssize_t first_directive(const Token* tokens, Py_ssize_t start, Py_ssize_
                 closed[terminator_of(keyword)] = False
         elif keyword == K_SCALE and owner == K_MODEL:
             pass  # It is the model's own option.
+        elif owner in (K_MEMCELL, K_UPDATEVALUES, K_ADDVALUES, K_PUTVALUES, K_MULTIPLE) and keeps_case(tokens, at):
+            pass  # It is a text.
         elif K_ENDORIGIN <= keyword <= K_LUA and has_its_fields(tokens + at, count - at):
             found = at
     return found

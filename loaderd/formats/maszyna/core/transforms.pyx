@@ -93,7 +93,8 @@ cdef class Transforms:
     cdef bytes save(self):
         """Return the state: the rotation, then each stack's depth and values."""
         cdef Buffer state = Buffer(NULL, 0, 0)
-        cdef size_t depth, level, stack
+        cdef size_t depth, level
+        cdef int stack
         try:
             append(&state, &self.rotation, sizeof(Vector))
             for stack in range(STACK_COUNT):
@@ -109,7 +110,8 @@ cdef class Transforms:
         """Take the state that `save` gave. Levels that stay as they are keep their opener."""
         cdef const char* at = state
         cdef const char* end = at + len(state)
-        cdef size_t depth = 0, index, kept, stack
+        cdef size_t depth = 0, index, kept
+        cdef int stack
         cdef Level* level
         cdef Vector value = self.rotation
         at = take(at, end, &self.rotation, sizeof(Vector))

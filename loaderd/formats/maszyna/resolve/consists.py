@@ -2,9 +2,10 @@
 
 from dataclasses import dataclass, field
 
+from loaderd.formats.maszyna.batches import Step
 from loaderd.formats.maszyna.grammar.directives import FirstInit
 from loaderd.formats.maszyna.grammar.vehicles import Assignment, EndTrainset, SceneryTrainset, Vehicle
-from loaderd.formats.maszyna.resolve.tables import Step, Tables
+from loaderd.formats.maszyna.resolve.tables import Tables
 from loaderd.scene.diagnostics import Diagnostics
 from loaderd.scene.records import Ordinals, content_id
 

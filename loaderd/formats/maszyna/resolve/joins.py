@@ -3,17 +3,15 @@
 from collections.abc import Callable, Collection, Hashable
 from dataclasses import dataclass
 from math import dist
-from operator import is_
 from typing import cast
 
 from msgspec import structs
 
 from loaderd.formats.interface import Files
 from loaderd.formats.maszyna.core.joins import pair_ends
-from loaderd.formats.maszyna.grammar.context import Definition
 from loaderd.formats.maszyna.grammar.nodes import Traction, WireJoint
 from loaderd.formats.maszyna.grammar.tracks import SceneryTrack
-from loaderd.formats.maszyna.resolve.tables import Table, where
+from loaderd.formats.maszyna.resolve.tables import Table, Tables, where
 from loaderd.scene.diagnostics import Diagnostics
 from loaderd.scene.records import Record, Vector, pack
 from loaderd.track.records import Joint, TrackPath
@@ -29,23 +27,18 @@ Ends = list[tuple[Vector, int, bool]]
 
 @dataclass(frozen=True)
 class Joined:
-    definitions: list[Definition]
-    options: Hashable
+    inputs: object
     records: list[Record]
     packed: list[bytes]
     diagnostics: Diagnostics
 
 
-def join_tracks(
-    files: Files, key: Hashable, table: Table, detached: Collection[int], thorough: bool
-) -> Diagnostics:
-    """`detached` are the turntables that have no model."""
+def join_tracks(files: Files, key: Hashable, tables: Tables, thorough: bool) -> Diagnostics:
+    table, anchors = tables["track"], tables["anchor"]
+    wanted = {id for _, group in table.groups for id in group.anchors}
+    models = frozenset(wanted.intersection(anchors.ids[: anchors.early]) if wanted else ())
     return _cached(
-        files,
-        key,
-        table,
-        (tuple(detached), thorough),
-        lambda found: _tracks(table, detached, thorough, found),
+        files, key, table, (models, thorough), lambda found: _tracks(table, models, thorough, found)
     )
 
 
@@ -57,28 +50,25 @@ def _cached(
     files: Files, key: Hashable, table: Table, options: Hashable, join: Callable[[Diagnostics], list[Record]]
 ) -> Diagnostics:
     """Join again only if some definition is another, which an edit to a file of events does not bring."""
-    options = options, table.early
+    inputs = options, table.early, table.groups
 
     def compute() -> Joined:
         diagnostics = Diagnostics()
         records = join(diagnostics) + table.records[table.early :]
-        return Joined(table.definitions, options, records, [pack(record) for record in records], diagnostics)
+        return Joined(inputs, records, [pack(record) for record in records], diagnostics)
 
-    def still_valid(joined: Joined) -> bool:
-        same_size = len(joined.definitions) == len(table.definitions)
-        return (
-            joined.options == options and same_size and all(map(is_, joined.definitions, table.definitions))
-        )
-
-    joined = files.cached((Joined, key, table.kind), compute, still_valid)
+    joined = files.cached((Joined, key, table.kind), compute, lambda joined: joined.inputs == inputs)
     table.records, table.packed = list(joined.records), list(joined.packed)
     return joined.diagnostics
 
 
-def _tracks(
-    table: Table, detached: Collection[int], thorough: bool, diagnostics: Diagnostics
-) -> list[Record]:
+def _tracks(table: Table, models: Collection[str], thorough: bool, diagnostics: Diagnostics) -> list[Record]:
     tracks = cast(list[SceneryTrack], table.records[: table.early])
+    detached = {
+        index
+        for index, track in enumerate(tracks)
+        if track.track_type == "turntable" and track.anchor not in models
+    }
     ends: Ends = []
     joints: list[Joint] = []
     for index, track in enumerate(tracks):

@@ -27,23 +27,26 @@ class References:
         self._diagnostics = diagnostics
         self._suggestions = suggestions
         self._power_reports: dict[str, tuple[Place, str]] = {}
-        self.bound = {id for kind in NAMED for id in tables[kind].ids[: tables[kind].early]}
-        cells = tables["memcell"]
-        self.bound.update(
-            id for id, cell in zip(cells.ids, cells.records, strict=True) if getattr(cell, "implicit", 0)
-        )
+        self.bound: set[str] = set()
+        for kind in NAMED:
+            table = tables[kind]
+            self.bound.update(table.ids[: table.early], table.made)
 
     def check(self) -> None:
         used: set[str] = set()
         for kind in REFERRING:
             table = self._tables[kind]
-            for index, definition in enumerate(table.definitions[: table.early]):
-                if (references := definition.references) and index not in table.unsent:
-                    used.update(references)
-                    if not self.bound.issuperset(references):
-                        self._mend(table, index, [id for id in references if id not in self.bound])
-            for index in range(table.early, len(table.definitions)):
-                self._leave_unbound(table, index)
+            for start, group in table.groups:
+                indexes = range(start, start + len(group.ids))
+                if start >= table.early:
+                    for index in indexes:
+                        self._leave_unbound(table, index)
+                    continue
+                used |= group.anchors
+                if lacking := group.references - self.bound:
+                    for index, definition in zip(indexes, group.definitions, strict=True):
+                        if not lacking.isdisjoint(definition.references) and index not in table.unsent:
+                            self._mend(table, index, [id for id in definition.references if id in lacking])
         anchors = self._tables["anchor"]
         anchors.unsent = {
             index for index, id in enumerate(anchors.ids) if id not in used or index >= anchors.early
@@ -100,7 +103,8 @@ class References:
             return
         if isinstance(record, Event):
             references = references[:-1] if record.trigger else references
-            table.amend(index, trigger=None, enabled=record.enabled and not _needs(record))
+            enabled, queued = record.enabled and not _needs(record), "onstart" in (record.name or "")
+            table.amend(index, trigger=None, enabled=enabled, queued=queued)
         if references:
             table.amend(index, unresolved=tuple(dict.fromkeys(references)))
         message = f"this {noun_of(table.kind)} comes after FirstInit, so the game neither joins nor binds it"

@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import cast
 
 from loaderd.formats.interface import Files, Request
-from loaderd.formats.maszyna.grammar.context import Definition
+from loaderd.formats.maszyna.batches import Batch
 from loaderd.formats.maszyna.grammar.directives import Camera
 from loaderd.formats.maszyna.grammar.tracks import SceneryTrack
 from loaderd.formats.maszyna.resolve.consists import gather_trains
@@ -23,20 +23,19 @@ LAST_ONE_COUNTS = ("time", "sky", "atmo")
 
 
 def resolve(
-    files: Files, request: Request, game: Path, definitions: list[Definition], diagnostics: Diagnostics
+    files: Files, request: Request, game: Path, batches: list[Batch], diagnostics: Diagnostics
 ) -> Tables:
-    tables = Tables(definitions)
+    tables = Tables(batches)
     for table in list(tables.values()):
         if table.kind not in OWN_RULES:
             table.bind_to_last(diagnostics)
     bind_events(tables, diagnostics)
 
-    detached = _turntables_without_model(tables)
-    diagnostics.extend(join_tracks(files, request.entry, tables["track"], detached, request.thorough))
+    diagnostics.extend(join_tracks(files, request.entry, tables, request.thorough))
     diagnostics.extend(join_wires(files, request.entry, tables["traction"]))
     gather_sections(tables, diagnostics)
     References(tables, diagnostics, suggestions=1000 if request.thorough else 10).check()
-    place_trains(files, game, tables, gather_trains(tables, diagnostics), diagnostics)
+    place_trains(files, game, tables, gather_trains(tables, diagnostics), diagnostics, request.thorough)
 
     _number_cameras(tables)
     for kind in LAST_ONE_COUNTS:
@@ -51,16 +50,6 @@ def start_of(tables: Tables) -> Vector:
     vehicles = (each.position for each in cast(list[Dynamic], tables["dynamic"].records) if each.position)
     tracks = (track.paths[0].start for track in cast(list[SceneryTrack], tables["track"].records))
     return next(cameras, None) or next(vehicles, None) or next(tracks, ORIGIN)
-
-
-def _turntables_without_model(tables: Tables) -> frozenset[int]:
-    anchors = tables["anchor"]
-    return frozenset(
-        index
-        for index, track in enumerate(cast(list[SceneryTrack], tables["track"].records))
-        if track.track_type == "turntable"
-        and anchors.index_of.get(track.anchor or "", anchors.early) >= anchors.early
-    )
 
 
 def _number_cameras(tables: Tables) -> None:

@@ -56,15 +56,17 @@ def _add_track(tracks: Table, track_id: str, section_id: str, section: Section) 
 
 
 def _define(tables: Tables, sections: dict[str, Section]) -> None:
-    table = tables["isolated"] = Table("isolated", [], sum(section.early for section in sections.values()))
+    table = tables["isolated"] = Table("isolated")
+    table.early = sum(section.early for section in sections.values())
     cells = tables["memcell"]
-    existing = set(cells.ids) if sections else set()
     for id, section in sorted(sections.items(), key=lambda item: not item[1].early):
         name = id.partition(":")[2]
         table.add(
             Isolated(id=id, name=name, tracks=tuple(section.tracks), parent=section.parent), section.place
         )
-        if section.early and f"memcell:{name}" not in existing:
+        index = cells.index_of.get(f"memcell:{name}")
+        if section.early and (index is None or index >= cells.early):
+            cells.tell_apart([] if index is None else [index])  # One that comes too late loses the name.
             cell = MemCell(
                 id=f"memcell:{name}",
                 name=name,
@@ -77,3 +79,4 @@ def _define(tables: Tables, sections: dict[str, Section]) -> None:
                 implicit=True,
             )
             cells.add(cell, section.place)
+            cells.made.append(cell.id)

@@ -1,18 +1,18 @@
 """A scene's definitions by kind, with their final ids."""
 
+from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
-from typing import NamedTuple
+from typing import cast
 
 from msgspec import structs
 
+from loaderd.formats.maszyna.batches import Batch, Group, Step
 from loaderd.formats.maszyna.grammar.context import Definition
 from loaderd.scene.diagnostics import Diagnostics, Place, quoted
 from loaderd.scene.records import Ordinals, Record, content_id, pack
 
-# Kinds whose meaning depends on what was defined before them.
-ORDERED = frozenset({"trainset", "dynamic", "assignment", "endtrainset", "isolated", "config", "firstinit"})
 NOUNS = {
     "anchor": "model",
     "dynamic": "vehicle",
@@ -20,33 +20,35 @@ NOUNS = {
     "tractionpowersource": "power source",
     "isolated": "isolated section",
 }
-QUIET_DUPLICATES = ("anchor:notload", "area:")
-
-
-class Step(NamedTuple):
-    """A definition of an ordered kind, with how many of its own kind and of two others came before it."""
-
-    definition: Definition
-    position: int
-    tracks: int
-    events: int
+NEVER_SENT = ("firstinit", "endtrainset", "assignment")
+LAST_WINS = "the game keeps both, and finds only the last"
 
 
 class Table:
     """One kind. `records` start as the definitions' own, which are shared, so none is ever changed."""
 
-    def __init__(self, kind: str, definitions: list[Definition], early: int) -> None:
+    def __init__(self, kind: str) -> None:
         self.kind = kind
-        self.definitions = definitions
-        self.early = early  # how many come before FirstInit
-        self.records = [definition.record for definition in definitions]
-        self.packed = [definition.packed for definition in definitions]
-        self.ids = [record.id for record in self.records]
+        self.groups: list[tuple[int, Group]] = []  # each with the index that it starts at
+        self.definitions: list[Definition] = []
+        self.records: list[Record] = []
+        self.packed: list[bytes | None] = []
+        self.ids: list[str] = []
+        self.early = 0  # how many come before FirstInit
+        self.made: list[str] = []  # the ids of those that FirstInit makes
         self.unsent: set[int] = set()
+        self.namesakes: dict[str, list[int]] = {}  # all definitions of each name that has several
+
+    def extend(self, group: Group) -> None:
+        self.groups.append((len(self.ids), group))
+        self.definitions += group.definitions
+        self.records += group.records
+        self.packed += group.packed
+        self.ids += group.ids
 
     @cached_property
     def index_of(self) -> dict[str, int]:
-        return {id: index for index, id in enumerate(self.ids)}
+        return dict(zip(self.ids, range(len(self.ids)), strict=True))
 
     def amend(self, index: int, /, **changes: object) -> None:
         self.replace(index, structs.replace(self.records[index], **changes))
@@ -55,7 +57,7 @@ class Table:
         self.records[index], self.packed[index], self.ids[index] = record, None, record.id
 
     def add(self, record: Record, place: Place) -> None:
-        """Add a record that the game makes by itself at FirstInit."""
+        """Add a record that no statement gives."""
         self.definitions.append(Definition(self.kind, record, place, (), None))
         self.records.append(record)
         self.packed.append(None)
@@ -82,10 +84,10 @@ class Table:
     def bind_to_last(self, diagnostics: Diagnostics) -> None:
         """A name belongs to its last definition before FirstInit, where the game looks names up."""
         for indexes in self.clashes():
-            id, name = self.ids[indexes[0]], self.records[indexes[0]].name
+            name = self.records[indexes[0]].name
             if name is not None:
-                first = self.definitions[indexes[0]].place
-                for index in indexes[1:] if not id.startswith(QUIET_DUPLICATES) else ():
+                first, self.namesakes[name] = self.definitions[indexes[0]].place, list(indexes)
+                for index in indexes[1:] if self.kind != "area" else ():
                     message = (
                         f"the {noun_of(self.kind)} name {quoted(name)} is also defined at {where(first)}"
                     )
@@ -96,49 +98,43 @@ class Table:
             self.tell_apart(indexes)
 
     def sent(self) -> Iterator[tuple[str, bytes]]:
-        for index, id in enumerate(self.ids):
-            if index not in self.unsent:
-                yield id, self.packed[index] or pack(self.records[index])
-
-
-LAST_WINS = "the game keeps both, and finds only the last"
+        if not self.unsent and all(self.packed):
+            return zip(self.ids, cast(list[bytes], self.packed), strict=True)
+        return (
+            (id, self.packed[index] or pack(self.records[index]))
+            for index, id in enumerate(self.ids)
+            if index not in self.unsent
+        )
 
 
 class Tables(dict[str, Table]):
-    def __init__(self, definitions: Sequence[Definition]) -> None:
-        by_kind: defaultdict[str, list[Definition]] = defaultdict(list)
+    def __init__(self, batches: Sequence[Batch]) -> None:
         self.steps: list[Step] = []
-        early = None
-        for definition in definitions:
-            kind = definition.kind
-            if kind in ORDERED:
-                self.steps.append(
-                    Step(definition, *(len(by_kind[each]) for each in (kind, "track", "event")))
-                )
-                if kind == "firstinit" and early is None:
-                    early = {kind: len(earlier) for kind, earlier in by_kind.items()}
-            by_kind[kind].append(definition)
-        for kind in sorted(by_kind.keys() - {"firstinit", "endtrainset", "assignment"}):
-            own = by_kind[kind]
-            self[kind] = Table(kind, own, len(own) if early is None else early.get(kind, 0))
+        early = True
+        for batch in batches:
+            tracks, events = len(self["track"].ids), len(self["event"].ids)
+            for definition, position, own_tracks, own_events in batch.steps:
+                position += len(self[definition.kind].ids)
+                self.steps.append(Step(definition, position, tracks + own_tracks, events + own_events))
+            for kind, group in batch.groups.items():
+                self[kind].extend(group)
+                self[kind].early += len(group.ids) * early
+            early = early and "firstinit" not in batch.groups
+        for kind in NEVER_SENT:
+            self.pop(kind, None)
 
     def __missing__(self, kind: str) -> Table:
-        return self.setdefault(kind, Table(kind, [], 0))
+        return self.setdefault(kind, Table(kind))
 
     def track_before(self, name: str, step: Step) -> str | None:
         """Return the id of the last track of some name that is defined before a step."""
-        earlier = [index for index in self._tracks_by_name.get(name, ()) if index < step.tracks]
-        return self["track"].ids[earlier[-1]] if earlier else None
+        tracks = self["track"]
+        indexes = tracks.namesakes.get(name) or [tracks.index_of.get(f"track:{name}", step.tracks)]
+        earlier = bisect_left(indexes, step.tracks)
+        return tracks.ids[indexes[earlier - 1]] if earlier else None
 
     def has_track(self, name: str) -> bool:
-        return name in self._tracks_by_name
-
-    @cached_property
-    def _tracks_by_name(self) -> dict[str | None, list[int]]:
-        indexes: dict[str | None, list[int]] = {}
-        for index, track in enumerate(self["track"].records):
-            indexes.setdefault(track.name, []).append(index)
-        return indexes
+        return f"track:{name}" in self["track"].index_of
 
 
 def noun_of(kind: str) -> str:

@@ -1,0 +1,9 @@
+from loaderd.scene.diagnostics import Place
+from loaderd.scene.errors import LoadError
+
+MAX_EXPANSION: int
+
+class Frames:
+    spent: int
+    allowance: int
+    def problems(self) -> list[tuple[str, Place, str | LoadError, int]]: ...

@@ -1,0 +1,172 @@
+"""Baking in the background, and the ways in which events get lost."""
+
+import os
+import shutil
+import signal
+import subprocess
+from pathlib import Path
+
+import pytest
+
+from tests.support import LOADERD, cell, eventually, model, run, save, serving, write
+
+
+def twins_in(folder):
+    return sorted(str(path.relative_to(folder)) for path in folder.rglob("*b") if path.is_file())
+
+
+def baked(daemon, folder, twins):
+    eventually(lambda: twins_in(folder) == twins, f"the twins {twins}")
+    daemon.wait_until_idle()
+
+
+def test_scenery_is_baked_once_and_nothing_else_is(tmp_path):
+    names = "scenery/a.scn", "scenery/deep/B.INC", "scenery/$a.scn", "dynamic/car/doors.inc", "scenery/c.txt"
+    write(tmp_path, dict.fromkeys(names, cell("a")))
+    with serving(tmp_path, env={"LOADERD_RESCAN_INTERVAL": "0.05"}) as daemon:
+        baked(daemon, tmp_path, ["scenery/a.scnb", "scenery/deep/B.INCb"])
+        write(tmp_path, {"scenery/new.ctr": cell("b")})
+        baked(daemon, tmp_path, ["scenery/a.scnb", "scenery/deep/B.INCb", "scenery/new.ctrb"])
+        reasons = {Path(each["file"]).name: each["reason"] for each in daemon.log("compiled")}
+        assert reasons.keys() == {"a.scn", "B.INC", "new.ctr"}
+        assert reasons["a.scn"] == "it has no twin"
+        assert daemon.status()["compiled"] <= 4  # The new file may be met while it is still empty.
+
+
+def test_a_twin_that_is_removed_or_damaged_is_made_again(tmp_path):
+    twin = Path(f"{write(tmp_path, {'scenery/a.scn': cell('a')})}b")
+    with serving(tmp_path) as daemon:
+        baked(daemon, tmp_path, ["scenery/a.scnb"])
+        good = twin.read_bytes()
+        twin.unlink()
+        baked(daemon, tmp_path, ["scenery/a.scnb"])
+        twin.write_bytes(good[:-3])
+        eventually(lambda: twin.read_bytes() == good)
+
+
+@pytest.mark.parametrize("cached", [False, True])
+def test_only_its_own_orphans_and_drafts_are_removed(tmp_path, cached):
+    root, cache = tmp_path / "root", tmp_path / "cache"
+    flags = ["--cache-dir", cache] if cached else []
+    scenery = write(root, {f"scenery/{name}.scm": cell("a") for name in ("kept", "gone", "going")}).parent
+    assert run("bake", root, *flags).exit_code == 0
+    twins = Path(f"{cache}{scenery}") if cached else scenery
+    (scenery / "gone.scm").unlink()
+    others = {"game.scnb": "not ours", "hill.sbt": "", "notes.tmp": "", f".loaderd-{os.getpid()}-0.tmp": ""}
+    write(twins, {**others, ".loaderd-4999999-0.tmp": ""})
+    with serving(root, *flags) as daemon:
+        baked(daemon, twins, ["game.scnb", "going.scmb", "kept.scmb"])
+        (scenery / "going.scm").unlink()
+        baked(daemon, twins, ["game.scnb", "kept.scmb"])
+    assert {path.name for path in twins.iterdir()} - {"kept.scm"} == {*others, "kept.scmb"}
+
+
+def test_a_file_that_fails_is_left_until_it_changes(tmp_path):
+    source = write(tmp_path, {"scenery/a.scn": cell("a").encode("utf-16")})
+    with serving(tmp_path, "--poll", env={"LOADERD_POLL_INTERVAL": "0.05"}) as daemon:
+        for number in range(3):  # Each of these takes one more scan.
+            write(tmp_path, {f"scenery/{number}.inc": ""})
+            baked(daemon, tmp_path, [f"scenery/{each}.incb" for each in range(number + 1)])
+        assert daemon.status()["failed"] == 1
+        save(source, cell("a"))
+        eventually(Path(f"{source}b").exists)
+
+
+def test_a_client_goes_before_the_background(tmp_path):
+    write(tmp_path, {f"scenery/{number:03}.scm": model() * 8000 for number in range(400)})
+    entry = write(tmp_path, {"scenery/z.scn": cell("a")})
+    with serving(tmp_path, "--workers", 1) as daemon:
+        assert daemon.load(entry).names() == ["a"]
+        assert len(daemon.log("compiled")) < 400
+
+
+def test_a_folder_is_moved_in_and_out(tmp_path):
+    root, outside = tmp_path / "root", write(tmp_path, {"pack/deep/a.scm": cell("a")}).parents[1]
+    entry = write(root, {"scenery/main.scn": "include pack/deep/a.scm end"})
+    with serving(root) as daemon, daemon.connect() as wire:
+        baked(daemon, root, ["scenery/main.scnb"])
+        scene = wire.load(entry, follow=True)
+        write(outside, {"unused.inc": ""})
+        inside = outside.rename(root / "scenery/pack")
+        assert wire.advance(scene).names() == ["a"]
+        eventually((inside / "unused.incb").exists)
+        inside.rename(outside)
+        assert wire.advance(scene).names() == []
+
+
+def test_a_root_is_deleted_and_made_again(tmp_path):
+    root = tmp_path / "root"
+    entry = write(root, {"scenery/main.scn": cell("a")})
+    with serving(root) as daemon, daemon.connect() as wire:
+        baked(daemon, root, ["scenery/main.scnb"])
+        scene = wire.load(entry, follow=True)
+        shutil.rmtree(root)
+        assert wire.advance(scene).names() == []
+        assert "does not exist" in eventually(lambda: daemon.status()["watching"]["cause"])
+        write(root, {"scenery/main.scn": cell("b")})
+        assert wire.advance(scene).names() == ["b"]
+        eventually(lambda: not daemon.status()["watching"]["degraded"])
+        daemon.wait_until_idle()
+        write(root, {"scenery/later.inc": ""})
+        baked(daemon, root, ["scenery/later.incb", "scenery/main.scnb"])
+
+
+def test_a_name_that_is_not_utf_8_does_not_end_the_watch(tmp_path):
+    write(tmp_path, {"scenery/a.scn": ""})
+    odd = os.fsdecode(b"scenery/\xb3\xf3d\x9f.inc")
+    with serving(tmp_path) as daemon:
+        baked(daemon, tmp_path, ["scenery/a.scnb"])
+        write(tmp_path, {odd: ""})
+        baked(daemon, tmp_path, ["scenery/a.scnb", f"{odd}b"])
+        write(tmp_path, {"scenery/b.scn": ""})
+        baked(daemon, tmp_path, ["scenery/a.scnb", "scenery/b.scnb", f"{odd}b"])
+
+
+def test_events_lost_to_a_full_queue_are_made_up_for(tmp_path):
+    queue_size = int(Path("/proc/sys/fs/inotify/max_queued_events").read_text())
+    if queue_size > 200_000:
+        pytest.skip("the kernel's event queue is too long to fill")
+    noise = [write(tmp_path, {f"scenery/{name}.log": ""}) for name in "ab"]
+    write(tmp_path, {"scenery/a.scn": ""})
+    with serving(tmp_path, env={"LOADERD_RESCAN_INTERVAL": "0.5"}) as daemon:
+        baked(daemon, tmp_path, ["scenery/a.scnb"])
+        daemon.process.send_signal(signal.SIGSTOP)
+        for number in range(2 * queue_size):
+            os.utime(noise[number % 2])
+        write(tmp_path, {"scenery/unheard.scn": ""})
+        daemon.process.send_signal(signal.SIGCONT)
+        baked(daemon, tmp_path, ["scenery/a.scnb", "scenery/unheard.scnb"])
+
+
+def with_watch_limit(limit):
+    """Return a launcher that runs loaderd in a user namespace with a watch limit of its own."""
+    script = f'echo {limit} > /proc/sys/user/max_inotify_watches && exec "$@"'
+    launcher = ["unshare", "--user", "--map-root-user", "sh", "-c", script, "sh"]
+    if not shutil.which("unshare") or subprocess.run([*launcher, "true"], capture_output=True).returncode:
+        pytest.skip("user namespaces are not available")
+    return [*launcher, *LOADERD]
+
+
+@pytest.mark.parametrize("folders_at_start", [1, 10])
+def test_the_watch_limit_shows_in_status_and_baking_goes_on(tmp_path, folders_at_start):
+    write(tmp_path, {f"scenery/{number}/a.inc": "" for number in range(folders_at_start)})
+    intervals = {"LOADERD_RESCAN_INTERVAL": "0.1", "LOADERD_POLL_INTERVAL": "0.1"}
+    with serving(tmp_path, launcher=with_watch_limit(5), env=intervals) as daemon:
+        daemon.wait_until_idle()
+        write(tmp_path, {f"scenery/{number}/a.inc": "" for number in range(10)})
+        assert "max_user_watches" in eventually(lambda: daemon.status()["watching"]["remedy"])
+        source = write(tmp_path, {"scenery/9/b.inc": ""})
+        eventually(Path(f"{source}b").exists)
+
+
+def test_scenes_are_kept_within_the_cap_and_those_of_the_config_longest(tmp_path):
+    text = "".join(model(x) for x in range(10_000))  # about 0.4 MiB once loaded
+    write(tmp_path, {f"scenery/{name}.scn": text for name in ("pinned", "a", "b")})
+    settings = {"LOADERD_MEMORY_CAP_MIB": "1", "LOADERD_PRELOAD": "scenery/pinned.scn"}
+    with serving(tmp_path, env=settings) as daemon:
+        eventually(lambda: daemon.log("preloaded"))
+        for name in "ab":
+            daemon.load(f"scenery/{name}.scn")
+        cache = daemon.status()["cache"]
+    assert [Path(scene).stem for scene in cache["scenes"]] == ["pinned", "b"]
+    assert 0 < cache["bytes"] <= cache["cap"] == 1 << 20

@@ -1,5 +1,6 @@
 import os
 import sys
+from contextlib import suppress
 from pathlib import Path
 
 import click
@@ -54,5 +55,6 @@ def command(
         raise Failure(error) from None
     except ConfigError as error:
         raise click.UsageError(printable(str(error))) from None
-    sys.stderr.flush()
+    with suppress(OSError):
+        sys.stderr.flush()
     os._exit(0)  # A thread that is still linking cannot be stopped, and has nothing to save.

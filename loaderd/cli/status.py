@@ -1,4 +1,5 @@
 import socket as sockets
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -8,7 +9,7 @@ import msgspec
 from loaderd.cli import options as flags
 from loaderd.cli.output import Failure, counted, printable
 from loaderd.locations import default_socket
-from loaderd.protocol import PROTOCOL, SIZES, frame
+from loaderd.protocol import MAX_BODY, PROTOCOL, SIZES, frame
 
 TIMEOUT = 10.0
 SHOWN = 5
@@ -24,6 +25,8 @@ def command(socket: Path | None, as_json: bool) -> None:
         status = _ask(address)
     except OSError as error:
         raise Failure(f"no daemon answers at {address}: {error.strerror or error}") from None
+    except msgspec.DecodeError:
+        raise Failure(f"what answers at {address} is not loaderd") from None
     if as_json:
         click.echo(msgspec.json.encode(status))
         return
@@ -36,14 +39,16 @@ def _ask(address: Path) -> dict[str, Any]:
     with sockets.socket(sockets.AF_UNIX) as connection, connection.makefile("rb") as replies:
         connection.settimeout(TIMEOUT)
         connection.connect(str(address))
-        connection.sendall(
-            frame({"type": "hello", "id": 1, "protocol": PROTOCOL}) + frame({"type": "status", "id": 2})
-        )
+        with suppress(ConnectionError):  # A daemon that is full says so, and hangs up without reading.
+            connection.sendall(
+                frame({"type": "hello", "id": 1, "protocol": PROTOCOL}) + frame({"type": "status", "id": 2})
+            )
         while len(sizes := replies.read(SIZES.size)) == SIZES.size:
-            reply = msgspec.msgpack.decode(replies.read(SIZES.unpack(sizes)[0]), type=dict[str, Any])
-            if reply["type"] == "error":
-                raise Failure(reply["message"])
-            if reply["type"] == "status":
+            head = replies.read(min(SIZES.unpack(sizes)[0], MAX_BODY))
+            reply = msgspec.msgpack.decode(head, type=dict[str, Any])
+            if reply.get("type") == "error":
+                raise Failure(reply.get("message"))
+            if reply.get("type") == "status":
                 return {key: value for key, value in reply.items() if key not in ("type", "id")}
     raise ConnectionError("it closed the connection")
 

@@ -16,6 +16,7 @@ class Channel:
     def __init__(self, writer: asyncio.StreamWriter, timeout: float) -> None:
         self._writer = writer
         self._timeout = timeout
+        self._written = 0
         writer.transport.set_write_buffer_limits(HIGH_WATER)
 
     async def send(self, type: str, id: int | None, **fields: object) -> None:
@@ -51,13 +52,19 @@ class Channel:
         if transport.is_closing():
             raise ConnectionResetError("the client is gone")
         self._writer.writelines(pieces)
+        self._written += sum(map(len, pieces))
         await asyncio.sleep(0)  # A client that keeps up would never let another have its turn.
-        while not transport.is_closing() and (unread := transport.get_write_buffer_size()) > HIGH_WATER:
+        while not transport.is_closing() and transport.get_write_buffer_size() > HIGH_WATER:
+            taken = self._taken()
             try:
                 async with asyncio.timeout(self._timeout):
                     return await self._writer.drain()
             except TimeoutError:
-                if transport.get_write_buffer_size() >= unread:
+                if self._taken() == taken:
                     self.abort()
                     raise ConnectionAbortedError(f"it read nothing for {self._timeout:g} s") from None
         return None
+
+    def _taken(self) -> int:
+        """The buffer's size alone shows no progress while the client's other requests add to it."""
+        return self._written - self._writer.transport.get_write_buffer_size()

@@ -1,11 +1,13 @@
 """The daemon's settings. Flags beat the environment, which beats the file."""
 
+import asyncio
+import grp
 import os
 import re
 import tomllib
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, NamedTuple, get_args, get_origin
 
 import aiofiles
 import msgspec
@@ -22,15 +24,15 @@ class Config(Struct, frozen=True, kw_only=True):
 
     roots: tuple[PathText, ...] = ()
     socket: PathText | None = None
-    socket_mode: Annotated[str, Meta(pattern=r"^0?[0-7]{3}$")] = "0600"
-    socket_group: str | None = None
+    socket_mode: Annotated[str, Meta(pattern=r"^0?[0-7]{3}\Z")] = "0600"
+    socket_group: str | int | None = None
     cache_dir: PathText | None = None
     workers: Annotated[int, Meta(ge=1, le=256)] | None = None
     watch: Literal["events", "poll", "off"] = "events"
     poll_interval: Seconds = 2.0
     rescan_interval: Seconds = 60.0
     preload: tuple[PathText, ...] = ()
-    memory_cap_mib: Annotated[int, Meta(ge=0)] = 2048
+    memory_cap_mib: Annotated[int, Meta(ge=0, le=1 << 30)] = 2048
     max_clients: Annotated[int, Meta(ge=1, le=100_000)] = 512
     client_timeout: Seconds = 60.0
     log_level: Literal["debug", "info", "warning", "error"] = "info"
@@ -40,22 +42,36 @@ class Config(Struct, frozen=True, kw_only=True):
 TYPES = {field.name: field.type for field in msgspec.structs.fields(Config)}
 LISTS = ("roots", "preload")
 PATHS = ("socket", "cache_dir")
+FORMS = {"socket_mode": 'expected three octal digits in quotes, such as "0660"'}
 
 
 class ConfigError(Exception):
     """The text names the setting and where it stands."""
 
 
+class Given(NamedTuple):
+    value: Any
+    where: str
+    folder: Path = Path()  # what its paths are relative to
+
+
 async def read_config(file: Path | None, flags: Mapping[str, object]) -> Config:
     """A flag that is None was not given."""
-    given = {key: value for key, value in flags.items() if value is not None}
-    settings = {**await _from_file(file), **_from_environment(), **_anchored(given, Path.cwd())}
-    if not settings.get("roots"):
-        raise ConfigError("no folder to serve: name one, or set `roots` in the config file")
-    return Config(**settings)
+    from_flags = {key: Given(value, "the command line") for key, value in flags.items() if value is not None}
+    given = {**await _from_file(file), **_from_environment(), **from_flags}
+    return await asyncio.to_thread(_in_force, given)
 
 
-async def _from_file(file: Path | None) -> dict[str, Any]:
+def group_id(group: str | int) -> int:
+    if str(group).isdecimal() and int(group) < 2**32 - 1:
+        return int(group)
+    try:
+        return grp.getgrnam(str(group)).gr_gid
+    except (KeyError, ValueError):
+        raise LookupError(f"there is no group {quoted(str(group))}") from None
+
+
+async def _from_file(file: Path | None) -> dict[str, Given]:
     if file is None:
         return {}
     try:
@@ -66,29 +82,36 @@ async def _from_file(file: Path | None) -> dict[str, Any]:
         raise ConfigError(f"cannot read {file}: {error.strerror}") from None
     except UnicodeDecodeError:
         raise ConfigError(f"{file} is not UTF-8, which TOML must be") from None
-    except tomllib.TOMLDecodeError as error:
-        raise ConfigError(f"{file}: {error}") from None
-    settings = {key: _checked(key, value, f"{file}:{_line_of(key, text)}") for key, value in table.items()}
-    return _anchored(settings, file.absolute().parent)
+    except (ValueError, RecursionError) as error:
+        if not (place := re.search(r"at line (\d+)", str(error))):
+            raise ConfigError(f"{file} is not TOML: {error}") from None
+        line = text.split("\n")[int(place[1]) - 1]
+        raise ConfigError(f"{file}:{place[1]}: {quoted(line)} is not TOML: {error}") from None
+    return {
+        key: _checked(key, Given(value, f"{file}:{_line_of(key, text)}", file.parent))
+        for key, value in table.items()
+    }
 
 
-def _from_environment() -> dict[str, Any]:
+def _from_environment() -> dict[str, Given]:
     settings = {}
     for key in TYPES:
         if text := os.environ.get(name := f"LOADERD_{key.upper()}"):
-            settings[key] = _checked(
-                key, text.split(os.pathsep) if key in LISTS else text, name, strict=False
-            )
-    return _anchored(settings, Path.cwd())
+            value = [item for item in text.split(os.pathsep) if item] if key in LISTS else text
+            settings[key] = _checked(key, Given(value, name), strict=False)
+    return settings
 
 
-def _checked(key: str, value: object, where: str, strict: bool = True) -> object:
+def _checked(key: str, given: Given, strict: bool = True) -> Given:
     if key not in TYPES:
-        raise ConfigError(f"{where}: there is no setting {quoted(key)}{did_you_mean(key, TYPES)}")
+        raise ConfigError(f"{given.where}: there is no setting {quoted(key)}{did_you_mean(key, TYPES)}")
+    kind = TYPES[key]
     try:
-        return msgspec.convert(value, TYPES[key], strict=strict)
-    except msgspec.ValidationError as error:
-        raise ConfigError(f"{where}: {key} cannot be {quoted(str(value))}: {error}") from None
+        return given._replace(value=msgspec.convert(given.value, kind, strict=strict))
+    except (msgspec.ValidationError, UnicodeError) as error:
+        cause = f"expected one of {', '.join(get_args(kind))}" if get_origin(kind) is Literal else error
+        value = quoted(str(given.value))
+        raise ConfigError(f"{given.where}: {key} cannot be {value}: {FORMS.get(key, cause)}") from None
 
 
 def _line_of(key: str, text: str) -> int:
@@ -96,12 +119,28 @@ def _line_of(key: str, text: str) -> int:
     return next((number for number, line in enumerate(text.split("\n"), 1) if start.match(line)), 1)
 
 
-def _anchored(settings: dict[str, Any], folder: Path) -> dict[str, Any]:
-    """Make paths absolute. Those to preload stay as they are, as they may be relative to a root."""
+def _in_force(given: dict[str, Given]) -> Config:
+    settings = {}
+    for key, (value, where, folder) in given.items():
+        try:
+            settings[key] = _on_this_machine(key, value, folder)
+        except (LookupError, OSError) as error:
+            raise ConfigError(f"{where}: {key}: {error}") from None
+    if not settings.get("roots"):
+        raise ConfigError("no folder to serve: name one, or set `roots` in the config file")
+    return Config(**settings)
+
+
+def _on_this_machine(key: str, value: Any, folder: Path) -> Any:
+    """Make paths absolute, and look up what must exist. Those to preload may be relative to a root."""
 
     def anchor(path: str) -> str:
-        return str(folder / os.path.expanduser(path))
+        return str((folder / os.path.expanduser(path)).absolute())
 
-    paths = {key: anchor(settings[key]) for key in PATHS if key in settings}
-    roots = {"roots": tuple(map(anchor, settings["roots"]))} if "roots" in settings else {}
-    return {**settings, **paths, **roots}
+    if key == "roots":
+        value = tuple(map(anchor, value))
+        if wrong := next((root for root in value if not Path(root).is_dir()), None):
+            raise LookupError(f"{wrong} is no folder")
+    elif key == "socket_group":
+        group_id(value)
+    return anchor(value) if key in PATHS else value

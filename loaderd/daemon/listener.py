@@ -2,14 +2,13 @@
 
 import fcntl
 import os
-import shutil
 import socket
 import stat
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from loaderd.daemon.config import Config, ConfigError
+from loaderd.daemon.config import Config, ConfigError, group_id
 from loaderd.daemon.systemd import passed_socket
 from loaderd.locations import runtime_folder
 
@@ -22,14 +21,17 @@ class SocketError(ConfigError):
 
 @contextmanager
 def listening(config: Config) -> Iterator[socket.socket]:
-    if passed := passed_socket():
+    with _refusing_on_error("the socket that systemd passed"):
+        passed = passed_socket()
+    if passed:
         yield passed
         return
     path = Path(config.socket or runtime_folder() / "loaderd.sock")
     if len(os.fsencode(path)) > MAX_PATH_BYTES:
         raise ConfigError(f"the socket's path has more than {MAX_PATH_BYTES} bytes: {path}")
     with _refusing_on_error(path):
-        path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+        # Others may pass through the folder, or `socket_mode` and `socket_group` could let nobody in.
+        path.parent.mkdir(mode=0o711, parents=True, exist_ok=True)
         if not config.socket and path.parent.lstat().st_uid != os.getuid():
             raise ConfigError(f"{path.parent} belongs to another user; name a socket with --socket")
         lock = _lock(path)
@@ -48,16 +50,19 @@ def listening(config: Config) -> Iterator[socket.socket]:
 
 def set_permissions(path: Path, config: Config) -> None:
     with _refusing_on_error(path):
-        if group := config.socket_group:
-            try:
-                shutil.chown(path, group=int(group) if group.isdecimal() else group)
-            except LookupError:
-                raise ConfigError(f"socket_group: there is no group {group!r}") from None
+        folder, named = path.parent.stat(), config.socket_group
+        usual = folder.st_gid if folder.st_mode & stat.S_ISGID else os.getegid()
+        group = usual if named is None else group_id(named)
+        try:
+            if group != path.stat().st_gid:
+                os.chown(path, -1, group)
+        except PermissionError:
+            raise SocketError(f"socket_group: this user may not give {path} to the group {named}") from None
         path.chmod(int(config.socket_mode, 8))
 
 
 @contextmanager
-def _refusing_on_error(path: Path) -> Iterator[None]:
+def _refusing_on_error(path: Path | str) -> Iterator[None]:
     try:
         yield
     except OSError as error:

@@ -1,6 +1,7 @@
 """Logs go to standard error: readable on a terminal, and JSON anywhere else."""
 
 import logging
+import os
 import sys
 from collections.abc import MutableMapping
 from contextlib import suppress
@@ -37,7 +38,12 @@ class Bridge(logging.Handler):
 def configure_logs(config: Config) -> None:
     readable = config.log_format == "console" or (config.log_format == "auto" and sys.stderr.isatty())
     renderer = (
-        structlog.dev.ConsoleRenderer(colors=sys.stderr.isatty(), repr_native_str=True, sort_keys=False)
+        structlog.dev.ConsoleRenderer(
+            colors=sys.stderr.isatty() and not os.environ.get("NO_COLOR"),
+            repr_native_str=True,  # so that a file's name cannot steer the terminal
+            sort_keys=False,
+            exception_formatter=structlog.dev.plain_traceback,
+        )
         if readable
         else structlog.processors.JSONRenderer()
     )

@@ -1,6 +1,7 @@
 """Notification, the watchdog and socket activation. Without systemd, all of it does nothing."""
 
 import asyncio
+import errno
 import os
 import socket
 from contextlib import suppress
@@ -28,4 +29,8 @@ def passed_socket() -> socket.socket | None:
     if os.environ.get("LISTEN_PID") != str(os.getpid()) or os.environ.get("LISTEN_FDS", "0") == "0":
         return None
     os.set_inheritable(FIRST_PASSED_DESCRIPTOR, False)
-    return socket.socket(fileno=FIRST_PASSED_DESCRIPTOR)
+    passed = socket.socket(fileno=FIRST_PASSED_DESCRIPTOR)
+    listens = passed.type == socket.SOCK_STREAM and passed.getsockopt(socket.SOL_SOCKET, socket.SO_ACCEPTCONN)
+    if not (listens and isinstance(passed.getsockname(), str)):  # A file's mode is the only access control.
+        raise OSError(errno.EINVAL, "the unit needs ListenStream= with a path, and Accept=no")
+    return passed

@@ -1,11 +1,12 @@
+import sys
 from collections.abc import Iterator
 from pathlib import Path
 
 import click
 
 from loaderd.cli import options as flags
-from loaderd.cli.output import Failure, counted, printable
-from loaderd.loading.baking import files_under, is_abandoned_draft, is_own_twin, remove
+from loaderd.cli.output import counted, printable
+from loaderd.loading.baking import TWIN_ENDINGS, files_under, is_abandoned_draft, is_own_twin, remove
 from loaderd.twins.store import UNUSUAL_SUFFIX, Store
 
 
@@ -20,6 +21,7 @@ def command(paths: tuple[Path, ...], cache_dir: Path | None, dry_run: bool) -> N
     """
     store = Store(cache_dir)
     doomed = dict.fromkeys(file for path in paths for file in _own_files(path.resolve(), store))
+    failed = 0
     for file in doomed:
         if dry_run:
             click.echo(printable(str(file)))
@@ -27,14 +29,21 @@ def command(paths: tuple[Path, ...], cache_dir: Path | None, dry_run: bool) -> N
         try:
             remove(file)
         except OSError as error:
-            raise Failure(f"cannot remove {file}: {error.strerror}") from None
+            click.echo(printable(f"error: cannot remove {file}: {error.strerror}"), err=True)
+            failed += 1
     if not dry_run:
-        click.echo(f"removed {counted(len(doomed), 'file')}")
+        click.echo(f"removed {counted(len(doomed) - failed, 'file')}")
+    sys.exit(int(bool(failed)))
 
 
 def _own_files(path: Path, store: Store) -> Iterator[Path]:
     mirror = store.mirror_of(path)
-    for place in (path, f"{path}b", mirror, f"{mirror}b", f"{mirror}{UNUSUAL_SUFFIX}"):
-        for name in files_under(Path(place)):
-            if is_own_twin(name) or is_abandoned_draft(name):
-                yield Path(name)
+    if path.is_dir():
+        names = [*files_under(path), *files_under(Path(mirror))]
+    else:
+        names = [str(path), f"{path}b", f"{mirror}b", f"{mirror}{UNUSUAL_SUFFIX}"]
+    for name in names:
+        # The name counts too, as a user's file `job` may well start with the word LOADERD.
+        named_like_twin = name.lower().endswith((*TWIN_ENDINGS, UNUSUAL_SUFFIX))
+        if (named_like_twin and is_own_twin(name)) or is_abandoned_draft(name):
+            yield Path(name)

@@ -52,10 +52,10 @@ class Finder:
 
     def _resolve(self, path: str) -> str:
         if os.path.islink(path):
-            return os.path.realpath(path)
+            return _real_path(path)
         folder, name = os.path.split(path)
         if folder not in self._real_folders:
-            self._real_folders[folder] = os.path.realpath(folder)
+            self._real_folders[folder] = _real_path(folder)
         return os.path.join(self._real_folders[folder], name)
 
     def _spellings(self, path: str) -> Iterator[str]:
@@ -64,7 +64,11 @@ class Finder:
         parent, name = os.path.split(path)
         if not name or not self.roots.hold(self._resolve(parent)):
             return
+        searched = set()  # Links `a` and `A` to one folder would double the work at every step.
         for folder in self._spellings(parent):
+            if (real := self._resolve(folder)) in searched:
+                continue
+            searched.add(real)
             names = self._listing(folder).get(name.lower(), [])
             for match in sorted(names, key=lambda match: (match != name, match != name.lower(), match)):
                 found = os.path.join(folder, match)
@@ -82,3 +86,10 @@ class Finder:
                 listing[name.lower()].append(name)
             self._listings[folder] = listing
         return self._listings[folder]
+
+
+def _real_path(path: str) -> str:
+    try:
+        return os.path.realpath(path)
+    except RecursionError:
+        raise LoadError("limit", f"{shown(path)} leads through too many symbolic links") from None

@@ -21,12 +21,12 @@ def header_for(codec: Codec[Any], source_size: int, digest: bytes, payload: byte
 
 def checksum_in(header: bytes, codec: Codec[Any], source_size: int, digest: bytes) -> int:
     """Return the checksum that the payload must have, if this is the header of that source's twin."""
-    if not MAGIC.startswith(header[: len(MAGIC)]):
+    if not MAGIC.startswith(header[: len(MAGIC) - 1]):
         raise Stale("the twin is from another program")
     if len(header) < HEADER.size:
         raise Stale("the twin is cut off")
-    _, tag, version, size, hash, checksum = HEADER.unpack(header)
-    if (tag, version) != (codec.tag, codec.version):
+    magic, tag, version, size, hash, checksum = HEADER.unpack(header)
+    if (magic, tag, version) != (MAGIC, codec.tag, codec.version):
         raise Stale("the twin has another format version")
     if (size, hash) != (source_size, digest):
         raise Stale("the source changed")

@@ -15,6 +15,7 @@ from pathlib import Path
 TEMPORARY_PREFIX = ".loaderd-"
 TEMPORARY_SUFFIX = ".tmp"
 BLOCK = 1 << 18
+ACCESS_LIST = "system.posix_acl_access"
 
 
 @contextmanager
@@ -22,11 +23,16 @@ def folder_of(path: Path) -> Iterator[int]:
     name = os.path.dirname(path)
     folder = os.open(name, os.O_PATH | os.O_DIRECTORY)
     try:
-        if os.readlink(f"/proc/self/fd/{folder}") != name:
+        if (actual := os.readlink(f"/proc/self/fd/{folder}")) != name and not _is_spelling(name, actual):
             raise OSError(errno.ELOOP, "its folder has just been moved")
         yield folder
     finally:
         os.close(folder)
+
+
+def _is_spelling(name: str, actual: str) -> bool:
+    """A file system that ignores letter case, as a disk shared with Windows may, has its own spelling."""
+    return name.casefold() == actual.casefold() and os.path.realpath(name) == name
 
 
 def open_regular(path: Path) -> FileIO:
@@ -59,6 +65,8 @@ def write_atomically(path: Path, pieces: Sequence[bytes], like: os.stat_result) 
 
 
 def _share_like(descriptor: int, like: os.stat_result) -> None:
+    with suppress(OSError):  # The folder's default list may name readers that the source does not have.
+        os.removexattr(descriptor, ACCESS_LIST)
     with suppress(OSError):
         os.fchown(descriptor, like.st_uid if os.geteuid() == 0 else -1, like.st_gid)
     with suppress(PermissionError):  # FAT and some network folders have one mode for every file.

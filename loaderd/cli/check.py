@@ -59,10 +59,18 @@ def command(
         diagnostics = [diagnostic for diagnostic in found if diagnostic.code not in ignored]
         diagnostics.sort(key=lambda diagnostic: (diagnostic.file, diagnostic.line))
         if diagnostics != shown:
-            _show(shown := diagnostics, len(files), as_json, clear=watch)
-        if not watch:
+            _show(shown := diagnostics, len(files), as_json, watch)
+        if not (watch and _wait()):
             sys.exit(int(any(diagnostic.severity == "error" for diagnostic in diagnostics)))
+
+
+def _wait() -> bool:
+    """Return False when interrupted, which is how watching is meant to end."""
+    try:
         time.sleep(WATCH_INTERVAL)
+    except KeyboardInterrupt:
+        return False
+    return True
 
 
 def _scenes_in(paths: tuple[Path, ...]) -> Iterator[Path]:
@@ -84,16 +92,14 @@ def _check(file: Path, loaders: LocalLoaders, options: dict[str, str], assets: b
         return [unloadable(file.absolute(), error)]
 
 
-def _show(diagnostics: list[Diagnostic], files: int, as_json: bool, clear: bool) -> None:
-    if as_json:
-        for diagnostic in diagnostics:
-            click.echo(msgspec.json.encode(diagnostic))
-        return
-    if clear:
+def _show(diagnostics: list[Diagnostic], files: int, as_json: bool, watch: bool) -> None:
+    forget_sources()
+    if watch and not as_json:
         click.clear()
-        forget_sources()
     for diagnostic in diagnostics:
-        click.echo(in_full(diagnostic))
+        click.echo(msgspec.json.encode(diagnostic) if as_json else in_full(diagnostic))
+    if as_json and not watch:  # While watching, the summary is what ends a round, even an empty one.
+        return
     counts = Counter(diagnostic.severity for diagnostic in diagnostics)
     errors, warnings = counted(counts["error"], "error"), counted(counts["warning"], "warning")
     click.echo(f"{errors} and {warnings} in {counted(files, 'scene')}", err=True)

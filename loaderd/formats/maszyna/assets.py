@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Protocol
+from typing import NamedTuple, Protocol
 
 from loaderd.formats.interface import Files
 from loaderd.scene.diagnostics import Diagnostics, Place, quoted
@@ -13,6 +13,7 @@ from loaderd.scene.errors import LoadError, shown
 
 MESH_SUFFIXES = (".e3d", ".t3d")
 SOUND_SUFFIXES = (".ogg", ".flac", ".wav")
+NO_MESH = "notload"  # The game does not miss a model file of this name.
 MATERIAL_SUFFIXES = (".mat", ".dds", ".tga", ".png", ".ktx", ".bmp", ".tex")
 
 
@@ -30,16 +31,23 @@ class Installation:
     checks_assets: bool = False
 
 
+class Found(NamedTuple):
+    name: str  # relative to the folder that it was looked for in
+    in_game: str  # relative to the game's folder
+
+
 class Assets:
     def __init__(self, files: Files, installation: Installation, diagnostics: Diagnostics) -> None:
         self._files = files
         self._installation = installation
         self._diagnostics = diagnostics
         self._game = installation.scenery.parent
-        self._found: dict[tuple[str, str], str | None] = {}
+        self._found: dict[tuple[str, str], Found | None] = {}
 
     def mesh(self, written: str, user: Located | None) -> str:
-        return self._spelled("model", written, ("", "models"), MESH_SUFFIXES, user)
+        return self._spelled(
+            "model", written, ("", "models"), MESH_SUFFIXES, None if written == NO_MESH else user
+        )
 
     def sound(self, written: str, user: Located) -> str | None:
         if written in ("", "none"):
@@ -51,9 +59,15 @@ class Assets:
         """A material is a name, which the game completes in ways of its own, so it is not respelled."""
         if written is None:
             return None
-        if self._installation.checks_assets and not written.startswith(("*", "make:", "internal_src:")):
-            for each in filter(None, written.split("|")):
-                self._spelled("texture", each.partition(":")[0], ("", "textures"), MATERIAL_SUFFIXES, user)
+        checks = self._installation.checks_assets or self._installation.checks_case
+        if checks and not written.startswith(("*", "make:", "internal_src:")):
+            for each in written.split("|"):
+                if (
+                    each.lower() not in ("", "none") and "(p" not in each
+                ):  # An event fills that in as it runs.
+                    self._spelled(
+                        "texture", each.partition(":")[0], ("", "textures"), MATERIAL_SUFFIXES, user
+                    )
         return written.replace("\\", "/")
 
     def timetable(self, written: str | None, user: Located) -> str | None:
@@ -63,11 +77,18 @@ class Assets:
         return self._spelled("timetable", f"{written}.txt", scenery, (".txt",), user)[: -len(".txt")]
 
     def script(self, written: str, user: Located) -> str:
+        """This is the one path that the game does not lower-case."""
+        written = posixpath.normpath(written.replace("\\", "/"))
         suffixes = (posixpath.splitext(written)[1],)
-        return self._spelled("script", written, (self._installation.scenery.name,), suffixes, user)
+        path = self._spelled("script", written, (self._installation.scenery.name,), suffixes, user)
+        if self._installation.checks_case and path != written:
+            message = f"{quoted(written)} is {quoted(path)} on disk, so on Linux it is not found"
+            self._diagnostics.warning("path-case", user.place, message)
+        return path
 
     def beside_scenery(self, written: str) -> str:
-        return self._search(written, (self._installation.scenery.name,), ("",)) or written.replace("\\", "/")
+        found = self._search(written, (self._installation.scenery.name,), ("",))
+        return found.name if found else written.replace("\\", "/")
 
     def _spelled(
         self,
@@ -84,17 +105,18 @@ class Assets:
         if user and found is None and self._installation.checks_assets:
             message = f"the {what} {quoted(written)} is not in {folders[-1]}/ as {' or '.join(suffixes)}"
             self._diagnostics.error(f"missing-{what}", user.place, message)
-        elif user and found and self._installation.checks_case and what in ("model", "sound", "texture"):
-            check_case(found, user.place, self._diagnostics)
-        return found or written
+        elif user and found and self._installation.checks_case and what != "script":
+            on_disk = found.name if what == "timetable" else found.in_game
+            check_case(on_disk, user.place, self._diagnostics)
+        return found.name if found else written
 
-    def _search(self, stem: str, folders: Iterable[str], suffixes: Iterable[str]) -> str | None:
+    def _search(self, stem: str, folders: Iterable[str], suffixes: Iterable[str]) -> Found | None:
         for suffix in suffixes:
             for folder in folders:
                 with suppress(LoadError):
                     base = self._files.find(self._game, folder) if folder else self._game
                     if base and (path := self._files.find(base, stem + suffix)):
-                        return shown(posixpath.relpath(path, base))
+                        return Found(*(shown(posixpath.relpath(path, each)) for each in (base, self._game)))
         return None
 
 

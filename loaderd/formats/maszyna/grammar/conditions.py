@@ -48,7 +48,9 @@ def read_condition(statement: Statement, context: Context, targets: tuple[str, .
             case "trackfree":
                 condition.track_free = True
             case "probability" | "propability":
-                condition.probability = statement.number()
+                condition.probability = chance = statement.number()
+                if not 0 <= chance <= 1:
+                    context.unknown_value(statement, f"a probability is from 0 to 1, not {chance:g}")
             case "memcompare":
                 condition.compare = _read_comparison(statement, context, "all", "==")
             case "memcompareex":

@@ -51,6 +51,14 @@ class Context:
         message = f"this {statement.type} has no option {quoted(word)}, and the game skips it"
         self.diagnostics.warning("unknown-option", statement.place, message + did_you_mean(word, known))
 
+    def unknown_value(self, statement: Statement, message: str) -> None:
+        self.diagnostics.warning("unknown-value", statement.place, message)
+
+    def skip_rest(self, statement: Statement, known: tuple[str, ...]) -> None:
+        """The game skips to the terminator. The first such word is the likely mistake."""
+        if statement.left:
+            self.unknown_option(statement, statement.peek(), known)
+
     def finish_counted(self, statement: Statement, terminator: str) -> None:
         """End a node whose last word the game takes without looking at it."""
         if not statement.closed and statement.left != 1:

@@ -107,6 +107,8 @@ def read_camera(statement: Statement, context: Context) -> Definition:
         context.diagnostics.error("far-away", statement.place, "this camera is absurdly far away")
         raise Dropped
     index = statement.integer() if statement.left else None
+    if index is not None and index > 9:
+        context.unknown_value(statement, f"a camera's index is from 0 to 9, not {index}")
     return context.define(statement, Camera(position=position, angles=angles, index=index))
 
 

@@ -7,7 +7,7 @@ from msgspec import Struct
 from loaderd.formats.maszyna.core.statement import Dropped, Statement
 from loaderd.formats.maszyna.grammar.conditions import LIST_ENDS, Condition, read_condition
 from loaderd.formats.maszyna.grammar.context import Context, Definition, is_true, number_or_any, reference
-from loaderd.scene.diagnostics import quoted
+from loaderd.scene.diagnostics import did_you_mean, quoted
 from loaderd.scene.records import Record, Vector
 
 MAX_LIGHTS = 8
@@ -209,8 +209,11 @@ def _multiple(statement: Statement, context: Context) -> Event:
 
 
 def _switch(statement: Statement, context: Context) -> Event:
+    state = statement.integer()
+    if state not in (0, 1):
+        context.unknown_value(statement, f"a switch's state is 0 or 1, not {state}")
     return Switch(
-        state=statement.integer(),
+        state=state,
         rate=statement.number() if _has_more(statement) else None,
         blade_delay=statement.number() if _has_more(statement) else None,
     )
@@ -239,21 +242,25 @@ def _lights(statement: Statement, context: Context) -> Event:
 def _animation(statement: Statement, context: Context) -> Event:
     kind = statement.word()
     if kind not in ANIMATIONS and not kind.endswith(".vmd"):
-        context.diagnostics.warning(
-            "unknown-value", statement.place, f"{quoted(kind)} is no kind of animation"
-        )
+        hint = did_you_mean(kind, ANIMATIONS)
+        context.unknown_value(statement, f"{quoted(kind)} is no kind of animation{hint}")
     return Animation(
         animation=kind, submodel=statement.word(), vector=statement.vector(), speed=statement.number()
     )
 
 
 def _texture(statement: Statement, context: Context) -> Event:
-    slot, material = statement.integer(), statement.word().replace("\\", "/")
+    slot, material = statement.integer(), context.assets.material(statement.word(), statement) or "none"
+    if not 1 <= slot <= 4:
+        context.unknown_value(statement, f"a skin's slot is from 1 to 4, not {slot}")
     return Texture(slot=slot, material=material, cell=reference("memcell", statement.name()))
 
 
 def _visible(statement: Statement, context: Context) -> Event:
-    return Visible(visible=is_true(statement.word()))
+    word = statement.word()
+    if not is_true(word) and word not in ("0", "false", "no"):
+        context.unknown_value(statement, f"{quoted(word)} is neither 1 nor 0, and the game takes it for 0")
+    return Visible(visible=is_true(word))
 
 
 def _message(statement: Statement, context: Context) -> Event:

@@ -131,12 +131,13 @@ def read_traction(statement: Statement, context: Context) -> Definition:
     wire.sag = separation / 2 - wire.min_height
     if wire.hanger_spacing > 0:
         wire.spans = int(min(dist(wire.start, wire.end) / wire.hanger_spacing, 2**31 - 1))
-    references = (wire.source,) if wire.source else ()
+    references: tuple[str, ...] = (wire.source,) if wire.source else ()
     if statement.accept("parallel"):
         parallel, wire.has_parallel = statement.word(), True
         if parallel not in ("*", "none"):
             wire.parallel = f"traction:{parallel}"
-            return context.define(statement, wire, (*references, wire.parallel))
+            references += (wire.parallel,)
+    context.skip_rest(statement, ("parallel",))
     return context.define(statement, wire, references)
 
 
@@ -157,6 +158,8 @@ def read_power_source(statement: Statement, context: Context) -> Definition:
         recuperation=statement.peek() == "recuperation",
         section=statement.peek() == "section",
     )
+    if not (source.recuperation or source.section):
+        context.skip_rest(statement, ("recuperation", "section"))
     return context.define(statement, source)
 
 
@@ -192,6 +195,8 @@ def read_launcher(statement: Statement, context: Context) -> Definition:
     time = statement.number()
     if time > 0:
         launcher.clock, launcher.is_global = divmod(int(min(time, 9999)), 100), launcher.radius < 0
+        if launcher.clock[0] > 24 or launcher.clock[1] > 59:
+            context.unknown_value(statement, f"{time:g} is no time of day like 1030, so it never comes")
     elif time == ONCE:
         launcher.once = True
     elif time < 0:
@@ -214,5 +219,5 @@ def _read_key(statement: Statement, context: Context) -> str | int | None:
     if key is None or len(key) == 1 or key in NAMED_KEYS:
         return key
     if not (key.isascii() and key.isdecimal()):
-        context.diagnostics.warning("unknown-value", statement.place, f"{quoted(key)} is no key or key code")
+        context.unknown_value(statement, f"{quoted(key)} is no key or key code")
     return int(max(0.0, min(number_of(key), 2**31 - 1))) or None

@@ -107,10 +107,8 @@ def read_track(statement: Statement, context: Context) -> Definition:
     if track_type == "switch":
         track.state, track.joint_spacing = 0, 10.0
     if track.environment not in ENVIRONMENTS:
-        message = (
-            f"{quoted(track.environment)} is no environment{did_you_mean(track.environment, ENVIRONMENTS)}"
-        )
-        context.diagnostics.warning("unknown-value", statement.place, message)
+        hint = did_you_mean(track.environment, ENVIRONMENTS)
+        context.unknown_value(statement, f"{quoted(track.environment)} is no environment{hint}")
     if name and "@" in name:
         # The game cuts one character too many off the name.
         name, _, section = name.partition("@")
@@ -211,7 +209,7 @@ def _read_option(statement: Statement, context: Context, track: SceneryTrack) ->
             track.rail_profile = statement.word()
         case "sleepermodel":
             spacing, mesh = statement.number(), context.assets.mesh(statement.text(), statement)
-            skin = statement.text().replace("\\", "/")
+            skin = context.assets.material(statement.text(), statement) or "none"
             track.sleepers = Sleepers(spacing, mesh, skin, statement.vector(), statement.number())
         case "vradius":
             track.vertical_radius = statement.number()

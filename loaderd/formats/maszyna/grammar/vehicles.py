@@ -4,7 +4,7 @@ from typing import Literal
 
 from loaderd.formats.maszyna.core.statement import Dropped, Statement, number_of
 from loaderd.formats.maszyna.grammar.context import Context, Definition
-from loaderd.scene.diagnostics import quoted
+from loaderd.scene.diagnostics import did_you_mean, quoted
 from loaderd.scene.records import Record
 from loaderd.track.records import Dynamic, Trainset
 
@@ -101,6 +101,11 @@ def read_vehicle(statement: Statement, context: Context) -> Definition:
     if in_trainset:
         number, *settings = statement.word().split(".")
         coupling = int(max(-(2**30), min(number_of(number), 2**30)))
+        if not number.lstrip("+-").isdecimal():
+            message = (
+                f"the coupling {quoted(number)} is not a whole number, and the game reads it as {coupling}"
+            )
+            context.diagnostics.error("bad-number", statement.place, message)
         vehicle.coupling = -coupling | PERMANENT_COUPLING if coupling < 0 else coupling
         vehicle.settings = tuple(filter(None, settings))
         if abs(vehicle.offset) > 0.5:
@@ -119,6 +124,8 @@ def read_vehicle(statement: Statement, context: Context) -> Definition:
 def _read_driver(statement: Statement, context: Context) -> Literal["head", "rear", "passenger"] | None:
     word = statement.word()
     if word not in DRIVERS and word != "connected":  # Old sceneries say so for "nobody".
-        message = f"{quoted(word)} is no kind of driver, so the vehicle has none"
-        context.diagnostics.warning("unknown-value", statement.place, message)
+        hint = did_you_mean(word, DRIVERS)
+        context.unknown_value(
+            statement, f"{quoted(word)} is no kind of driver, so the vehicle has none{hint}"
+        )
     return DRIVERS.get(word)

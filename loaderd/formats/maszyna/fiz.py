@@ -5,13 +5,14 @@ and `include file {parameter} end` may stand at the start of a line and run over
 """
 
 import re
+from codecs import BOM_UTF8
 from collections.abc import Iterator
 from dataclasses import dataclass
 from os.path import normpath
 from pathlib import Path
 
 from loaderd.formats.interface import Files
-from loaderd.formats.maszyna.twin import ENCODINGS
+from loaderd.formats.maszyna.twin import decode
 from loaderd.scene.diagnostics import Diagnostic, Diagnostics, Place, Site, quoted
 from loaderd.scene.errors import LoadError, shown
 
@@ -162,11 +163,7 @@ class _Reader:
 def _text_of(data: bytes) -> str:
     if b"\0" in data:
         raise LoadError("unsupported", "it is UTF-16 or binary, which the game cannot read; save it as UTF-8")
-    if data.isascii():  # The import below takes longer than placing every train.
-        return data.decode()
-    from bs4.dammit import UnicodeDammit
-
-    return UnicodeDammit(data, known_definite_encodings=ENCODINGS).unicode_markup or ""
+    return decode(data.removeprefix(BOM_UTF8), within=data)
 
 
 def _statements(text: str) -> Iterator[tuple[int, str | list[str]]]:

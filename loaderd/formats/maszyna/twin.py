@@ -1,14 +1,16 @@
 """Which MaSzyna files get a twin, and how their text is decoded."""
 
+import sys
 from functools import partial
 from pathlib import Path
 
 from loaderd.formats.maszyna.core.compiler import compile_text
 from loaderd.formats.maszyna.core.twin import Twin
+from loaderd.scene.diagnostics import Diagnostics, Place
 from loaderd.scene.errors import LoadError
 from loaderd.twins.codec import Codec
 
-ENCODINGS = ["utf-8", "cp1250"]
+LOST = "\ufffd"
 UTF_16_MARKS = (b"\xff\xfe", b"\xfe\xff")
 
 
@@ -21,22 +23,42 @@ def compile_scenery(data: bytes) -> bytes:
     return compile_text(data, partial(_as_utf_8, data))
 
 
-def _as_utf_8(data: bytes, words: bytes) -> bytes:
-    """Most files have letters beyond ASCII only in comments, and need no decoding at all."""
-    if words.isascii():
-        return words
+def decode(data: bytes, *, within: bytes) -> str:
+    """Return a piece of a file as text. If the file is in neither encoding, what is not UTF-8 is `LOST`."""
+    if data.isascii():  # Most files have other letters only in comments, and the import below is slow.
+        return data.decode()
     from bs4.dammit import UnicodeDammit
 
-    encoding = UnicodeDammit(data, known_definite_encodings=ENCODINGS).original_encoding
-    if encoding not in ENCODINGS:
-        raise LoadError("unsupported", "it is neither UTF-8 nor Windows-1250, or is a mix of both")
-    return words.decode(encoding).encode()
+    # Any bytes are Latin-1, which keeps the library from guessing at a third encoding.
+    found = UnicodeDammit(within, known_definite_encodings=["utf-8", "cp1250", "latin-1"]).original_encoding
+    return data.decode("cp1250" if found == "cp1250" else "utf-8", "replace")
 
 
-CODEC = Codec(b"EU07", 1, compile_scenery, Twin, scratch_prefixes=("$",))
+def _as_utf_8(data: bytes, words: bytes) -> bytes:
+    return decode(words, within=data).encode()
 
 
-def codec_for(path: Path) -> Codec[Twin] | None:
+def report_lost_letters(data: bytes, source: Place, diagnostics: Diagnostics) -> None:
+    before, lost, _ = decode(data, within=data).partition(LOST)
+    if lost:
+        line = 1 + before.count("\n" if b"\n" in data else "\r")
+        message = (
+            "the file is neither UTF-8 nor Windows-1250, or mixes them, so letters are lost from here on; "
+            "type them again, and save it as UTF-8"
+        )
+        diagnostics.warning("bad-encoding", Place(source.file, line, source.included_from), message)
+
+
+class OpenTwin(Twin):
+    def __init__(self, payload: memoryview) -> None:
+        codes_size = int.from_bytes(payload[-8:], sys.byteorder)
+        self.has_lost_letters = LOST.encode() in bytes(payload[codes_size:-8])
+
+
+CODEC = Codec(b"EU07", 1, compile_scenery, OpenTwin, scratch_prefixes=("$",))
+
+
+def codec_for(path: Path) -> Codec[OpenTwin] | None:
     """Vehicles have `.inc` files too, in another grammar."""
     for folder in reversed(path.parts[:-1]):
         if folder.lower() in ("scenery", "dynamic"):

@@ -1,0 +1,69 @@
+"""One fuzz input is several files: each starts with a line `@@@ name`, and the first is the entry file.
+
+A file whose name ends in `.payload` stands for the twin of the file without that ending.
+"""
+
+import os
+import re
+from pathlib import Path
+
+from loaderd.scene.errors import LoadError, shown
+
+ROOT = Path("/game")
+PAYLOAD = ".payload"
+HEADING = re.compile(rb"(?:^|\n)@@@ ((?:[\w$-][\w$. -]{0,40}/){0,6}[\w$-][\w$. -]{0,40})\n")
+
+
+def bundle(files):
+    return b"\n".join(b"@@@ %s\n%s" % (name.encode(), data) for name, data in files.items())
+
+
+def unbundle(data):
+    _, *pieces = HEADING.split(data)
+    return {name.decode(): content for name, content in zip(pieces[::2], pieces[1::2], strict=True)}
+
+
+class MemoryFiles:
+    """Implements `Files` without a disk, so that no path in an input can reach one."""
+
+    def __init__(self, files):
+        self._sources = {ROOT / name.removesuffix(PAYLOAD): data for name, data in files.items()}
+        self._forged = {ROOT / name.removesuffix(PAYLOAD) for name in files if name.endswith(PAYLOAD)}
+        self._paths = {str(path).lower(): path for file in self._sources for path in (file, *file.parents)}
+        self._cache = {}
+        self.entry = next(iter(self._sources), ROOT)
+
+    def find(self, folder, written):
+        path = os.path.normpath(os.path.join(folder, written.replace("\\", "/").lstrip("/")))
+        if not f"{path}/".startswith(f"{ROOT}/"):
+            raise LoadError("outside_root", "it leads outside the roots")
+        return self._paths.get(path.lower())
+
+    def names(self, folder, suffix):
+        inside = (path.name for path in self._paths.values() if path.parent == folder)
+        return sorted(name for name in inside if name.lower().endswith(suffix))
+
+    def read(self, path):
+        if path not in self._sources:
+            raise LoadError("unreadable", f"cannot read {shown(path)}: not a regular file")
+        return self._sources[path]
+
+    def twin(self, path, codec):
+        return self.cached((path, codec), lambda: self._open(path, codec))
+
+    def prefetch(self, folder, written, codec):
+        for name in written:
+            assert isinstance(name, str)
+
+    def cached(self, key, compute, still_valid=None):
+        if key not in self._cache or (still_valid and not still_valid(self._cache[key])):
+            self._cache[key] = compute()
+        return self._cache[key]
+
+    def _open(self, path, codec):
+        if path not in self._forged:
+            return codec.open(memoryview(codec.compile(self.read(path))))
+        try:
+            return codec.open(memoryview(self.read(path)))
+        except ValueError:
+            raise LoadError("unsupported", "the payload is malformed") from None

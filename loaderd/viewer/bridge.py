@@ -1,0 +1,77 @@
+"""Carries the protocol between one page and the daemon.
+
+A browser has no Unix sockets and no msgpack. So each frame becomes one WebSocket message of the same
+layout, with JSON in place of msgpack. A chunk's body passes untouched. The page's requests are JSON texts.
+"""
+
+import asyncio
+from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import msgspec
+from websockets import CloseCode, ConnectionClosed
+from websockets.asyncio.server import ServerConnection
+
+from loaderd.protocol import MAX_BODY, SIZES, frame
+
+ALLOWED_REQUESTS = ("hello", "load", "focus", "locate", "find")
+BODY_ALIGNMENT = 16  # so that the page can lay typed arrays over a chunk's columns
+
+
+@dataclass(frozen=True)
+class Subject:
+    """The one scene that pages may load."""
+
+    socket: Path
+    path: str
+    seed: int
+    options: Mapping[str, str]
+
+
+async def carry(subject: Subject, page: ServerConnection) -> None:
+    """Run until either side closes, and then close the other."""
+    try:
+        reader, writer = await asyncio.open_unix_connection(subject.socket, limit=MAX_BODY // 8)
+    except OSError as error:
+        await page.close(CloseCode.TRY_AGAIN_LATER, f"cannot reach the daemon: {error.strerror}")
+        return
+    replies = asyncio.create_task(_carry_replies(reader, page))
+    try:
+        with suppress(ConnectionClosed, ConnectionError):
+            async for message in page:
+                writer.write(_request_frame(subject, message))
+                await writer.drain()
+    except (ValueError, OverflowError, RecursionError, msgspec.DecodeError):
+        await page.close(CloseCode.POLICY_VIOLATION, "this is no request that a preview makes")
+    finally:
+        replies.cancel()
+        writer.close()
+
+
+def _request_frame(subject: Subject, message: str | bytes) -> bytes:
+    request = msgspec.json.decode(message, type=dict[str, Any])
+    if request.get("type") not in ALLOWED_REQUESTS:
+        raise ValueError(request.get("type"))
+    if request["type"] == "load":
+        request.update(path=subject.path, seed=subject.seed, options=subject.options)
+    return frame(request)
+
+
+async def _carry_replies(reader: asyncio.StreamReader, page: ServerConnection) -> None:
+    with suppress(asyncio.IncompleteReadError, ConnectionError, ConnectionClosed):
+        while True:
+            head_size, body_size = SIZES.unpack(await reader.readexactly(SIZES.size))
+            head = msgspec.msgpack.decode(await reader.readexactly(head_size))
+            await page.send(_reply_message(head, await reader.readexactly(body_size)))
+    await page.close(CloseCode.TRY_AGAIN_LATER, "the daemon closed the connection")
+
+
+def _reply_message(head: Mapping[str, Any], body: bytes) -> bytes:
+    if body and head["type"] != "chunk":
+        body = msgspec.json.encode(msgspec.msgpack.decode(body))
+    text = msgspec.json.encode(head)
+    text += b" " * (-(SIZES.size + len(text)) % BODY_ALIGNMENT)
+    return SIZES.pack(len(text), len(body)) + text + body

@@ -18,6 +18,7 @@ from collections.abc import AsyncIterator, Callable, Mapping, Sequence
 from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass, field
 from typing import Any
+from weakref import WeakValueDictionary
 
 from msgspec.msgpack import decode
 
@@ -28,6 +29,7 @@ __all__ = ["Chunk", "Client", "DaemonError", "Load", "Update", "connect"]
 
 Map = dict[str, Any]
 Progress = Callable[[str, int, int], None]
+Inbox = deque[tuple[Map, bytes]]  # the frames of one request that are read, but not yet taken
 
 ITEM_FORMATS = {"f4": "f", "u4": "I", "u2": "H", "u1": "B"}
 
@@ -90,7 +92,9 @@ class Update:
 class Load:
     """A scene as far as it has arrived."""
 
-    def __init__(self, client: "Client", id: int, follow: bool, on_progress: Progress | None) -> None:
+    def __init__(
+        self, client: "Client", id: int, inbox: Inbox, follow: bool, on_progress: Progress | None
+    ) -> None:
         self.seed = 0
         self.start: tuple[float, float, float] | None = None
         self.generation: int | None = None  # None until the first `complete`
@@ -99,35 +103,33 @@ class Load:
         self.diagnostics: list[Map] = []
         self._client = client
         self._id = id
+        self._inbox = inbox
         self._follow = follow
         self._on_progress = on_progress
-        self._unstreamed: deque[Chunk] = deque()
+        self._unstreamed: deque[str] = deque()
         self._update: Update | None = None
+        self._taking = asyncio.Lock()
 
     async def playable(self) -> None:
         """Wait until `records` is whole."""
-        while self.start is None:
-            await self._take()
+        await self._until(lambda: self.start is not None)
 
     async def stream(self) -> AsyncIterator[Chunk]:
         """Yield each chunk of the first generation, nearest first."""
         while self._unstreamed or self.generation is None:
-            if self._unstreamed:
-                yield self._unstreamed.popleft()
-            else:
-                await self._take()
+            await self._until(lambda: bool(self._unstreamed) or self.generation is not None)
+            if self._unstreamed and (chunk := self.chunks.get(self._unstreamed.popleft())):
+                yield chunk
 
     async def complete(self) -> None:
         """Wait until `chunks` and `diagnostics` are whole too."""
-        while self.generation is None:
-            await self._take()
+        await self._until(lambda: self.generation is not None)
 
     async def updates(self) -> AsyncIterator[Update]:
         """Yield each change once it is applied, until the load is cancelled."""
         if not self._follow:
             raise ValueError("only a load with follow=True has updates")
         await self.complete()
-        self._unstreamed.clear()
         try:
             while True:
                 if update := await self._take():
@@ -138,7 +140,7 @@ class Load:
 
     async def focus(self, position: Sequence[float]) -> None:
         """Have the chunks that are still to come sent nearest first from here."""
-        await self._client._send("focus", load=self._id, position=list(position))
+        await self._client._send("focus", load=self._id, position=list(map(float, position)))
 
     async def cancel(self) -> None:
         await self._client._send("cancel", load=self._id)
@@ -148,16 +150,23 @@ class Load:
         fields = {"record": record, "chunk": chunk, "index": index}
         return await self._client._ask("locate", load=self._id, generation=self.generation or 0, **fields)
 
+    async def _until(self, reached: Callable[[], bool]) -> None:
+        """Several tasks may wait on one load, and any of them may take the frame that another waits for."""
+        while not reached():
+            async with self._taking:
+                if not reached():
+                    await self._take()
+
     async def _take(self) -> Update | None:
         """Take in one frame. Return the update that it completes, if any."""
-        head, body = await self._client._receive(self._id)
+        head, body = await self._client._receive(self._inbox)
         update = self._update
         match head["type"]:
             case "chunk" if update:
                 update.chunks.append(Chunk(head, body))
             case "chunk":
-                self._unstreamed.append(chunk := Chunk(head, body))
-                self.chunks[chunk.key] = chunk
+                self._unstreamed.append(head["key"])
+                self.chunks[head["key"]] = Chunk(head, body)
             case "infrastructure" if update:
                 update.records += decode(body)
             case "infrastructure":
@@ -177,8 +186,6 @@ class Load:
                 self._update.removed_chunks += removed["chunks"]
             case "complete":
                 self.generation, self._update = head["generation"], None
-                if not self._follow:
-                    self._client._forget(self._id)
                 return self._apply(update) if update else None
         return None
 
@@ -202,7 +209,7 @@ class Client:
         self._reader = reader
         self._writer = writer
         self._ids = itertools.count(1)
-        self._inboxes: dict[int, deque[tuple[Map, bytes]]] = {}
+        self._inboxes: WeakValueDictionary[int, Inbox] = WeakValueDictionary()  # Nobody's frames are dropped.
         self._reading = asyncio.Lock()
         self._sizes: tuple[int, int] | None = None  # of the frame that is half read
 
@@ -218,8 +225,9 @@ class Client:
         on_progress: Progress | None = None,
     ) -> Load:
         """Start a load of a path that is absolute or relative to one of the daemon's roots."""
+        position = None if position is None else list(map(float, position))
         fields = {"seed": seed, "position": position, "passes": passes, "follow": follow, "options": options}
-        load = Load(self, await self._open("load", path=os.fspath(path), **fields), follow, on_progress)
+        load = Load(self, *await self._open("load", path=os.fspath(path), **fields), follow, on_progress)
         await load._take()
         return load
 
@@ -235,25 +243,18 @@ class Client:
         with suppress(ConnectionError):  # The next read says so, after any last word of the daemon's.
             await self._writer.drain()
 
-    async def _open(self, type: str, /, **fields: Any) -> int:
-        self._inboxes[id := next(self._ids)] = deque()
+    async def _open(self, type: str, /, **fields: Any) -> tuple[int, Inbox]:
+        inbox = self._inboxes[id := next(self._ids)] = Inbox()
         await self._send(type, id, **fields)
-        return id
+        return id, inbox
 
     async def _ask(self, type: str, /, **fields: object) -> Map:
-        id = await self._open(type, **fields)
-        try:
-            while (head := (await self._receive(id))[0])["type"] == "progress":
-                pass
-            return head
-        finally:
-            self._forget(id)
+        _, inbox = await self._open(type, **fields)
+        while (head := (await self._receive(inbox))[0]).pop("type") == "progress":
+            pass
+        return head
 
-    def _forget(self, id: int) -> None:
-        self._inboxes.pop(id, None)
-
-    async def _receive(self, id: int) -> tuple[Map, bytes]:
-        inbox = self._inboxes[id]
+    async def _receive(self, inbox: Inbox) -> tuple[Map, bytes]:
         while not inbox:
             async with self._reading:
                 if not inbox:
@@ -274,16 +275,18 @@ class Client:
         id = head.pop("id", None)
         if id is None and head["type"] == "error":
             raise DaemonError(head["code"], head["message"])
-        if id in self._inboxes:
-            self._inboxes[id].append((head, data[head_size:]))
+        if (inbox := self._inboxes.get(id)) is not None:
+            inbox.append((head, data[head_size:]))
 
 
 @asynccontextmanager
 async def connect(socket: str | os.PathLike[str] | None = None) -> AsyncIterator[Client]:
     """Connect to a daemon, by default the one that `loaderd serve` starts. Raises `OSError` if none runs."""
-    reader, writer = await asyncio.open_unix_connection(
-        os.fspath(socket or default_socket()), limit=MAX_BODY // 8
-    )
+    address = os.fspath(socket or default_socket())
+    try:
+        reader, writer = await asyncio.open_unix_connection(address, limit=MAX_BODY // 8)
+    except OSError as error:
+        raise OSError(error.errno, error.strerror or str(error), address) from None
     try:
         client = Client(reader, writer)
         hello = await client._ask("hello", protocol=PROTOCOL)

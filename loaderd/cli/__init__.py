@@ -1,7 +1,7 @@
 """The command line. Each command is a module, imported only when it runs, so that all start quickly."""
 
 from importlib import import_module
-from typing import cast
+from typing import Any, cast
 
 import click
 
@@ -33,8 +33,20 @@ class LazyGroup(click.Group):
         with formatter.section("Commands"):
             formatter.write_dl(list(COMMANDS.items()))
 
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except BrokenPipeError:
+            raise  # The reader has seen enough, and click ends quietly.
+        except OSError as error:  # such as a full disk behind standard output
+            raise click.ClickException(str(error)) from None
 
-@click.group(cls=LazyGroup, context_settings={"help_option_names": ["-h", "--help"]})
+
+@click.group(
+    cls=LazyGroup,
+    commands=[click.Command(name) for name in COMMANDS],  # only for click's "did you mean"
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
 @click.version_option(__version__, prog_name="loaderd")
 def main() -> None:
     """Compile simulator worlds into binary twins, and stream them to games.

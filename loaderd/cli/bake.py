@@ -5,7 +5,8 @@ from pathlib import Path
 import click
 
 from loaderd.cli import options as flags
-from loaderd.cli.output import printable, progress_bar
+from loaderd.cli.output import printable, progress_bar, warn
+from loaderd.formats import COMPILED
 from loaderd.loading.baking import Tally, submit_all
 from loaderd.loading.scheduler import Priority, Scheduler, default_workers
 from loaderd.loading.workers import Worker
@@ -30,6 +31,8 @@ def command(paths: tuple[Path, ...], cache_dir: Path | None, workers: int | None
             show("baking", done, len(jobs))
             tally.add(job.result())
 
+    if not jobs:
+        warn(f"found no file that gets a twin ({' '.join(COMPILED)})")
     for failure in tally.failures:
         click.echo(f"error: {printable(failure['cause'])}", err=True)
     counts = f"{tally.compiled:,} compiled, {tally.fresh:,} fresh, {len(tally.failures):,} failed"

@@ -1,3 +1,5 @@
+import asyncio
+import sys
 import time
 from collections import Counter
 from collections.abc import Iterable
@@ -16,6 +18,7 @@ from loaderd.scene.diagnostics import Diagnostic
 
 MAX_DIAGNOSTICS_SHOWN = 20
 MAX_FILES_SHOWN = 3
+ROW_NOUNS = {"triangles": "triangle vertices", "lines": "line vertices"}
 
 
 @click.command("load")
@@ -43,7 +46,10 @@ def command(
             daemon_for(file, socket, cache_dir, watch=follow) as (address, path),
             connect(address) as client,
         ):
-            load = await _stream(client, path, seed=seed, follow=follow, options=options)
+            try:
+                load = await _stream(client, path, seed=seed, follow=follow, options=options)
+            except asyncio.CancelledError:  # A signal ends a follow well, but not a load that is under way.
+                raise click.Abort from None
             if follow:
                 await _follow(load)
 
@@ -67,31 +73,32 @@ async def _stream(client: Client, path: str, **fields: Any) -> Load:
                     (time.perf_counter(), "first chunk", f"{chunk.kind} near {_point(chunk.origin)}")
                 )
             show("chunks", len(load.chunks), total)
-    megabytes = sum(len(chunk.body) for chunk in load.chunks.values()) / 1e6
-    timeline.append(
-        (time.perf_counter(), "complete", f"{counted(len(load.chunks), 'chunk')}, {megabytes:.1f} MB")
-    )
+    size = sum(len(chunk.body) for chunk in load.chunks.values())
+    amount = f"{size / 1e6:,.1f} MB" if size >= 1e6 else f"{size / 1e3:.0f} kB"
+    timeline.append((time.perf_counter(), "complete", f"{counted(len(load.chunks), 'chunk')}, {amount}"))
 
     click.echo(f"{click.style(short(path), bold=True)}, seed {load.seed}")
     for moment, name, detail in timeline:
         click.echo(f"{(moment - since) * 1000:9,.1f} ms  {name:12} {detail}")
     rows: Counter[str] = Counter()
     for chunk in load.chunks.values():
-        rows[f"{chunk.kind[:-1]} vertices" if chunk.kind in ("triangles", "lines") else chunk.kind] += (
-            chunk.count
-        )
-    for title, counts in (
-        ("infrastructure", Counter(each["kind"] for each in load.records.values())),
-        ("visuals", rows),
-    ):
-        click.echo(title)
-        for kind, count in counts.most_common():
-            click.echo(f"{count:12,}  {printable(kind)}")
+        rows[ROW_NOUNS.get(chunk.kind, chunk.kind)] += chunk.count
+    _show_counts("infrastructure", Counter(each["kind"] for each in load.records.values()))
+    _show_counts("visuals", rows)
     _show_diagnostics(load.diagnostics)
     return load
 
 
+def _show_counts(title: str, counts: Counter[str]) -> None:
+    if counts:
+        click.echo(title)
+    for kind, count in counts.most_common():
+        click.echo(f"{count:12,}  {printable(kind)}")
+
+
 async def _follow(load: Load) -> None:
+    if sys.stderr.isatty():
+        click.secho("Save any of its files to see an update. Ctrl+C ends this.", dim=True, err=True)
     known = load.diagnostics
     async for update in load.updates():
         click.echo(_summary(update))

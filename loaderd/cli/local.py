@@ -21,6 +21,8 @@ def entry_and_root(file: Path) -> tuple[Path, Path]:
     entry = Finder(Roots([Path("/")])).find(Path("/"), os.path.abspath(file))
     if entry is None:
         raise LoadError("not_found", f"{shown(file)} does not exist")
+    if entry.is_dir():
+        raise LoadError("unsupported", f"{shown(file)} is a folder; name a scene's file")
     linker = format_for(entry).linker
     if not Roots([linker.root_of(entry)]).hold(entry.resolve()):
         entry = entry.resolve()  # The user named a link to somewhere else, so that is what they mean.

@@ -8,8 +8,9 @@ from loaderd.locations import configured_path
 
 
 def _as_map(context: click.Context, parameter: click.Parameter, pairs: tuple[str, ...]) -> dict[str, str]:
-    if wrong := next((pair for pair in pairs if "=" not in pair), None):
-        raise click.BadParameter(f"{wrong!r} is not KEY=VALUE")
+    for pair in pairs:
+        if pair.find("=") < 1:
+            raise click.BadParameter(f"{pair!r} is not KEY=VALUE")
     return dict(pair.split("=", 1) for pair in pairs)
 
 
@@ -39,5 +40,5 @@ load_options = click.option(
     metavar="KEY=VALUE",
     multiple=True,
     callback=_as_map,
-    help="An option of the file's format, such as a truckfile's module.",
+    help="An option of the file's format, such as a truckfile's module. May be repeated.",
 )

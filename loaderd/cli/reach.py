@@ -9,7 +9,7 @@ from typing import Any
 
 import uvloop
 
-from loaderd.cli.output import Failure
+from loaderd.cli.output import Failure, warn
 from loaderd.client import DaemonError, connect
 from loaderd.locations import default_socket
 from loaderd.scene.errors import LoadError, shown
@@ -35,6 +35,8 @@ async def daemon_for(
     from loaderd.daemon.main import private_daemon
 
     entry, root = entry_and_root(file)
+    if socket:
+        warn(f"no daemon answers at {shown(socket)}, so a private one is used")
     async with private_daemon(root, cache_dir, watch=watch) as address:
         yield address, str(entry)
 

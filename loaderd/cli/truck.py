@@ -17,6 +17,7 @@ import msgspec
 from loaderd.cli import options
 from loaderd.cli.output import Failure, counted, printable, warn
 from loaderd.cli.report import headline
+from loaderd.formats import format_of
 from loaderd.formats.truck.explain import explain as facts_of
 from loaderd.formats.truck.explain import what_is
 from loaderd.formats.truck.reader import read
@@ -37,6 +38,9 @@ def command() -> None:
 
 @contextmanager
 def _failing(file: Path) -> Iterator[None]:
+    """Any text reads as some truck, so only its name keeps `format --write *` from ruining another file."""
+    if (format := format_of(file)) is None or format.package != "truck":
+        raise Failure(f"{shown(file)} does not have a truckfile's extension, such as .truck")
     try:
         yield
     except LoadError as error:

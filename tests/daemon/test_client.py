@@ -1,12 +1,14 @@
 import asyncio
 import json
 import signal
+import socket
 import subprocess
 
 import pytest
 
 from loaderd.client import DaemonError, connect
-from tests.support import EXAMPLE, LOADERD, PATIENCE, cell, model, save, serving, write
+from loaderd.protocol import frame
+from tests.support import EXAMPLE, LOADERD, PATIENCE, cell, model, run, save, serving, write
 
 
 @pytest.fixture
@@ -124,3 +126,86 @@ def test_load_follow_prints_a_line_for_each_update(entry):
         finally:
             process.send_signal(signal.SIGINT)
     assert process.returncode == 0
+
+
+def test_several_tasks_may_wait_on_one_load(daemon, tmp_path):
+    entry = write(tmp_path, {"scenery/wide.scn": "".join(model(1000 * tile) for tile in range(7))})
+
+    async def conversation(client):
+        async def streamed():
+            return [chunk.key async for chunk in load.stream()]
+
+        load = await client.load(entry)
+        keys, *_ = await asyncio.gather(streamed(), load.complete(), load.complete(), load.playable())
+        assert keys == list(load.chunks) and len(keys) == 7
+
+    talk(daemon, conversation)
+
+
+def test_a_late_stream_yields_no_chunk_that_an_update_has_removed(daemon, entry):
+    async def conversation(client):
+        save(entry, model(0) + model(5000))
+        load = await client.load(entry, follow=True)
+        await load.complete()
+        save(entry, model(0) + model(1))
+        await anext(load.updates())
+        assert [chunk.count async for chunk in load.stream()] == [2]
+
+    talk(daemon, conversation)
+
+
+def test_a_missing_daemon_is_named_by_its_socket(tmp_path):
+    with pytest.raises(FileNotFoundError, match="nobody"):
+        asyncio.run(connect(tmp_path / "nobody").__aenter__())
+
+
+def test_load_says_when_the_named_daemon_is_not_there(entry, tmp_path):
+    done = command("load", entry, "--socket", tmp_path / "nobody")
+    assert done.returncode == 0
+    assert done.stderr == f"warning: no daemon answers at {tmp_path}/nobody, so a private one is used\n"
+
+
+@pytest.mark.parametrize(
+    ("arguments", "status", "words"),
+    [
+        (["dump", "scenery/main.scn", "--option", ""], 2, "'' is not KEY=VALUE"),
+        (["dump", "scenery/main.scn", "--option", "=1"], 2, "'=1' is not KEY=VALUE"),
+        (["dump", "scenery"], 1, "scenery is a folder"),
+        (["bake", "notes.txt"], 0, "found no file that gets a twin"),
+        (["truck", "format", "--write", "notes.txt"], 1, "does not have a truckfile's extension"),
+        (["truck", "format", "--write", "scenery/main.scn"], 1, "does not have a truckfile's extension"),
+    ],
+)
+def test_a_mistaken_call_gets_its_cause_and_changes_no_file(
+    entry, tmp_path, monkeypatch, arguments, status, words
+):
+    files = {path: path.read_bytes() for path in (entry, write(tmp_path, {"notes.txt": "to do\n\n\nall\n"}))}
+    monkeypatch.chdir(tmp_path)
+    done = run(*arguments)
+    assert done.exit_code == status and words in done.stderr
+    assert {path: path.read_bytes() for path in files} == files
+
+
+def test_a_full_disk_behind_the_output_is_an_error(entry):
+    with open("/dev/full", "wb") as full:
+        done = subprocess.run(
+            [*LOADERD, "dump", entry], stdout=full, stderr=subprocess.PIPE, timeout=PATIENCE
+        )
+    assert (done.returncode, done.stderr) == (1, b"Error: [Errno 28] No space left on device\n")
+
+
+def test_a_load_that_is_interrupted_does_not_succeed(entry, tmp_path):
+    """The test plays a daemon that greets, and then never answers the load."""
+    with socket.socket(socket.AF_UNIX) as listener:
+        listener.bind(address := str(tmp_path / "slow"))
+        listener.listen()
+        listener.settimeout(PATIENCE)
+        with subprocess.Popen([*LOADERD, "load", entry, "--socket", address]) as process:
+            request = b""
+            while not request:
+                with listener.accept()[0] as peer:
+                    peer.recv(4096)
+                    peer.sendall(frame({"type": "hello", "id": 1, "version": "0", "roots": []}))
+                    if request := peer.recv(4096):
+                        process.send_signal(signal.SIGINT)
+                        assert process.wait(PATIENCE) == 1

@@ -27,7 +27,7 @@ async def serve(file: Path | None, flags: Mapping[str, object]) -> None:
     signals: asyncio.Queue[signal.Signals] = asyncio.Queue()
     for number in (signal.SIGTERM, signal.SIGINT, signal.SIGHUP):
         asyncio.get_running_loop().add_signal_handler(number, signals.put_nowait, number)
-    config = await _checked_config(file, flags)
+    config = await read_config(file, flags)
     configure_logs(config)
     with listening(config) as listener:
         address = Path(listener.getsockname())
@@ -67,18 +67,10 @@ async def private_daemon(root: Path, cache_dir: Path | None, *, watch: bool) -> 
                 yield Path(folder, "socket")
 
 
-async def _checked_config(file: Path | None, flags: Mapping[str, object]) -> Config:
-    config = await read_config(file, flags)
-    for root in config.roots:
-        if not await asyncio.to_thread(os.path.isdir, root):
-            raise ConfigError(f"the root {root} is no folder")
-    return config
-
-
 async def _reload(daemon: Daemon, address: Path, file: Path | None, flags: Mapping[str, object]) -> None:
     old = daemon.config
     try:
-        config = await _checked_config(file, flags)
+        config = await read_config(file, flags)
         if (config.socket_mode, config.socket_group) != (old.socket_mode, old.socket_group):
             set_permissions(address, config)
     except ConfigError as error:
@@ -94,8 +86,6 @@ async def _reload(daemon: Daemon, address: Path, file: Path | None, flags: Mappi
 def _tune_process() -> None:
     sys.setswitchinterval(0.001)  # The loop then waits no longer than this for a linking thread.
     gc.freeze()
-    gc.set_threshold(
-        100_000
-    )  # Scenes are many objects with hardly any cycles, and a collection stalls the loop.
+    gc.set_threshold(100_000)  # Scenes are many objects with hardly any cycles, and collecting stalls all.
     _, most = resource.getrlimit(resource.RLIMIT_NOFILE)
     resource.setrlimit(resource.RLIMIT_NOFILE, (most, most))

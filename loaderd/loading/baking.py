@@ -12,7 +12,7 @@ from pathlib import Path
 from loaderd.formats import COMPILED, codec_of
 from loaderd.loading.scheduler import Priority, Scheduler
 from loaderd.scene.errors import shown
-from loaderd.twins.container import MAGIC
+from loaderd.twins.container import HEADER, is_own
 from loaderd.twins.disk import TEMPORARY_PREFIX, TEMPORARY_SUFFIX, folder_of, open_regular
 from loaderd.twins.store import UNUSUAL_SUFFIX, Outcome, Slot, Store
 from loaderd.twins.worker import Task
@@ -74,7 +74,7 @@ def is_own_twin(name: str) -> bool:
     """A file of such a name may also be the game's own twin, or anything else."""
     if name.endswith(("b", UNUSUAL_SUFFIX)):
         with suppress(OSError), open_regular(Path(name)) as file:
-            return file.read(len(MAGIC) - 1) == MAGIC[:-1]
+            return is_own(file.read(HEADER.size))
     return False
 
 

@@ -19,6 +19,11 @@ def header_for(codec: Codec[Any], source_size: int, digest: bytes, payload: byte
     return HEADER.pack(MAGIC, codec.tag, codec.version, source_size, digest, xxh3_64_intdigest(payload))
 
 
+def is_own(header: bytes) -> bool:
+    """Tell whether loaderd wrote this, in whatever version."""
+    return header.startswith(MAGIC[:-1])
+
+
 def checksum_in(header: bytes, codec: Codec[Any], source_size: int, digest: bytes) -> int:
     """Return the checksum that the payload must have, if this is the header of that source's twin."""
     if not MAGIC.startswith(header[: len(MAGIC) - 1]):

@@ -11,11 +11,29 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from io import FileIO
 from pathlib import Path
+from typing import NamedTuple
 
 TEMPORARY_PREFIX = ".loaderd-"
 TEMPORARY_SUFFIX = ".tmp"
 BLOCK = 1 << 18
 ACCESS_LIST = "system.posix_acl_access"
+
+
+class Source(NamedTuple):
+    """A file whose readers decide who may read its twin."""
+
+    path: Path
+    status: os.stat_result
+
+    def mode_for(self, twin: os.stat_result) -> int:
+        with suppress(OSError):
+            os.getxattr(self.path, ACCESS_LIST, follow_symlinks=False)
+            return 0o600  # With an access list, the mode does not say who may read.
+        shared = self.status.st_mode & 0o044
+        return 0o600 | shared if self.status.st_gid == twin.st_gid or shared == 0o044 else 0o600
+
+    def is_exposed_by(self, twin: os.stat_result) -> bool:
+        return bool(twin.st_mode & 0o044 & ~self.mode_for(twin))
 
 
 @contextmanager
@@ -48,7 +66,7 @@ def blocks(file: FileIO) -> Iterator[bytes]:
         yield block
 
 
-def write_atomically(path: Path, pieces: Sequence[bytes], like: os.stat_result) -> None:
+def write_atomically(path: Path, pieces: Sequence[bytes], like: Source) -> None:
     """Replace a file all at once, with one that nobody can read who cannot read `like`."""
     draft = f"{TEMPORARY_PREFIX}{os.getpid()}-{os.urandom(6).hex()}{TEMPORARY_SUFFIX}"
     with folder_of(path) as folder:
@@ -64,17 +82,10 @@ def write_atomically(path: Path, pieces: Sequence[bytes], like: os.stat_result) 
             raise
 
 
-def _share_like(descriptor: int, like: os.stat_result) -> None:
+def _share_like(descriptor: int, like: Source) -> None:
     with suppress(OSError):  # The folder's default list may name readers that the source does not have.
         os.removexattr(descriptor, ACCESS_LIST)
     with suppress(OSError):
-        os.fchown(descriptor, like.st_uid if os.geteuid() == 0 else -1, like.st_gid)
+        os.fchown(descriptor, like.status.st_uid if os.geteuid() == 0 else -1, like.status.st_gid)
     with suppress(PermissionError):  # FAT and some network folders have one mode for every file.
-        os.fchmod(descriptor, 0o600 | shared_bits(like, os.fstat(descriptor)))
-
-
-def shared_bits(source: os.stat_result, twin: os.stat_result) -> int:
-    """Return the permissions that a twin may give to its group and to others."""
-    if source.st_gid == twin.st_gid:
-        return source.st_mode & 0o044
-    return 0o044 if source.st_mode & 0o044 == 0o044 else 0
+        os.fchmod(descriptor, like.mode_for(os.fstat(descriptor)))

@@ -3,7 +3,7 @@
 import os
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from io import FileIO
 from pathlib import Path
@@ -13,8 +13,8 @@ from xxhash import xxh3_64, xxh3_64_intdigest
 
 from loaderd.scene.errors import LoadError, shown
 from loaderd.twins.codec import Codec
-from loaderd.twins.container import HEADER, Stale, checksum_in, header_for
-from loaderd.twins.disk import blocks, open_regular, shared_bits, write_atomically
+from loaderd.twins.container import HEADER, Stale, checksum_in, header_for, is_own
+from loaderd.twins.disk import Source, blocks, open_regular, write_atomically
 from loaderd.twins.sources import Identity, identify, read_source, remember
 
 DAMAGED = "the twin is damaged"
@@ -102,6 +102,7 @@ def bake(slot: Slot, *, keep: bool, reason: str | None = None) -> Outcome:
         except LoadError as error:
             raise LoadError(error.code, f"{shown(slot.source)}: {error.message}", error.line) from None
     except LoadError as error:
+        _protect_old_twins(slot)
         return Outcome(slot.source, reason, error=error)
     unstored = _write_twin(
         slot, identity, [header_for(slot.codec, len(data), identity.digest, payload), payload]
@@ -142,7 +143,7 @@ def _fresh_twin(slot: Slot, identity: Identity) -> Iterator[tuple[FileIO, int]]:
             twin = os.fstat(file.fileno())
             if twin.st_size > MAX_GROWTH * source.st_size + (1 << 20):
                 raise Stale(DAMAGED)
-            if twin.st_mode & 0o044 & ~shared_bits(source, twin):
+            if Source(slot.source, source).is_exposed_by(twin):
                 raise Stale("the twin is more readable than its source")
             yield file, checksum
     except OSError as error:
@@ -165,12 +166,24 @@ def _write_twin(slot: Slot, identity: Identity, pieces: list[bytes]) -> str | No
                 _make_private_folder(place.parent)
             elif not place.parent.stat().st_mode & 0o222:
                 continue  # The folder is meant to be read-only, although root could write to it.
-            write_atomically(place, pieces, identity.status)
+            write_atomically(place, pieces, Source(slot.source, identity.status))
             if place != slot.places[-1] and os.path.lexists(slot.places[-1]):
                 slot.places[-1].unlink(missing_ok=True)
         except OSError as error:
             causes.append(f"cannot write {shown(place)}: {error.strerror}")
         else:
             remember(place, identity)
+            if place != slot.places[0]:
+                _protect_old_twins(slot)
             return None
+    _protect_old_twins(slot)
     return "; ".join(causes) or None
+
+
+def _protect_old_twins(slot: Slot) -> None:
+    """A twin that could not be replaced still holds its source's old text."""
+    for place in slot.places:
+        with suppress(OSError), open_regular(place) as file:
+            source, twin = Source(slot.source, slot.source.lstat()), os.fstat(file.fileno())
+            if source.is_exposed_by(twin) and is_own(file.read(HEADER.size)):
+                os.fchmod(file.fileno(), source.mode_for(twin))

@@ -15,7 +15,9 @@ def _as_map(context: click.Context, parameter: click.Parameter, pairs: tuple[str
 
 
 file = click.argument("file", type=click.Path(path_type=Path, readable=False))
-paths = click.argument("paths", nargs=-1, required=True, type=click.Path(exists=True, path_type=Path))
+paths = click.argument(
+    "paths", nargs=-1, required=True, type=click.Path(exists=True, readable=False, path_type=Path)
+)
 socket = click.option(
     "--socket", type=click.Path(path_type=Path), envvar="LOADERD_SOCKET", help="The daemon's socket."
 )

@@ -16,6 +16,7 @@ from tests.support import Refused, Scene, cell, model, save, serving, write
 NAMES = ("a.scm", "b.scm", "yard/c.ctr", "yard/d.scm", "e.inc", "f.inc")
 STEPS = 25
 SEED = 11
+EVENTS = ("getvalues 0 n1", "lights 0 n2 1", "multiple 0 none n3")
 
 
 def statement(rng, later):
@@ -33,7 +34,7 @@ def statement(rng, later):
             model(x, z, name=name),
             f"node -1 0 {name} track normal 1 1.4 0.2 20 20 0 flat unvis {path} event1 {name} endtrack\n",
             f"isolated n1 {name} endisolated\n",
-            f"event {name} {rng.choice(['getvalues 0 n1', 'lights 0 n2 1', 'multiple 0 none n3'])} endevent\n",
+            f"event {name} {rng.choice(EVENTS)} endevent\n",
             f"node -1 0 none triangles grass {vertices} endtri\n",
             f"node 9 0 {name} sound 0 0 0 [ a b c ] endsound\n",
             f"trainset none {name} 50 0 {vehicle} endtrainset\n",

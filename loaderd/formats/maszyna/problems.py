@@ -58,7 +58,7 @@ PROBLEMS: dict[str, tuple[Severity, str]] = {
     "include-cycle": ("error", "{word} includes itself without end, and the game would crash"),
     "include-depth": ("error", "including {word} goes past the limit of 128 includes within each other"),
     "random-include": ("warning", "today's game does not read a random set as an include's path"),
-    "unclosed-set": ("error", "this random set has no ']' that stands as a word of its own"),
+    "unclosed-set": ("error", "this random set has no ']', as a word of its own, within 4,096 words"),
     "unmatched-end": ("error", "this {plain} has nothing to close"),
     "left-open": (
         "warning",

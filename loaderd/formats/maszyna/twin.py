@@ -1,16 +1,13 @@
 """Which MaSzyna files get a twin, and how their text is decoded."""
 
-import sys
 from functools import partial
 from pathlib import Path
 
 from loaderd.formats.maszyna.core.compiler import compile_text
 from loaderd.formats.maszyna.core.twin import Twin
-from loaderd.scene.diagnostics import Diagnostics, Place
 from loaderd.scene.errors import LoadError
 from loaderd.twins.codec import Codec
 
-LOST = "\ufffd"
 UTF_16_MARKS = (b"\xff\xfe", b"\xfe\xff")
 
 
@@ -24,7 +21,7 @@ def compile_scenery(data: bytes) -> bytes:
 
 
 def decode(data: bytes, *, within: bytes) -> str:
-    """Return a piece of a file as text. If the file is in neither encoding, what is not UTF-8 is `LOST`."""
+    """Return a piece of a file as text. If the file is in neither encoding, what is not UTF-8 is U+FFFD."""
     if data.isascii():  # Most files have other letters only in comments, and the import below is slow.
         return data.decode()
     from bs4.dammit import UnicodeDammit
@@ -38,27 +35,10 @@ def _as_utf_8(data: bytes, words: bytes) -> bytes:
     return decode(words, within=data).encode()
 
 
-def report_lost_letters(data: bytes, source: Place, diagnostics: Diagnostics) -> None:
-    before, lost, _ = decode(data, within=data).partition(LOST)
-    if lost:
-        line = 1 + before.count("\n" if b"\n" in data else "\r")
-        message = (
-            "the file is neither UTF-8 nor Windows-1250, or mixes them, so letters are lost from here on; "
-            "type them again, and save it as UTF-8"
-        )
-        diagnostics.warning("bad-encoding", Place(source.file, line, source.included_from), message)
+CODEC = Codec(b"EU07", 1, compile_scenery, Twin, scratch_prefixes=("$",))
 
 
-class OpenTwin(Twin):
-    def __init__(self, payload: memoryview) -> None:
-        codes_size = int.from_bytes(payload[-8:], sys.byteorder)
-        self.has_lost_letters = LOST.encode() in bytes(payload[codes_size:-8])
-
-
-CODEC = Codec(b"EU07", 1, compile_scenery, OpenTwin, scratch_prefixes=("$",))
-
-
-def codec_for(path: Path) -> Codec[OpenTwin] | None:
+def codec_for(path: Path) -> Codec[Twin] | None:
     """Vehicles have `.inc` files too, in another grammar."""
     for folder in reversed(path.parts[:-1]):
         if folder.lower() in ("scenery", "dynamic"):

@@ -23,6 +23,14 @@ class Place(Struct, frozen=True, gc=False):
     line: int
     included_from: tuple[Site, ...] = ()
 
+    @property
+    def chain(self) -> tuple[Site, ...]:
+        """The `included_from` of a file that is included here."""
+        return Site(self.file, self.line), *self.included_from
+
+    def at_line(self, line: int) -> "Place":
+        return Place(self.file, line, self.included_from)
+
 
 class Diagnostic(Struct, frozen=True, gc=False):
     severity: Severity

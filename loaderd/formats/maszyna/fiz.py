@@ -13,7 +13,7 @@ from pathlib import Path
 
 from loaderd.formats.interface import Files
 from loaderd.formats.maszyna.twin import decode
-from loaderd.scene.diagnostics import Diagnostic, Diagnostics, Place, Site, quoted
+from loaderd.scene.diagnostics import Diagnostic, Diagnostics, Place, quoted
 from loaderd.scene.errors import LoadError, shown
 
 MAX_INCLUDE_DEPTH = 16
@@ -90,7 +90,7 @@ class _Reader:
         data = self._files.read(path)
         self._spend(len(data))
         for number, statement in _statements(_text_of(data)):
-            place = Place(source.file, number, source.included_from)
+            place = source.at_line(number)
             if isinstance(statement, str):
                 self._take_values(self._substitute(statement, parameters), place)
             elif statement:
@@ -116,9 +116,7 @@ class _Reader:
             if path != Path(normpath(self._folder / written.replace("\\", "/").lstrip("/"))):
                 message = f"{quoted(written)} has another letter case on disk, so on Linux it is not found"
                 self.diagnostics.warning("path-case", place, message)
-            self.read(
-                path, Place(shown(path), 1, (Site(place.file, place.line), *place.included_from)), parameters
-            )
+            self.read(path, Place(shown(path), 1, place.chain), parameters)
         except LoadError as error:
             if error.code == "limit":
                 raise

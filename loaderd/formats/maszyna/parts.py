@@ -225,7 +225,7 @@ class Walk:
         if start.path is None:
             return Verdict("splice")
         file = shown(start.path)
-        chain = (Site(place.file, place.line), *place.included_from, *self.chains[outer.file])
+        chain = place.chain + self.chains[outer.file]
         if start.path in self.parts:
             return Verdict("cycle" if any(site.file == file for site in chain) else "repeat")
         if file.lower().endswith(".inc"):

@@ -9,7 +9,7 @@ from msgspec import structs
 from loaderd.formats.msts import tdb, tsection
 from loaderd.formats.msts.fields import in_tile
 from loaderd.formats.msts.items import ItemEntry
-from loaderd.formats.msts.reader import Reader, at_line
+from loaderd.formats.msts.reader import Reader
 from loaderd.formats.msts.records import RouteJunction, RouteSection, junction_id, track_id
 from loaderd.formats.msts.tdb import LaidSection, Node
 from loaderd.scene.diagnostics import Diagnostic, Place
@@ -95,7 +95,7 @@ class _Linker:
 
     def take(self, entries: list[tuple[Node | ItemEntry, Place]]) -> None:
         for entry, source in entries:
-            place = at_line(source, entry.line)
+            place = source.at_line(entry.line)
             if isinstance(entry, Node) and entry.index not in self.nodes:
                 self.nodes[entry.index] = entry
                 self.places[_id(entry)] = place

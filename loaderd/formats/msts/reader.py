@@ -11,7 +11,7 @@ from loaderd.formats.interface import Files
 from loaderd.formats.msts.fields import Fields
 from loaderd.formats.msts.payload import Include, Payload
 from loaderd.formats.msts.stf import Block, Parser
-from loaderd.scene.diagnostics import Diagnostics, Place, Site, did_you_mean, quoted
+from loaderd.scene.diagnostics import Diagnostics, Place, did_you_mean, quoted
 from loaderd.scene.errors import LoadError, shown
 from loaderd.twins.codec import Codec
 
@@ -101,7 +101,7 @@ class Reader(Fields):
                 )
             for entry in payload.entries:
                 if isinstance(entry, Include):
-                    includes.follow(entry.path, at_line(source, entry.line), expand)
+                    includes.follow(entry.path, source.at_line(entry.line), expand)
                 else:
                     found.append((entry, source))
 
@@ -113,7 +113,7 @@ class Reader(Fields):
 
     def refuse(self, source: Place, error: LoadError) -> None:
         code = ERROR_CODES.get(error.code, "unreadable-file")
-        self.diagnostics.error(code, at_line(source, error.line), about(source.file, error))
+        self.diagnostics.error(code, source.at_line(error.line), about(source.file, error))
 
 
 class _Includes:
@@ -146,17 +146,13 @@ class _Includes:
         elif len(self._chain) > MAX_INCLUDE_DEPTH:
             diagnostics.error("limit", place, f"includes are nested more than {MAX_INCLUDE_DEPTH} deep")
         elif path:
-            source = Place(shown(path), 1, (Site(place.file, place.line), *place.included_from))
+            source = Place(shown(path), 1, place.chain)
             self._chain.append(path)
             try:
                 use(path, source)
             except LoadError as error:
                 self._reader.refuse(source, error)
             self._chain.pop()
-
-
-def at_line(source: Place, line: int) -> Place:
-    return Place(source.file, line, source.included_from)
 
 
 def about(file: str, error: LoadError) -> str:

@@ -53,7 +53,7 @@ class Block(Struct, gc=False):
 
     @property
     def place(self) -> Place:
-        return Place(self.source.file, self.line, self.source.included_from)
+        return self.source.at_line(self.line)
 
     def all(self, *keys: str) -> list["Block"]:
         return [child for child in self.children if child.key in keys]
@@ -189,7 +189,7 @@ class Parser:
             self.includes.append(block)
 
     def _warn(self, code: str, source: Place, line: int, message: str) -> None:
-        self._diagnostics.warning(code, Place(source.file, line, source.included_from), message)
+        self._diagnostics.warning(code, source.at_line(line), message)
 
 
 def decode(data: bytes) -> str:

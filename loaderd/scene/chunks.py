@@ -12,8 +12,12 @@ COLUMN_ALIGNMENT = 16
 MAX_BODY = 4 << 20
 
 
+ItemType = Literal["f4", "u4", "u2", "u1"]
+Columns = dict[str, tuple[ItemType, int, bytes]]  # by name: the type, the width and the data
+
+
 class Column(Struct, frozen=True, gc=False):
-    type: Literal["f4", "u4", "u2", "u1"]
+    type: ItemType
     width: int
     offset: int
 
@@ -34,11 +38,17 @@ def pack_chunk(
     origin: Vector,
     bounds: tuple[Vector, Vector],
     count: int,
-    columns: Mapping[str, Column],
+    columns: Columns,
     tables: Mapping[str, object],
-    body: bytes,
 ) -> Chunk:
     """`bounds` are the lowest and highest world coordinates. `tables` become keys of the head."""
+    layout, offset = {}, 0
+    parts: list[bytes] = []
+    for name, (type, width, data) in columns.items():
+        padding = -offset % COLUMN_ALIGNMENT
+        layout[name] = Column(type, width, offset + padding)
+        parts += bytes(padding), data
+        offset += padding + len(data)
     head = {
         "type": "chunk",
         "key": key,
@@ -46,7 +56,7 @@ def pack_chunk(
         "origin": origin,
         "bounds": bounds,
         "count": count,
-        "columns": columns,
+        "columns": layout,
         **tables,
     }
-    return Chunk(key, origin, pack(head), body)
+    return Chunk(key, origin, pack(head), b"".join(parts))

@@ -3,12 +3,11 @@
 import struct
 from array import array
 from collections.abc import Iterator, Mapping, Sequence
-from typing import Literal
 
 from loaderd.formats.maszyna.assets import Assets
 from loaderd.formats.maszyna.core.reader import Reader
 from loaderd.formats.maszyna.styles import line_style, model_style, triangle_style
-from loaderd.scene.chunks import COLUMN_ALIGNMENT, Chunk, Column, pack_chunk
+from loaderd.scene.chunks import Chunk, Columns, pack_chunk
 from loaderd.scene.tiles import Piece
 
 # An edit resends the chunks that it touches, so they are kept small.
@@ -18,8 +17,6 @@ MAX_SEGMENTS = 16384
 
 MODEL_TABLES = {"mesh": "meshes", "skin": "skins", "range": "ranges", "name": "names", "lights": "light_sets"}
 UNSCALED = struct.pack("<3f", 1, 1, 1)
-
-Columns = dict[str, tuple[Literal["f4", "u2"], int, bytes]]
 
 
 def pieces(reader: Reader, label: str) -> Iterator[tuple[str, str, Piece]]:
@@ -52,7 +49,17 @@ def pack_chunks(reader: Reader, label: str, assets: Assets) -> list[Chunk]:
             tables = {"batches": _batches(piece, batch_styles[kind])}
         if kind == "triangles":
             columns.update(normal=("f4", 3, piece.floats(3, 3)), uv=("f4", 2, piece.floats(6, 2)))
-        chunks.append(_chunk(key, kind, piece, columns, tables))
+        chunks.append(
+            pack_chunk(
+                key,
+                kind,
+                origin=piece.origin,
+                bounds=piece.bounds(),
+                count=piece.rows,
+                columns=columns,
+                tables=tables,
+            )
+        )
     return chunks
 
 
@@ -85,23 +92,3 @@ def _add_model_columns(
 
 def _batches(piece: Piece, styles: Sequence[Mapping[str, object]]) -> list[dict[str, object]]:
     return [{**styles[style], "first": first, "count": count} for style, first, count in piece.runs()]
-
-
-def _chunk(key: str, kind: str, piece: Piece, columns: Columns, tables: Mapping[str, object]) -> Chunk:
-    layout, offset = {}, 0
-    parts: list[bytes] = []
-    for name, (type, width, data) in columns.items():
-        padding = -offset % COLUMN_ALIGNMENT
-        layout[name] = Column(type, width, offset + padding)
-        parts += bytes(padding), data
-        offset += padding + len(data)
-    return pack_chunk(
-        key,
-        kind,
-        origin=piece.origin,
-        bounds=piece.bounds(),
-        count=piece.rows,
-        columns=layout,
-        tables=tables,
-        body=b"".join(parts),
-    )

@@ -4,18 +4,17 @@ import math
 from array import array
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from typing import Any, Literal, NamedTuple
+from typing import Any, NamedTuple
 
 from loaderd.formats.truck import rows
 from loaderd.formats.truck.rows import Row
 from loaderd.formats.truck.selection import Selection
 from loaderd.formats.truck.spawn import Vehicle, effective_inertia
 from loaderd.formats.truck.vectors import between, cross, is_near, moved, unit
-from loaderd.scene.chunks import COLUMN_ALIGNMENT, TILE_SIZE, Chunk, Column, pack_chunk
+from loaderd.scene.chunks import TILE_SIZE, Chunk, Columns, ItemType, pack_chunk
 from loaderd.scene.records import MAX_COORDINATE, ORIGIN, Vector, pack
 
 Map = dict[str, Any]
-Columns = dict[str, tuple[Literal["f4", "u4"], int, list[Any]]]
 
 _CHUNK_KINDS = {"prop": "props", "flexbody": "flexbodies", "flare": "flares", "triangles": "triangles"}
 _TABLE_BYTES = 1 << 19
@@ -150,9 +149,9 @@ def _mesh(items: list[Item]) -> tuple[list[Vector], Columns, Map]:
     corners = [item.fields["vertices"] for item in items]
     normals = [unit(cross(between(a, b), between(a, c))) for a, b, c in corners]
     columns: Columns = {
-        "normal": ("f4", 3, [value for normal in normals for value in normal * 3]),
-        "uv": ("f4", 2, [value for item in items for uv in item.fields["uv"] for value in uv]),
-        "node": ("u4", 1, [node for item in items for node in item.fields["nodes"]]),
+        "normal": _floats(3, [value for normal in normals for value in normal * 3]),
+        "uv": _floats(2, [value for item in items for uv in item.fields["uv"] for value in uv]),
+        "node": ("u4", 1, array("I", [node for item in items for node in item.fields["nodes"]]).tobytes()),
     }
     batches = [{"material": items[0].fields["material"], "first": 0, "count": 3 * len(items)}]
     return [vertex for triangle in corners for vertex in triangle], columns, {"batches": batches}
@@ -160,22 +159,13 @@ def _mesh(items: list[Item]) -> tuple[list[Vector], Columns, Map]:
 
 def _chunk(key: str, kind: str, origin: Vector, positions: list[Vector], more: Columns, tables: Map) -> Chunk:
     relative = [value for position in positions for value in between(origin, position)]
-    everything: Columns = {"position": ("f4", 3, relative), **more}
-    body = bytearray()
-    columns = {}
-    for name, (type, width, values) in everything.items():
-        body += bytes(-len(body) % COLUMN_ALIGNMENT)
-        columns[name] = Column(type, width, len(body))
-        body += array("f" if type == "f4" else "I", values)
+    columns = {"position": _floats(3, relative), **more}
     xs, ys, zs = zip(*positions, strict=True)
     bounds = (min(xs), min(ys), min(zs)), (max(xs), max(ys), max(zs))
     return pack_chunk(
-        key,
-        kind,
-        origin=origin,
-        bounds=bounds,
-        count=len(positions),
-        columns=columns,
-        tables=tables,
-        body=bytes(body),
+        key, kind, origin=origin, bounds=bounds, count=len(positions), columns=columns, tables=tables
     )
+
+
+def _floats(width: int, values: list[float]) -> tuple[ItemType, int, bytes]:
+    return "f4", width, array("f", values).tobytes()

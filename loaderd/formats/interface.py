@@ -87,6 +87,26 @@ class Linked(Protocol):
     def locate_row(self, key: str, index: int) -> Place | None: ...
 
 
+@dataclass(frozen=True)
+class RecordsOnly:
+    """A `Linked` whose second pass is empty. `places` are by record id."""
+
+    infrastructure: Infrastructure
+    places: Mapping[str, Place] = field(default_factory=dict)
+
+    def visuals(self) -> Visuals:
+        return Visuals()
+
+    def visual_nodes(self) -> Iterator[Mapping[str, object]]:
+        return iter(())
+
+    def locate_record(self, id: str) -> Place | None:
+        return self.places.get(id)
+
+    def locate_row(self, key: str, index: int) -> Place | None:
+        return None
+
+
 class Linker(Protocol):
     """The module `link` of a format's package."""
 

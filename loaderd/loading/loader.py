@@ -2,12 +2,12 @@
 
 import threading
 from collections import OrderedDict
-from collections.abc import Hashable, Iterator
-from dataclasses import dataclass, replace
+from collections.abc import Hashable
+from dataclasses import replace
 from pathlib import Path
 
 from loaderd.formats import FORMATS, Format, format_of
-from loaderd.formats.interface import Infrastructure, Request, Visuals
+from loaderd.formats.interface import Infrastructure, RecordsOnly, Request
 from loaderd.loading.fetching import Workspace
 from loaderd.loading.scenes import Scene
 from loaderd.loading.snapshot import Snapshot
@@ -60,7 +60,7 @@ class Loader:
             return self.load(request, snapshot)
         except LoadError as error:
             nothing = Infrastructure({}, ORIGIN, [unloadable(request.entry, error)])
-            return Scene(request, snapshot, Unloadable(nothing))
+            return Scene(request, snapshot, RecordsOnly(nothing))
 
     def refresh(self, request: Request) -> Scene | None:
         """Link a kept scene again if its files changed, without making it count as used."""
@@ -115,20 +115,3 @@ def _link(request: Request, snapshot: Snapshot) -> Scene:
     if entry is None:
         raise LoadError("not_found", f"{shown(request.entry)} does not exist")
     return Scene(request, snapshot, linker.link(snapshot, replace(request, entry=entry)))
-
-
-@dataclass(frozen=True)
-class Unloadable:
-    infrastructure: Infrastructure
-
-    def visuals(self) -> Visuals:
-        return Visuals()
-
-    def visual_nodes(self) -> Iterator[dict[str, object]]:
-        return iter(())
-
-    def locate_record(self, id: str) -> None:
-        return None
-
-    def locate_row(self, key: str, index: int) -> None:
-        return None

@@ -1,15 +1,14 @@
 """Links a route, and the service or activity on it.
 
 The chain is activity, service, then consist and path, then vehicles. References name files.
+World files and shapes are not read, so the second pass is empty.
 """
 
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
 from pathlib import Path
 
 from msgspec import structs
 
-from loaderd.formats.interface import Files, Infrastructure, Request, Visuals
+from loaderd.formats.interface import Files, Infrastructure, RecordsOnly, Request
 from loaderd.formats.msts.consists import place_train, read_consist, tracks_under
 from loaderd.formats.msts.fields import SPEED, TIME, Malformed
 from loaderd.formats.msts.network import Network, link_network
@@ -20,26 +19,6 @@ from loaderd.formats.msts.stf import Block
 from loaderd.scene.diagnostics import Place, quoted
 from loaderd.scene.errors import LoadError, shown
 from loaderd.scene.records import ORIGIN, Ordinals, Record, Vector, content_id, pack
-
-
-@dataclass(frozen=True)
-class LinkedRoute:
-    """World files and shapes are not read, so the second pass is empty."""
-
-    infrastructure: Infrastructure
-    places: Mapping[str, Place]
-
-    def visuals(self) -> Visuals:
-        return Visuals()
-
-    def visual_nodes(self) -> Iterator[Mapping[str, object]]:
-        return iter(())
-
-    def locate_record(self, id: str) -> Place | None:
-        return self.places.get(id)
-
-    def locate_row(self, key: str, index: int) -> Place | None:
-        return None
 
 
 def route_of(entry: Path) -> Path:
@@ -55,7 +34,7 @@ def root_of(entry: Path) -> Path:
     return route.parent.parent if route.parent.name.lower() == "routes" else route
 
 
-def link(files: Files, request: Request) -> LinkedRoute:
+def link(files: Files, request: Request) -> RecordsOnly:
     entry, reader = request.entry, Reader(files)
     folder, kind = route_of(entry), entry.suffix.lower()
     if kind == ".trk":
@@ -189,10 +168,10 @@ class _Scene:
             for name in files.names(folder, ".pat"):
                 link_path(self._reader, self._network.graph, folder / name)
 
-    def linked(self) -> LinkedRoute:
+    def linked(self) -> RecordsOnly:
         tracks = (track for track in self._network.graph.tracks.values() if track.state is None)
         start = self._start or next((track.paths[0].start for track in tracks), ORIGIN)
-        return LinkedRoute(Infrastructure(self._records, start, list(self._reader.diagnostics)), self._places)
+        return RecordsOnly(Infrastructure(self._records, start, list(self._reader.diagnostics)), self._places)
 
     def _referenced(self, what: str, block: Block, folder: Path, pattern: str) -> Path | None:
         name = self._reader.word(block)

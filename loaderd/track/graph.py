@@ -94,3 +94,12 @@ class TrackGraph:
 
     def near(self, point: Vector, reach: float) -> Iterator[Piece]:
         return self._geometry.index.near(point, reach)
+
+
+def ways_from(graph: TrackGraph, way: Way | None) -> Iterator[Way]:
+    """Yield a way and those that follow as the switches are set, up to a dead end or once round a loop."""
+    passed: set[Way] = set()
+    while way and way not in passed:
+        yield way
+        passed.add(way)
+        way = graph.beyond(*way)

@@ -11,7 +11,7 @@ from loaderd.formats.msts.records import Vehicle
 from loaderd.formats.msts.stf import Block
 from loaderd.scene.diagnostics import Place, quoted
 from loaderd.scene.errors import shown
-from loaderd.track.graph import Way
+from loaderd.track.graph import ways_from
 from loaderd.track.train import Train, car_of, placed
 from loaderd.track.traveller import Traveller
 
@@ -137,12 +137,12 @@ def place_train(reader: Reader, rear: Traveller, members: list[Member]) -> Train
 def tracks_under(train: Train) -> set[str]:
     """Return the ids of the tracks and junctions between a train's ends."""
     rear, graph = train.rear, train.rear.graph
-    way: Way | None = rear.track, rear.path, rear.direction
-    passed: set[Way] = set()
     length = graph.tracks[rear.track].paths[rear.path].length
     left = train.length + (rear.distance if rear.direction > 0 else length - rear.distance)
-    while way and left > 0 and way not in passed:
-        passed.add(way)
-        left -= graph.tracks[way[0]].paths[way[1]].length
-        way = graph.beyond(*way)
-    return {track for track, _, _ in passed}
+    covered = set()
+    for track, path, _ in ways_from(graph, (rear.track, rear.path, rear.direction)):
+        if left <= 0:
+            break
+        covered.add(track)
+        left -= graph.tracks[track].paths[path].length
+    return covered

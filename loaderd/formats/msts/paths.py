@@ -12,7 +12,7 @@ from loaderd.formats.msts.stf import Block
 from loaderd.scene.diagnostics import Place, quoted
 from loaderd.scene.errors import shown
 from loaderd.scene.records import Vector
-from loaderd.track.graph import TrackGraph, Way
+from loaderd.track.graph import TrackGraph, ways_from
 from loaderd.track.records import Direction, Section
 from loaderd.track.traveller import Traveller
 
@@ -217,17 +217,12 @@ def _tracks_of(graph: TrackGraph, point: Point) -> list[str]:
 def _distance_to(start: Traveller, direction: Direction, goal: Point) -> float:
     """Return how far it is to a point in one direction, as the switches are set, or infinity."""
     graph, covered = start.graph, 0.0
-    way: Way | None = start.track, start.path, direction
-    passed: set[Way] = set()
-    while way and way not in passed:
-        track, path, direction = way
+    for step, (track, path, along) in enumerate(ways_from(graph, (start.track, start.path, direction))):
         length = graph.tracks[track].paths[path].length
-        entry = start.distance if not passed else 0.0 if direction > 0 else length
+        entry = start.distance if step == 0 else 0.0 if along > 0 else length
         if track == goal.node.junction:
             return covered
-        if track in goal.tracks and (ahead := (goal.tracks[track] - entry) * direction) >= 0:
+        if track in goal.tracks and (ahead := (goal.tracks[track] - entry) * along) >= 0:
             return covered + ahead
-        covered += length - entry if direction > 0 else entry
-        passed.add(way)
-        way = graph.beyond(*way)
+        covered += length - entry if along > 0 else entry
     return inf

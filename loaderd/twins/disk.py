@@ -66,9 +66,19 @@ def blocks(file: FileIO) -> Iterator[bytes]:
         yield block
 
 
+def draft_name() -> str:
+    """The process id in it tells whether a draft that is left behind is abandoned."""
+    return f"{TEMPORARY_PREFIX}{os.getpid()}-{os.urandom(6).hex()}{TEMPORARY_SUFFIX}"
+
+
+def take_owner(file: int | Path, like: os.stat_result) -> None:
+    with suppress(OSError):  # The group may not be one of ours, and FAT has no owners.
+        os.chown(file, like.st_uid if os.geteuid() == 0 else -1, like.st_gid)
+
+
 def write_atomically(path: Path, pieces: Sequence[bytes], like: Source) -> None:
     """Replace a file all at once, with one that nobody can read who cannot read `like`."""
-    draft = f"{TEMPORARY_PREFIX}{os.getpid()}-{os.urandom(6).hex()}{TEMPORARY_SUFFIX}"
+    draft = draft_name()
     with folder_of(path) as folder:
         descriptor = os.open(draft, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600, dir_fd=folder)
         try:
@@ -85,7 +95,6 @@ def write_atomically(path: Path, pieces: Sequence[bytes], like: Source) -> None:
 def _share_like(descriptor: int, like: Source) -> None:
     with suppress(OSError):  # The folder's default list may name readers that the source does not have.
         os.removexattr(descriptor, ACCESS_LIST)
-    with suppress(OSError):
-        os.fchown(descriptor, like.status.st_uid if os.geteuid() == 0 else -1, like.status.st_gid)
+    take_owner(descriptor, like.status)
     with suppress(PermissionError):  # FAT and some network folders have one mode for every file.
         os.fchmod(descriptor, like.mode_for(os.fstat(descriptor)))

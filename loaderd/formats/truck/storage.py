@@ -10,7 +10,7 @@ from pathlib import Path
 from loaderd.formats.truck.errors import FileChangedError
 from loaderd.formats.truck.limits import MAX_FILE_BYTES
 from loaderd.scene.errors import LoadError, shown
-from loaderd.twins.disk import TEMPORARY_PREFIX, TEMPORARY_SUFFIX, open_regular
+from loaderd.twins.disk import draft_name, open_regular, take_owner
 
 
 def read_file(path: Path) -> bytes:
@@ -26,7 +26,7 @@ def read_file(path: Path) -> bytes:
 def replace_file(path: Path, data: bytes, *, expected: bytes | None, overwrite: bool) -> None:
     """Write a file all at once. Unless told to overwrite, what is there must be `expected`."""
     if _needs_writing(path, data, expected, overwrite):
-        draft = path.with_name(f"{TEMPORARY_PREFIX}{os.getpid()}-{os.urandom(6).hex()}{TEMPORARY_SUFFIX}")
+        draft = path.with_name(draft_name())
         try:
             with draft.open("xb") as file:
                 if path.exists():
@@ -54,7 +54,6 @@ def _take_permissions(draft: Path, path: Path) -> None:
     old = path.stat()
     if not old.st_mode & 0o222 or not os.access(path, os.W_OK):
         raise PermissionError(errno.EACCES, "the file is read-only", str(path))
-    with suppress(OSError):  # The group may not be one of ours, and FAT has neither owners nor modes.
-        os.chown(draft, old.st_uid if os.geteuid() == 0 else -1, old.st_gid)
-    with suppress(PermissionError):
+    take_owner(draft, old)
+    with suppress(PermissionError):  # FAT has no modes.
         draft.chmod(stat.S_IMODE(old.st_mode))

@@ -28,9 +28,9 @@ def configured_path(key: str) -> Path | None:
     return config.parent / os.path.expanduser(value) if isinstance(value, str) else None
 
 
-def runtime_folder() -> Path:
-    return Path(os.environ.get("XDG_RUNTIME_DIR") or f"/tmp/loaderd-{os.getuid()}")
+def runtime_socket() -> Path:
+    return Path(os.environ.get("XDG_RUNTIME_DIR") or f"/tmp/loaderd-{os.getuid()}", "loaderd.sock")
 
 
 def default_socket() -> Path:
-    return configured_path("socket") or runtime_folder() / "loaderd.sock"
+    return configured_path("socket") or runtime_socket()

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from loaderd.daemon.config import Config, ConfigError, group_id
 from loaderd.daemon.systemd import passed_socket
-from loaderd.locations import runtime_folder
+from loaderd.locations import runtime_socket
 
 MAX_PATH_BYTES = 107
 
@@ -26,7 +26,7 @@ def listening(config: Config) -> Iterator[socket.socket]:
     if passed:
         yield passed
         return
-    path = Path(config.socket or runtime_folder() / "loaderd.sock")
+    path = Path(config.socket or runtime_socket())
     if len(os.fsencode(path)) > MAX_PATH_BYTES:
         raise ConfigError(f"the socket's path has more than {MAX_PATH_BYTES} bytes: {path}")
     with _refusing_on_error(path):

@@ -30,6 +30,10 @@ class Installation:
     checks_case: bool = False
     checks_assets: bool = False
 
+    @property
+    def checks_files(self) -> bool:
+        return self.checks_case or self.checks_assets
+
 
 class Found(NamedTuple):
     name: str  # relative to the folder that it was looked for in
@@ -59,8 +63,7 @@ class Assets:
         """A material is a name, which the game completes in ways of its own, so it is not respelled."""
         if written is None:
             return None
-        checks = self._installation.checks_assets or self._installation.checks_case
-        if checks and not written.startswith(("*", "make:", "internal_src:")):
+        if self._installation.checks_files and not written.startswith(("*", "make:", "internal_src:")):
             for each in written.split("|"):
                 if (
                     each.lower() not in ("", "none") and "(p" not in each

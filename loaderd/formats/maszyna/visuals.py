@@ -24,8 +24,7 @@ class PartVisuals:
 def expand_visuals(files: Files, installation: Installation, part: Part, label: str) -> PartVisuals:
     diagnostics = Diagnostics()
     assets = Assets(files, installation, diagnostics)
-    checks = installation.checks_assets or installation.checks_case
-    reader = part.reader(part.sources, visual=True, stepwise=checks)
+    reader = part.reader(part.sources, visual=True, stepwise=installation.checks_files)
     for _ in _replay(part, reader):
         if _layer_of(reader).has_new_style:
             _check_assets(reader, assets)

@@ -6,6 +6,7 @@ from msgspec import Struct
 
 from loaderd.formats.maszyna.core.statement import Dropped, Statement
 from loaderd.formats.maszyna.grammar.context import Context, Definition, reference
+from loaderd.formats.maszyna.grammar.events import TRACK_TRIGGERS
 from loaderd.scene.diagnostics import did_you_mean, quoted
 from loaderd.scene.records import MAX_COORDINATE, ORIGIN, Vector
 from loaderd.track.curves import bezier_length
@@ -27,10 +28,9 @@ KINDS = {  # what the file says: the record's type, its category and its number 
     "tributary": ("tributary", "water", 2),
 }
 ENVIRONMENTS = ("flat", "mountains", "mountain", "canyon", "tunnel", "bridge", "bank")
-EVENT_OPTIONS = ("event0", "event1", "event2", "eventall0", "eventall1", "eventall2")
 DISCARDED_OPTIONS = ("angle1", "angle2", "fouling1", "fouling2")
 OPTIONS = (
-    *EVENT_OPTIONS,
+    *TRACK_TRIGGERS,
     *DISCARDED_OPTIONS,
     *("velocity", "isolated", "overhead", "friction", "trackbed", "railprofile", "sleepermodel", "vradius"),
 )
@@ -192,7 +192,7 @@ def _read_option(statement: Statement, context: Context, track: SceneryTrack) ->
     match option := statement.word():
         case "velocity":
             track.velocity = statement.number()
-        case _ if option in EVENT_OPTIONS:
+        case _ if option in TRACK_TRIGGERS:
             if event := reference("event", statement.lowered()):
                 track.events += (TrackEvent(option, event),)
         case "isolated":

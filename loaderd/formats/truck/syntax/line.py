@@ -1,6 +1,7 @@
 """A whole row: its text as values, and its values as text."""
 
 import re
+from functools import cache
 
 from loaderd.formats.truck import rows
 from loaderd.formats.truck.limits import GAME_TOKENS
@@ -145,10 +146,6 @@ class Syntax:
         return text
 
 
-_SYNTAXES: dict[type[Row], Syntax] = {}
-
-
+@cache
 def syntax_of(kind: type[Row]) -> Syntax:
-    if kind not in _SYNTAXES:
-        _SYNTAXES[kind] = Syntax(kind)
-    return _SYNTAXES[kind]
+    return Syntax(kind)

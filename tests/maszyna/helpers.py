@@ -154,10 +154,6 @@ def assert_chunks_hold(chunks, nodes):
     assert_same_items([each for chunk in chunks.values() for each in content_of(*chunk)], expected, 1e-3)
 
 
-def cell(name):
-    return f"node -1 0 {name} memcell 0 0 0 idle 0 0 none endmemcell\n"
-
-
 def wire(name, start="0 6 0", end="0 6 50", tail="", source="none"):
     fields = f"3300 4500 0.01 cu 3 0 {start} {end} 0 7.5 0 0 7.7 50 0.4 6 2 0.04 vis"
     return f"node -1 0 {name} traction {source} {fields} {tail} endtraction\n"

@@ -2,8 +2,8 @@
 
 import pytest
 
-from tests.maszyna.helpers import cell, near, track, wire
-from tests.support import model
+from tests.maszyna.helpers import near, track, wire
+from tests.support import cell, model
 
 WORLD = (
     cell("c")

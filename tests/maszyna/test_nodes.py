@@ -2,7 +2,8 @@
 
 import pytest
 
-from tests.maszyna.helpers import cell, near, track, wire
+from tests.maszyna.helpers import near, track, wire
+from tests.support import cell
 
 EVENTS = "event a message 0 none endevent event b message 0 none endevent " + cell("c")
 FIZ = {"../dynamic/pkp/car.fiz": "Dimensions: L=10\nWheels: Bd=6\n"}

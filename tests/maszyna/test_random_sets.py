@@ -2,8 +2,8 @@ from collections import Counter
 
 import pytest
 
-from tests.maszyna.helpers import cell, load
-from tests.support import dump, model, write
+from tests.maszyna.helpers import load
+from tests.support import cell, dump, model, write
 
 TREES = {f"{tree}.inc": cell("(p1)").replace("idle", tree) + model(0, 0, tree, "(p1)") for tree in "abc"}
 

@@ -2,8 +2,8 @@
 
 import pytest
 
-from tests.maszyna.helpers import cell, near, track
-from tests.support import model
+from tests.maszyna.helpers import near, track
+from tests.support import cell, model
 
 
 def names(scene):

@@ -5,8 +5,8 @@ from itertools import pairwise
 
 import pytest
 
-from tests.maszyna.helpers import cell, near, track
-from tests.support import model
+from tests.maszyna.helpers import near, track
+from tests.support import cell, model
 
 
 def shaped(name, kind, *paths, look="unvis"):

@@ -17,7 +17,7 @@ from websockets.asyncio.server import ServerConnection
 
 from loaderd.protocol import MAX_BODY, SIZES, frame
 
-ALLOWED_REQUESTS = ("hello", "load", "focus", "locate", "find")
+ALLOWED_REQUESTS = ("hello", "load", "focus", "locate")
 BODY_ALIGNMENT = 16  # so that the page can lay typed arrays over a chunk's columns
 
 

@@ -35,7 +35,13 @@ export function compare({ gone, fresh }, scene) {
   const addedRows = exact ? surplus(after, before) : fresh.chunks.map(frameOf);
   const removedRows = exact ? surplus(before, after) : gone.chunks.map(frameOf);
 
-  function follow({ record, chunk, row }) {
+  function follow({ record, chunk, row, diagnostic }) {
+    if (diagnostic) {
+      const same = (other) => ["code", "file", "message"].every((key) => other[key] === diagnostic[key]);
+      const alike = scene.diagnostics.filter(same);
+      const now = alike.find(({ line }) => line === diagnostic.line) ?? alike[0];
+      return now ? { diagnostic: now } : null;
+    }
     if (record) {
       const now = record.kind === "node" ? scene.nodes[record.index] : scene.records.get(record.id);
       return now ? { record: now } : null;

@@ -21,7 +21,7 @@ const RETRY_MS = 1500;
 export class Preview {
   scene = new Scene();
   picture = new Picture(byId("picture"), byId("overlay"));
-  viewpoint = new Viewpoint(this.picture, (target) => this.scene.generation ?? this.#connection.focus(target));
+  viewpoint = new Viewpoint(this.picture, (target) => this.#focus(target));
   #search = new Search(() => this.scene, (thing) => this.#visit(thing));
   #inspector = new Inspector({
     linkTo: (id) => this.#linkTo(id),
@@ -116,7 +116,7 @@ export class Preview {
     this.viewpoint.meet(this.scene);
     this.#search.refresh();
     showLayers(this.picture);
-    showDiagnostics(this.scene.diagnostics, this.#entry, (diagnostic) => this.#goTo(diagnostic));
+    showDiagnostics(this.scene.diagnostics, this.#entry, (diagnostic) => this.#visit({ diagnostic }));
   }
 
   #apply(change) {
@@ -141,10 +141,9 @@ export class Preview {
     this.#selected = thing;
     const outline = sketchOutlines(thing ? [thing] : [], this.scene);
     this.picture.highlight("selected", outline);
-    if (thing) {
-      const which = thing.record ? { record: thing.record.id } : { chunk: thing.chunk.key, index: thing.row };
-      this.#inspector.show(thing, this.#ask("locate", which), this.#entry);
-    } else this.#inspector.hide();
+    const location = thing && (thing.diagnostic ?? this.#locate(thing));
+    if (thing) this.#inspector.show(thing, { location, entry: this.#entry, hasPlace: !outline.box.isEmpty });
+    else this.#inspector.hide();
     return outline.box;
   }
 
@@ -157,21 +156,13 @@ export class Preview {
     return record && id !== this.#selected?.record?.id ? () => this.#visit({ record }) : null;
   }
 
-  /** Flies to a diagnostic's own position, or else to what is defined at its line. */
-  async #goTo({ position, file, line, included_from }) {
-    const found = position ? { position, line } : await this.#ask("find", { file, line, included_from });
-    const record = this.scene.records.get(found.record);
-    let box = this.#select(record ? { record } : null);
-    if (box.isEmpty && found.position) {
-      box = Box.around([found.position]);
-      this.picture.highlight("selected", sketchOutlines([{ points: [found.position] }], this.scene));
-    }
-    if (box.isEmpty) return "This has no place in the scene.";
-    this.viewpoint.show(box);
-    return found.line === line ? null : `Showing what starts at line ${found.line}.`;
+  #locate({ record, chunk, row }) {
+    const which = record ? { record: record.id } : { chunk: chunk.key, index: row };
+    return this.#connection.ask("locate", { generation: this.scene.generation ?? 0, ...which });
   }
 
-  #ask(type, fields) {
-    return this.#connection.ask(type, { generation: this.scene.generation ?? 0, ...fields });
+  /** What is still to come of the first load then comes nearest to the camera first. */
+  #focus(target) {
+    if (this.scene.generation === null) this.#connection.focus(target);
   }
 }

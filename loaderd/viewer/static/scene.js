@@ -1,7 +1,7 @@
 // What the daemon has sent: records by id and chunks by key.
 //
-// A "thing" is whatever can be selected: {record}, or {chunk, row}. The row of a triangle or of a
-// line is that of its first vertex.
+// A "thing" is whatever can be selected: {record}, {chunk, row} or {diagnostic}. The row of a
+// triangle or of a line is that of its first vertex.
 
 import { Chunk } from "./chunk.js";
 

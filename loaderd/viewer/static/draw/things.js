@@ -39,17 +39,19 @@ function outlineRecord(sketch, first, world) {
   }
 }
 
+function outlinePoints(sketch, points) {
+  if (points.length === 1) sketch.dot(points[0], COLOURS.item);
+  else sketch.line(points.length === 2 ? points : [...points, points[0]], COLOURS.item);
+}
+
 /** The shapes of some things, to highlight them or to fly to them. A thing may also be {points}. */
 export function sketchOutlines(things, world) {
   const sketch = new Sketch();
   for (const thing of things) {
-    if (thing.record) {
-      outlineRecord(sketch, thing.record, world);
-      continue;
-    }
-    const points = thing.points ?? thing.chunk.points(thing.row);
-    if (points.length === 1) sketch.dot(points[0], COLOURS.item);
-    else sketch.line(points.length === 2 ? points : [...points, points[0]], COLOURS.item);
+    if (thing.record) outlineRecord(sketch, thing.record, world);
+    else if (thing.chunk) outlinePoints(sketch, thing.chunk.points(thing.row));
+    else if (thing.points) outlinePoints(sketch, thing.points);
+    else if (thing.diagnostic.position) outlinePoints(sketch, [thing.diagnostic.position]);
   }
   return sketch;
 }

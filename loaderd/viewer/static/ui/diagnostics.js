@@ -4,18 +4,14 @@ import { byId, chain, counted, element } from "./dom.js";
 
 const PAGE = 200;
 
-/** `goTo` resolves to a note on where it went, or to nothing if it found the very place. */
 function row(diagnostic, entry, goTo) {
   const { severity, code, message, count } = diagnostic;
-  const note = element("div", { className: "note" });
-  const onclick = async () => (note.textContent = (await goTo(diagnostic)) ?? "");
   return element(
     "button",
-    { className: `diagnostic ${severity}`, onclick },
+    { className: `diagnostic ${severity}`, onclick: () => goTo(diagnostic) },
     element("div", {}, message),
     element("div", { className: "quiet" }, ...chain(diagnostic, entry)),
     element("div", { className: "quiet" }, count > 1 ? `${code}, ${counted(count, "time")}` : code),
-    note,
   );
 }
 

@@ -12,6 +12,16 @@ function formatNumber(value) {
   return String(Number(Math.abs(value) < 0.01 && Math.abs(value) > 1e-9 ? value.toPrecision(3) : value.toFixed(3)));
 }
 
+function describe({ record, chunk, row, diagnostic }) {
+  if (diagnostic) {
+    const { severity, message, code, count, position } = diagnostic;
+    return { kind: severity, name: message, fields: { code, count, position } };
+  }
+  const fields = record ?? chunk.fields(row);
+  const name = fields.name ?? fields.title ?? fields.mesh ?? fields.material ?? "unnamed";
+  return { kind: record?.kind ?? chunk.noun, name, fields };
+}
+
 export class Inspector {
   #panel = byId("inspector");
 
@@ -26,13 +36,15 @@ export class Inspector {
     this.#panel.hidden = true;
   }
 
-  /** `location` is a promise of the reply to `locate`. */
-  async show({ record, chunk, row }, location, entry) {
-    const fields = record ?? chunk.fields(row);
+  /** `location` is a file, a line and their includes, or a promise of the reply to `locate`. */
+  async show(thing, { location, entry, hasPlace }) {
+    const { kind, name, fields } = describe(thing);
     const source = element("div", {}, "Finding its source…");
     this.#panel.hidden = false;
-    byId("inspector-kind").textContent = record?.kind ?? chunk.noun;
-    byId("inspector-name").textContent = fields.name ?? fields.title ?? fields.mesh ?? fields.material ?? "unnamed";
+    byId("inspector-kind").textContent = kind;
+    byId("inspector-name").textContent = name;
+    byId("inspector-show").hidden = !hasPlace;
+    byId("no-place").hidden = hasPlace;
     byId("source").replaceChildren(source);
     byId("fields").replaceChildren(this.#table(Object.entries(fields).filter(([key]) => !IN_HEADING.includes(key))));
     const reply = await location;

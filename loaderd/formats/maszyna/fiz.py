@@ -12,7 +12,7 @@ from os.path import normpath
 from pathlib import Path
 
 from loaderd.formats.interface import Files
-from loaderd.formats.maszyna.twin import decode
+from loaderd.formats.maszyna.text import decode, has_lost_letters, report_lost_letters, without_comments
 from loaderd.scene.diagnostics import Diagnostic, Diagnostics, Place, quoted
 from loaderd.scene.errors import LoadError, shown
 
@@ -25,7 +25,6 @@ MIN_SPACING = 0.2  # metres between the bogies, and between that span and the le
 KEYS = {"Param.": ("Category",), "Dimensions:": ("L", "W", "H"), "Wheels:": ("Bd", "Ad")}
 ROAD_CATEGORIES = ("road", "unimog")
 
-QUOTE_OR_COMMENT = re.compile(r'"(?:[^"\\\n]++|\\.)*"?|//[^\n]*+|/\*.*?(?:\*/|\Z)', re.DOTALL)
 WORD = re.compile(r'(?:[^\s;"]++|"[^"]*+"?)+')
 PARAMETER = re.compile(r"\(p([^()]{0,9})\)")
 STATEMENT = re.compile(r"include\b|Param\.|\w+:(?!\S)")
@@ -104,6 +103,8 @@ class _Reader:
 
     def _include(self, written: str, parameters: tuple[str, ...], place: Place) -> None:
         self._includes += 1
+        if has_lost_letters(written):
+            report_lost_letters(place, self.diagnostics)
         if len(place.included_from) >= MAX_INCLUDE_DEPTH:
             raise LoadError(
                 "limit", f"includes are nested over {MAX_INCLUDE_DEPTH} deep, at {quoted(written)}"
@@ -166,7 +167,7 @@ def _text_of(data: bytes) -> str:
 
 def _statements(text: str) -> Iterator[tuple[int, str | list[str]]]:
     """Yield each line with its number. An include comes as its words, or as none if it is unfinished."""
-    lines = QUOTE_OR_COMMENT.sub(_without_comment, re.sub(r"\r\r?\n|\r", "\n", text)).split("\n")
+    lines = without_comments(re.sub(r"\r\r?\n|\r", "\n", text)).split("\n")
     include: list[str] = []
     first = 0
     for number, line in enumerate(lines, 1):
@@ -184,7 +185,3 @@ def _statements(text: str) -> Iterator[tuple[int, str | list[str]]]:
             include = []
     if include:
         yield first, include[1:]
-
-
-def _without_comment(match: re.Match[str]) -> str:
-    return match[0] if match[0].startswith('"') else " " + "\n" * match[0].count("\n")

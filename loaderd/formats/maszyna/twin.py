@@ -1,14 +1,21 @@
-"""Which MaSzyna files get a twin, and how their text is decoded."""
+"""Which MaSzyna files get a twin, and what is in it: the core's payload, and then one line number."""
 
-from functools import partial
 from pathlib import Path
 
 from loaderd.formats.maszyna.core.compiler import compile_text
 from loaderd.formats.maszyna.core.twin import Twin
+from loaderd.formats.maszyna.text import decode, has_lost_letters, line_of_lost_letters
 from loaderd.scene.errors import LoadError
 from loaderd.twins.codec import Codec
 
 UTF_16_MARKS = (b"\xff\xfe", b"\xfe\xff")
+LINE_SIZE = 4
+
+
+class SceneryTwin(Twin):
+    __slots__ = ("lost_letters_line",)
+
+    lost_letters_line: int  # the first where decoding damages a word, or 0
 
 
 def compile_scenery(data: bytes) -> bytes:
@@ -17,28 +24,29 @@ def compile_scenery(data: bytes) -> bytes:
     if (nul := data.find(0)) >= 0:
         line = data.count(b"\n", 0, nul) + 1
         raise LoadError("unsupported", f"it has a NUL byte at line {line}, so it is no text file", line)
-    return compile_text(data, partial(_as_utf_8, data))
+    lost_letters_line = 0
+
+    def as_utf_8(words: bytes) -> bytes:
+        nonlocal lost_letters_line
+        text = decode(words, within=data)
+        if has_lost_letters(text):
+            lost_letters_line = line_of_lost_letters(data)
+        return text.encode()
+
+    payload = compile_text(data, as_utf_8)
+    return payload + lost_letters_line.to_bytes(LINE_SIZE, "little")
 
 
-def decode(data: bytes, *, within: bytes) -> str:
-    """Return a piece of a file as text. If the file is in neither encoding, what is not UTF-8 is U+FFFD."""
-    if data.isascii():  # Most files have other letters only in comments, and the import below is slow.
-        return data.decode()
-    from bs4.dammit import UnicodeDammit
-
-    # Any bytes are Latin-1, which keeps the library from guessing at a third encoding.
-    found = UnicodeDammit(within, known_definite_encodings=["utf-8", "cp1250", "latin-1"]).original_encoding
-    return data.decode("cp1250" if found == "cp1250" else "utf-8", "replace")
+def open_scenery(payload: memoryview) -> SceneryTwin:
+    twin = SceneryTwin(payload[:-LINE_SIZE])
+    twin.lost_letters_line = int.from_bytes(payload[-LINE_SIZE:], "little")
+    return twin
 
 
-def _as_utf_8(data: bytes, words: bytes) -> bytes:
-    return decode(words, within=data).encode()
+CODEC = Codec(b"EU07", 2, compile_scenery, open_scenery, scratch_prefixes=("$",))
 
 
-CODEC = Codec(b"EU07", 1, compile_scenery, Twin, scratch_prefixes=("$",))
-
-
-def codec_for(path: Path) -> Codec[Twin] | None:
+def codec_for(path: Path) -> Codec[SceneryTwin] | None:
     """Vehicles have `.inc` files too, in another grammar."""
     for folder in reversed(path.parts[:-1]):
         if folder.lower() in ("scenery", "dynamic"):

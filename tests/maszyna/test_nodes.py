@@ -56,6 +56,7 @@ def test_wires_join_within_25_mm_on_each_axis(read, x, joined):
         (0.1, "", {"resistance": 0.1, "recuperation": False, "section": False}, []),
         (0.09, "recuperation section", {"resistance": 0.2, "recuperation": True, "section": False}, []),
         (1, "section", {"recuperation": False, "section": True}, []),
+        (1, "norecuperation", {"recuperation": False, "section": False}, []),
         (1, "recuperaton", {"recuperation": False}, ["unknown-option"]),
     ],
 )

@@ -11,6 +11,7 @@ from loaderd.scene.diagnostics import quoted
 from loaderd.scene.records import Record, Vector
 
 ONCE = -10_000
+SOURCE_FLAGS = ("recuperation", "section", "norecuperation")  # The last is the usual way to say neither.
 NAMED_KEYS = ("radio_call1", "radio_call3")
 
 
@@ -158,8 +159,8 @@ def read_power_source(statement: Statement, context: Context) -> Definition:
         recuperation=statement.peek() == "recuperation",
         section=statement.peek() == "section",
     )
-    if not (source.recuperation or source.section):
-        context.skip_rest(statement, ("recuperation", "section"))
+    if statement.peek() not in SOURCE_FLAGS:
+        context.skip_rest(statement, SOURCE_FLAGS)
     return context.define(statement, source)
 
 

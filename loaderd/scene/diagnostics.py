@@ -5,6 +5,8 @@ from typing import Literal
 
 from msgspec import Struct, structs
 
+from loaderd.scene.records import Vector
+
 Severity = Literal["error", "warning"]
 
 MAX_DIAGNOSTICS = 10_000
@@ -32,6 +34,12 @@ class Place(Struct, frozen=True, gc=False):
         return Place(self.file, line, self.included_from)
 
 
+class Spot(Place, frozen=True, gc=False):
+    """The place of something that stands in the world. A diagnostic made at it gets its position."""
+
+    position: Vector | None = None
+
+
 class Diagnostic(Struct, frozen=True, gc=False):
     severity: Severity
     code: str
@@ -40,7 +48,7 @@ class Diagnostic(Struct, frozen=True, gc=False):
     line: int
     included_from: tuple[Site, ...] = ()
     count: int = 1
-    position: tuple[float, float, float] | None = None
+    position: Vector | None = None
 
 
 class Diagnostics:
@@ -59,17 +67,11 @@ class Diagnostics:
     def __contains__(self, diagnostic: Diagnostic) -> bool:
         return (diagnostic.code, diagnostic.file, diagnostic.line) in self._entries
 
-    def error(
-        self, code: str, place: Place, message: str, position: tuple[float, float, float] | None = None
-    ) -> None:
-        self.add(Diagnostic("error", code, message, place.file, place.line, place.included_from, 1, position))
+    def error(self, code: str, place: Place, message: str, position: Vector | None = None) -> None:
+        self._report("error", code, place, message, position)
 
-    def warning(
-        self, code: str, place: Place, message: str, position: tuple[float, float, float] | None = None
-    ) -> None:
-        self.add(
-            Diagnostic("warning", code, message, place.file, place.line, place.included_from, 1, position)
-        )
+    def warning(self, code: str, place: Place, message: str, position: Vector | None = None) -> None:
+        self._report("warning", code, place, message, position)
 
     def extend(self, diagnostics: Iterable[Diagnostic]) -> None:
         for diagnostic in diagnostics:
@@ -84,6 +86,10 @@ class Diagnostics:
         if first := self._entries.get(key):
             diagnostic = structs.replace(first, count=first.count + diagnostic.count)
         self._entries[key] = diagnostic
+
+    def _report(self, severity: Severity, code: str, place: Place, message: str, at: Vector | None) -> None:
+        at = at or (place.position if isinstance(place, Spot) else None)
+        self.add(Diagnostic(severity, code, message, place.file, place.line, place.included_from, 1, at))
 
 
 def quoted(text: str) -> str:

@@ -65,9 +65,8 @@ class Assets:
             return None
         if self._installation.checks_files and not written.startswith(("*", "make:", "internal_src:")):
             for each in written.split("|"):
-                if (
-                    each.lower() not in ("", "none") and "(p" not in each
-                ):  # An event fills that in as it runs.
+                # An event fills a placeholder in as it runs.
+                if each.lower() not in ("", "none") and "(p" not in each:
                     self._spelled(
                         "texture", each.partition(":")[0], ("", "textures"), MATERIAL_SUFFIXES, user
                     )
@@ -106,7 +105,8 @@ class Assets:
             self._found[what, written] = self._search(posixpath.splitext(written)[0], folders, suffixes)
         found = self._found[what, written]
         if user and found is None and self._installation.checks_assets:
-            message = f"the {what} {quoted(written)} is not in {folders[-1]}/ as {' or '.join(suffixes)}"
+            looked = f"{folders[-1]}/ as {' or '.join(suffixes)}"
+            message = f"the {what} {quoted(written)} is not in {looked}; the game goes on without it"
             self._diagnostics.error(f"missing-{what}", user.place, message)
         elif user and found and self._installation.checks_case and what != "script":
             on_disk = found.name if what == "timetable" else found.in_game

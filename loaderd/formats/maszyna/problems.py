@@ -2,6 +2,7 @@
 
 from loaderd.formats.maszyna.core.statement import number_of, terminator_for
 from loaderd.formats.maszyna.grammar import events, statements
+from loaderd.formats.maszyna.grammar.context import PLACEHOLDER, UNFILLED
 from loaderd.scene.diagnostics import Diagnostic, Place, Severity, did_you_mean, quoted
 from loaderd.scene.errors import LoadError
 
@@ -59,7 +60,7 @@ PROBLEMS: dict[str, tuple[Severity, str]] = {
     "include-depth": ("error", "including {word} goes past the limit of 128 includes within each other"),
     "random-include": ("warning", "today's game does not read a random set as an include's path"),
     "unclosed-set": ("error", "this random set has no ']', as a word of its own, within 4,096 words"),
-    "unmatched-end": ("error", "this {plain} has nothing to close"),
+    "unmatched-end": ("error", "this {plain} has nothing to close, and the game skips it"),
     "left-open": (
         "warning",
         "this {plain} is still open at the end of its file, so it holds for what follows",
@@ -85,12 +86,18 @@ def diagnostic_of(code: str, place: Place, about: str | LoadError, count: int) -
     severity: Severity = "error"
     if isinstance(about, LoadError):
         code = "missing-include" if about.code == "not_found" else about.code.replace("_", "-")
-        message = about.message
+        message = about.message + ("; the game goes on without it" if about.code == "not_found" else "")
     else:
         severity, template = PROBLEMS[code]
         message = template.format(**_words_for(about, template))
-        message += did_you_mean(about.lower(), KNOWN_WORDS.get(code, ()))
+        message += _hidden_cause(code, about) + did_you_mean(about.lower(), KNOWN_WORDS.get(code, ()))
     return Diagnostic(severity, code, message, place.file, place.line, place.included_from, count)
+
+
+def _hidden_cause(code: str, word: str) -> str:
+    if invisible := next((letter for letter in word if not letter.isprintable()), None):
+        return f"; it holds the invisible character U+{ord(invisible):04X}, which does not separate words"
+    return f"; {UNFILLED}" if code != "missing-parameter" and PLACEHOLDER.search(word) else ""
 
 
 def _words_for(word: str, template: str) -> dict[str, object]:

@@ -1,5 +1,6 @@
 """What a statement is read with, and what comes of it."""
 
+import re
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -7,10 +8,13 @@ from msgspec import Struct
 
 from loaderd.formats.maszyna.assets import Assets
 from loaderd.formats.maszyna.core.statement import Statement
-from loaderd.scene.diagnostics import Diagnostics, Place, did_you_mean, quoted
-from loaderd.scene.records import Record, content_id, pack
+from loaderd.scene.diagnostics import Diagnostics, Place, Spot, did_you_mean, quoted
+from loaderd.scene.records import Record, Vector, content_id, pack
+from loaderd.track.records import Track
 
 PACKED_LATE = frozenset({"track", "traction", "dynamic", "anchor"})  # Most of these change, or are not sent.
+PLACEHOLDER = re.compile(r"\(p[0-9]+\)")
+UNFILLED = "no include gives this file parameters"
 
 
 class Settings(NamedTuple):
@@ -29,9 +33,15 @@ class Definition(Struct, gc=False):
 
     kind: str
     record: Record
-    place: Place
+    source: Place
     references: tuple[str, ...]
     packed: bytes | None
+
+    @property
+    def place(self) -> Place:
+        """Where to report it. The position is looked up only now, since most are never reported."""
+        source, position = self.source, position_of(self.record)
+        return Spot(source.file, source.line, source.included_from, position) if position else source
 
 
 @dataclass
@@ -41,8 +51,11 @@ class Context:
     settings: Settings
 
     def define(self, statement: Statement, record: Record, references: tuple[str, ...] = ()) -> Definition:
-        kind = record.kind
-        record.id = content_id(record) if record.name is None else f"{kind}:{record.name}"
+        kind, name = record.kind, record.name
+        record.id = content_id(record) if name is None else f"{kind}:{name}"
+        if name and "(p" in name and PLACEHOLDER.search(name):
+            message = f"{UNFILLED}, so the game takes {quoted(name)} for the name as it stands"
+            self.diagnostics.warning("unfilled-parameter", statement.place, message)
         return Definition(
             kind, record, statement.place, references, None if kind in PACKED_LATE else pack(record)
         )
@@ -66,6 +79,13 @@ class Context:
         if statement.left:
             message = f"{quoted(statement.peek())} stands where this {statement.type} needs {terminator!r}"
             self.diagnostics.error("wrong-terminator", statement.place, message)
+
+
+def position_of(record: Record) -> Vector | None:
+    """Return where something stands in the world, or where a track or a wire starts."""
+    if isinstance(record, Track):
+        return record.paths[0].start
+    return getattr(record, "start" if record.kind == "traction" else "position", None)
 
 
 def reference(kind: str, name: str | None) -> str | None:

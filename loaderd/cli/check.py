@@ -2,8 +2,10 @@ import os
 import sys
 import time
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from contextlib import suppress
 from pathlib import Path
+from typing import NamedTuple
 
 import click
 import msgspec
@@ -22,6 +24,11 @@ from loaderd.twins.store import Store
 
 SCENES = tuple(suffix for format in FORMATS for suffix in format.scenes)
 WATCH_INTERVAL = 0.25
+
+
+class Findings(NamedTuple):
+    diagnostics: list[Diagnostic]
+    scenes: int
 
 
 @click.command("check")
@@ -48,29 +55,37 @@ def command(
     """
     loaders = LocalLoaders(Store(cache_dir))
     ignored = {code for codes in ignore for code in codes.split(",")}
-    shown = None
-    while True:
-        files = list(_scenes_in(paths))
-        if not files and not watch:
-            raise Failure(f"found no scene to check ({' '.join(SCENES)})")
-        found = Diagnostics()
+
+    def check_all() -> Findings:
+        files, found = list(_scenes_in(paths)), Diagnostics()
         for file in files:
-            found.extend(each for each in _check(file, loaders, options, assets) if each not in found)
-        diagnostics = [diagnostic for diagnostic in found if diagnostic.code not in ignored]
-        diagnostics.sort(key=lambda diagnostic: (diagnostic.file, diagnostic.line))
-        if diagnostics != shown:
-            _show(shown := diagnostics, len(files), as_json, watch)
-        if not (watch and _wait()):
-            sys.exit(int(any(diagnostic.severity == "error" for diagnostic in diagnostics)))
+            reported = _check(file, loaders, options, assets)
+            found.extend(each for each in reported if each.code not in ignored and each not in found)
+        return Findings(sorted(found, key=lambda each: (each.file, each.line)), len(files))
+
+    if watch:
+        findings = _watch(check_all, as_json)
+    else:
+        findings = check_all()
+        if not findings.scenes:
+            raise Failure(f"found no scene to check ({' '.join(SCENES)})")
+        _show(findings, as_json, summary=not as_json)
+    sys.exit(int(any(each.severity == "error" for each in findings.diagnostics)))
 
 
-def _wait() -> bool:
-    """Return False when interrupted, which is how watching is meant to end."""
-    try:
-        time.sleep(WATCH_INTERVAL)
-    except KeyboardInterrupt:
-        return False
-    return True
+def _watch(check_all: Callable[[], Findings], as_json: bool) -> Findings:
+    """Show each new result, and return the last one when interrupted."""
+    shown = None
+    with suppress(KeyboardInterrupt):
+        while True:
+            if (findings := check_all()) != shown:
+                if not as_json:
+                    click.clear()
+                _show(shown := findings, as_json, summary=True)  # It ends a round, even an empty one.
+            time.sleep(WATCH_INTERVAL)
+    if shown is None:
+        raise click.Abort
+    return shown
 
 
 def _scenes_in(paths: tuple[Path, ...]) -> Iterator[Path]:
@@ -92,14 +107,11 @@ def _check(file: Path, loaders: LocalLoaders, options: dict[str, str], assets: b
         return [unloadable(file.absolute(), error)]
 
 
-def _show(diagnostics: list[Diagnostic], files: int, as_json: bool, watch: bool) -> None:
+def _show(findings: Findings, as_json: bool, *, summary: bool) -> None:
     forget_sources()
-    if watch and not as_json:
-        click.clear()
-    for diagnostic in diagnostics:
+    for diagnostic in findings.diagnostics:
         click.echo(msgspec.json.encode(diagnostic) if as_json else in_full(diagnostic))
-    if as_json and not watch:  # While watching, the summary is what ends a round, even an empty one.
-        return
-    counts = Counter(diagnostic.severity for diagnostic in diagnostics)
-    errors, warnings = counted(counts["error"], "error"), counted(counts["warning"], "warning")
-    click.echo(f"{errors} and {warnings} in {counted(files, 'scene')}", err=True)
+    if summary:
+        counts = Counter(diagnostic.severity for diagnostic in findings.diagnostics)
+        errors, warnings = counted(counts["error"], "error"), counted(counts["warning"], "warning")
+        click.echo(f"{errors} and {warnings} in {counted(findings.scenes, 'scene')}", err=True)

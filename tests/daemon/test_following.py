@@ -7,7 +7,7 @@ from pathlib import Path
 import msgpack
 import pytest
 
-from tests.support import Scene, cell, eventually, model, save, serving, write
+from tests.support import Refused, Scene, cell, eventually, model, save, serving, write
 
 
 @pytest.fixture(scope="module")
@@ -113,6 +113,27 @@ def test_a_missing_or_unreadable_entry_file_does_not_end_a_follow(follow, scener
     assert "UTF-16" in advance().diagnostics[0]["message"]
     save(scenery / "MAIN.scn", cell("b"))
     assert advance().names() == ["b"]
+
+
+def test_a_follow_may_start_on_a_broken_entry_file_but_not_on_a_missing_one(daemon, scenery):
+    with daemon.connect() as wire:
+        with pytest.raises(Refused, match="not_found"):
+            wire.load(scenery / "main.scn", follow=True)
+        entry = write(scenery, {"main.scn": cell("a").encode("utf-16")})
+        with pytest.raises(Refused, match="unsupported"):
+            wire.load(entry)
+        scene = wire.load(entry, follow=True)
+        assert (scene.records, [each["code"] for each in scene.diagnostics]) == ({}, ["unsupported"])
+        save(entry, cell("a"))
+        assert wire.advance(scene).names() == ["a"]
+
+
+def test_removals_that_do_not_fit_one_frame_take_several(follow, scenery):
+    advance = follow({"main.scn": "".join(cell(f"{n}{'x' * 60_000}") for n in range(80))})
+    save(scenery / "main.scn", cell("a"))
+    scene = advance()
+    first, second = (head for head, _ in scene.frames if head["type"] == "update")
+    assert (first, first["files"], scene.names()) == (second, [str(scenery / "main.scn")], ["a"])
 
 
 def test_mending_a_broken_edit_brings_the_objects_back(follow, scenery):

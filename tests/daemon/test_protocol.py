@@ -1,5 +1,7 @@
 """The contract, as a client that shares no code with the daemon sees it."""
 
+import os
+import signal
 from math import hypot
 
 import pytest
@@ -84,6 +86,23 @@ def test_each_pass_can_be_had_alone(daemon):
 def test_a_path_matches_in_any_case_and_with_either_slash(daemon, root):
     scene = daemon.load(root / "scenery/main.scn")
     assert daemon.load("SCENERY\\Main.SCN") == scene == daemon.load(root / "Scenery/MAIN.scn")
+
+
+def test_started_gives_the_path_as_it_is_on_disk(daemon, root):
+    assert daemon.load("SCENERY\\Main.SCN").frames[0][0]["path"] == str(root / "scenery/main.scn")
+
+
+def test_progress_tells_of_compiles_that_a_load_waits_for_and_of_its_chunks(tmp_path):
+    entry = write(tmp_path, {"scenery/main.scn": SPREAD})
+    with serving(tmp_path, "--no-watch", "--workers", 1) as daemon, daemon.connect() as wire:
+        (worker,) = daemon.workers()
+        os.kill(worker, signal.SIGSTOP)
+        wire.send("load", path=str(entry))
+        first = until(wire, "progress")
+        os.kill(worker, signal.SIGCONT)
+        *_, last = (head for head, _ in wire.advance(Scene()).frames if head["type"] == "progress")
+    stages = [(head["stage"], head["done"], head["total"]) for head in (first, last)]
+    assert stages == [("compile", 0, 1), ("chunks", 0, 41)]
 
 
 def test_diagnostics_of_both_passes_arrive(daemon):
@@ -186,7 +205,20 @@ def test_locate_answers_for_the_generation_that_the_client_holds(tmp_path):
         save(entry, cell("new") + model())
         wire.advance(scene)
         lines = [wire.ask("locate", load=2, generation=each, chunk=key, index=0)["line"] for each in (0, 1)]
-    assert lines == [1, 2]
+        assert lines == [1, 2]
+        save(entry, cell("new") + cell("newer") + model())
+        wire.advance(scene)
+        assert wire.ask("locate", load=2, chunk=key)["line"] == 3
+        with pytest.raises(Refused, match="not_found: generation 0"):
+            wire.ask("locate", load=2, generation=0, chunk=key)
+
+
+def test_locate_remembers_the_eight_loads_before_the_latest(daemon):
+    with daemon.connect() as wire:
+        first, second, *_ = (wire.load("scenery/main.scn").frames[0][0]["id"] for _ in range(10))
+        assert wire.ask("locate", load=second, record="memcell:first")["line"] == 1
+        with pytest.raises(Refused, match="not_found: there is no load"):
+            wire.ask("locate", load=first, record="memcell:first")
 
 
 def test_bake_counts_what_it_did(tmp_path):
@@ -200,6 +232,13 @@ def test_bake_counts_what_it_did(tmp_path):
     assert (baked["type"], baked["compiled"], baked["fresh"], baked["failed"]) == ("baked", 1, 1, 1)
     assert baked["failures"][0]["path"].endswith("c.scm")
     assert "UTF-16" in baked["failures"][0]["cause"]
+
+
+def test_bake_counts_every_failure_and_lists_a_thousand(tmp_path):
+    write(tmp_path, {f"scenery/{number}.inc": b"\0" for number in range(1001)})
+    with serving(tmp_path, "--no-watch") as daemon, daemon.connect() as wire:
+        baked = wire.ask("bake", path="scenery")
+    assert (baked["failed"], len(baked["failures"])) == (1001, 1000)
 
 
 def test_without_watching_only_what_a_load_needs_is_compiled_and_only_once(tmp_path):

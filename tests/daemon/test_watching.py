@@ -4,10 +4,12 @@ import os
 import shutil
 import signal
 import subprocess
+import time
 from pathlib import Path
 
 import pytest
 
+from loaderd.daemon.baker import EVENT_DELAY
 from tests.support import LOADERD, cell, eventually, model, run, save, serving, write
 
 
@@ -138,6 +140,24 @@ def test_events_lost_to_a_full_queue_are_made_up_for(tmp_path):
         baked(daemon, tmp_path, ["scenery/a.scnb", "scenery/unheard.scnb"])
 
 
+def test_a_change_without_an_event_is_baked_and_shows_in_status_with_its_remedy(tmp_path):
+    """A write through a hard link elsewhere is as silent as one by another machine to a network folder."""
+    root = tmp_path / "root"
+    source = write(root, {"scenery/a.scn": cell("a")})
+    os.link(source, back_door := tmp_path / "link")
+    with serving(root, env={"LOADERD_RESCAN_INTERVAL": "0.5"}) as daemon:
+        baked(daemon, root, ["scenery/a.scnb"])
+        assert "degraded" not in run("status", "--socket", daemon.address).stdout
+        daemon.process.send_signal(signal.SIGSTOP)
+        back_door.write_text(cell("b"))
+        time.sleep(EVENT_DELAY + 0.1)
+        daemon.process.send_signal(signal.SIGCONT)
+        eventually(lambda: daemon.status()["watching"]["degraded"] and daemon.status()["compiled"] == 2)
+        shown = run("status", "--socket", daemon.address).stdout
+    assert f"degraded  no event told of the change to {source}\n" in shown
+    assert "remedy    if this is a network folder, set watch = 'poll'" in shown
+
+
 def with_watch_limit(limit):
     """Return a launcher that runs loaderd in a user namespace with a watch limit of its own."""
     script = f'echo {limit} > /proc/sys/user/max_inotify_watches && exec "$@"'
@@ -170,3 +190,12 @@ def test_scenes_are_kept_within_the_cap_and_those_of_the_config_longest(tmp_path
         cache = daemon.status()["cache"]
     assert [Path(scene).stem for scene in cache["scenes"]] == ["pinned", "b"]
     assert 0 < cache["bytes"] <= cache["cap"] == 1 << 20
+
+
+def test_at_most_64_scenes_are_kept(tmp_path):
+    write(tmp_path, {f"scenery/{number}.scn": "\n" for number in range(65)})
+    with serving(tmp_path, "--no-watch") as daemon, daemon.connect() as wire:
+        for number in range(65):
+            wire.load(f"scenery/{number}.scn")
+        scenes = wire.ask("status")["cache"]["scenes"]
+    assert [int(Path(scene).stem) for scene in scenes] == list(range(1, 65))

@@ -57,7 +57,7 @@ def test_a_signal_stops_a_busy_daemon_cleanly(world, number):
             waiting.send("load", path=str(world.write({"new.scn": "\n"})))
             eventually(lambda: daemon.status()["compiling"])
             daemon.process.send_signal(number)
-            assert daemon.process.wait(PATIENCE) == 0
+            assert daemon.process.wait(timeout=5) == 0
         assert not is_running(worker)
         assert os.listdir(daemon.address.parent) == ["log"]
         assert daemon.log("stopped")

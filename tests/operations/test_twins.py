@@ -9,6 +9,7 @@ from xxhash import xxh3_64_intdigest
 
 from loaderd.twins.container import HEADER
 from loaderd.twins.sources import SETTLING_NANOSECONDS
+from tests.msts import installation
 from tests.operations.world import AS_PLAIN_USER, NAMES, bake, command, mode_of
 from tests.support import REPOSITORY, cell, dump, eventually, run, serving, write
 
@@ -94,6 +95,15 @@ def test_noise_under_a_valid_checksum_is_rebuilt_for_a_truck_too(world):
     good = twin.read_bytes()
     twin.write_bytes(with_valid_checksum(good, random.Random(1).randbytes(500)))
     assert (dump(truck), twin.read_bytes()) == (expected, good)
+
+
+@pytest.mark.parametrize("name", [installation.TDB, installation.SECTIONS])
+def test_noise_under_a_valid_checksum_is_rebuilt_for_a_route_too(world, name):
+    write(world.root, {name: installation.HEADER + text for name, text in installation.VALE.items()})
+    expected, twin = dump(world.root / installation.ACT), world.root / f"{name}b"
+    good = twin.read_bytes()
+    twin.write_bytes(with_valid_checksum(good, random.Random(1).randbytes(500)))
+    assert (dump(world.root / installation.ACT), twin.read_bytes()) == (expected, good)
 
 
 def test_the_same_source_gives_the_same_bytes(world, tmp_path):

@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 CORE := $(shell find loaderd -name '*.pyx' -o -name '*.pxd')
 
-.PHONY: setup demo test lint
+.PHONY: setup demo test lint bench timeline fuzz
 
 setup: .venv/built
 
@@ -13,6 +13,10 @@ setup: .venv/built
 
 .venv/built: .venv/installed setup.py $(CORE)
 	$(BIN)/python setup.py --quiet build_ext --inplace
+	touch $@
+
+.venv/plotting: .venv/installed
+	$(BIN)/pip install --quiet --editable '.[bench]'
 	touch $@
 
 demo: setup
@@ -26,3 +30,12 @@ lint: setup
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+bench: setup
+	$(BIN)/python -m benchmarks $(ARGS)
+
+timeline: setup .venv/plotting
+	$(BIN)/python -m benchmarks.timeline $(ARGS)
+
+fuzz:
+	fuzz/run $(ARGS)

@@ -1,23 +1,18 @@
-#!/usr/bin/env python3
-"""Time the reading and spawning of truckfiles, and how it grows with their size.
+"""Reading and spawning truckfiles in this process: the largest real one, and generated ones of any size."""
 
-    trucks.py [FILE...]
-
-Exits 1 if a given file takes over 100 ms, or if a beam costs over twice as much in the largest
-generated truck as in the smallest.
-"""
-
-import argparse
-import sys
 import tempfile
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
+from benchmarks.harness.figures import Figure
+from benchmarks.harness.outcomes import WrongResult, expect
+from benchmarks.harness.settings import Settings
 from loaderd.truck import Truck
 
-TARGET = 0.1
-MAX_GROWTH = 2.0
+NODE_COUNTS = "trucks/nodes.tsv"
+TARGET = 100.0  # ms
+MAX_GROWTH = 2.0  # times the cost of a beam, in the largest generated truck against the smallest
 SIZES = (1_000, 10_000, 100_000)
 BEAMS_PER_NODE = 8
 
@@ -44,36 +39,41 @@ def lattice(beams: int) -> str:
     return "\n".join([*lines, "end", ""])
 
 
-def measure(path: Path, runs: int) -> float:
-    """Print one line of the table, and return the time to read and spawn."""
+def reading(path: Path, runs: int) -> float:
+    return best(lambda: Truck.load(path).spawn(), runs)
+
+
+def writing(path: Path, truck: Truck) -> str:
+    """Check a plain save, and say how long that and formatting take."""
+    saving, formatting = best(truck.to_bytes, 1), best(truck.formatted, 1)
+    if truck.to_bytes() != path.read_bytes():
+        raise WrongResult(f"a plain save changes {path.name}")
+    return f"save {saving * 1000:,.1f} ms, format {formatting * 1000:,.1f} ms"
+
+
+def real(settings: Settings) -> Iterator[Figure]:
+    table = settings.real_file(NODE_COUNTS)
+    rows = (line.split("\t") for line in table.read_text().splitlines())
+    nodes = {table.parent / name: int(count) for name, count in rows}
+    path = max(nodes, key=lambda path: path.stat().st_size)
     truck = Truck.load(path)
-    beams = len(truck.spawn().beams)
-    loading = best(lambda: Truck.load(path).spawn(), runs)
-    times = loading, best(truck.to_bytes, 1), best(truck.formatted, 1)
-    each = f"{loading / beams * 1e6:.1f}" if beams else "-"
-    print(f"{path.name[-32:]:32} {beams:>8,} {each:>10}", *(f"{seconds * 1000:>15.1f}" for seconds in times))
-    return loading
+    expect("nodes", len(truck.spawn().nodes), nodes[path])
+    yield Figure(path.name, reading(path, runs=7) * 1000, "ms", at_most=TARGET, note=writing(path, truck))
 
 
-def main() -> int:
-    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("files", type=Path, nargs="*")
-    files = parser.parse_args().files
-
-    print(f"{'':32} {'beams':>8} {'us a beam':>10} {'read+spawn ms':>15} {'save ms':>15} {'format ms':>15}")
-    slow = [path for path in files if measure(path, runs=7) > TARGET]
+def generated(settings: Settings) -> Iterator[Figure]:
     costs = []
     with tempfile.TemporaryDirectory() as folder:
         for size in SIZES:
-            path = Path(folder, f"lattice-{size}.truck")
-            path.write_text(lattice(size))
-            costs.append(measure(path, runs=3) / size)
-    growth = costs[-1] / costs[0]
-    print(f"A beam costs {growth:.2f} times as much among {SIZES[-1]:,} as among {SIZES[0]:,}.")
-    for path in slow:
-        print(f"{path} misses the target of {TARGET * 1000:.0f} ms.")
-    return int(bool(slow) or growth > MAX_GROWTH)
-
-
-if __name__ == "__main__":
-    sys.exit(main())
+            beams = settings.scaled(size, least=200)
+            path = Path(folder, "lattice.truck")
+            path.write_text(lattice(beams))
+            truck = Truck.load(path)
+            spawned = truck.spawn()
+            expect(
+                "nodes and beams", (len(spawned.nodes), len(spawned.beams)), (beams // BEAMS_PER_NODE, beams)
+            )
+            seconds = reading(path, settings.runs)
+            costs.append(seconds / beams)
+            yield Figure(f"{beams:,} beams", seconds * 1000, "ms", note=writing(path, truck))
+    yield Figure("cost of a beam, largest to smallest", costs[-1] / costs[0], "x", at_most=MAX_GROWTH)

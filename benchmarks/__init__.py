@@ -1,0 +1,1 @@
+"""The benchmark suite. README.md says how to run it."""

@@ -1,0 +1,84 @@
+"""Takes the same figures at two sizes, so that a cost that grows faster than its input shows."""
+
+from collections.abc import Callable, Iterator
+
+from benchmarks.harness.daemon import serving
+from benchmarks.harness.figures import Figure, Samples, medians
+from benchmarks.harness.outcomes import expect
+from benchmarks.harness.scene import Scene
+from benchmarks.harness.settings import Settings
+from benchmarks.harness.usage import peak_memory
+from benchmarks.harness.world import SEED, World, save, scratch_world
+
+QUARTER = 0.25, 1.0
+MAX_FOURFOLD = 6.0  # times the cost, for four times the input: 4 is in step, 16 is quadratic
+TENFOLD = 1.0, 10.0
+MAX_TENFOLD = 12.0
+MEMORY = "peak memory"
+
+Step = Callable[[World], Samples]
+
+
+def compare(
+    settings: Settings, shape: str, step: Step, sizes: tuple[float, float], at_most: float
+) -> Iterator[Figure]:
+    results = []
+    for size in sizes:
+        with scratch_world(settings, shape, size) as world:
+            values = medians(sample for _ in range(settings.runs) for sample in step(world))
+            results.append({"text": world.text_size} | values)
+    small, large = results
+    for name in small:
+        if name in ("text", MEMORY):
+            note = f"{small[name] / 1e6:,.1f} -> {large[name] / 1e6:,.1f} MB"
+        else:
+            note = f"{small[name]:.3f} -> {large[name]:.3f} s ({large[name] / world.ruler:.1f} R)"
+        yield Figure(name, large[name] / small[name], "x", None if name == "text" else at_most, note=note)
+
+
+def loads(world: World) -> Samples:
+    """No load names a seed, so even a hot one draws its random sets anew."""
+    world.remove_twins()
+    with serving(world.loaderd, world.folder, "--no-watch") as daemon:
+        yield "cold load, complete", world.verified_load(daemon).seconds["complete"]
+        yield MEMORY, peak_memory(daemon.process.pid)
+    with serving(world.loaderd, world.folder, "--no-watch") as daemon:
+        expect("twins missing after a load", sum(not twin.exists() for twin in world.twins()), 0)
+        warm = world.verified_load(daemon).seconds
+        yield "warm load, playable", warm["playable"]
+        yield "warm load, complete", warm["complete"]
+        yield "hot load, complete", world.verified_load(daemon).seconds["complete"]
+
+
+def bake_and_loads(world: World) -> Samples:
+    world.remove_twins()
+    yield "bake, cold", world.bake()
+    yield from loads(world)
+
+
+def template_edit(world: World) -> Samples:
+    """Add a model to the tree's template, which adds one to each of its uses."""
+    template = world.entry.parent / "parts/tree.inc"
+    uses = (world.entry.parent / "line/trees.scm").read_bytes().count(b"parts/tree.inc")
+    original = template.read_bytes()
+    shrub = b"node 300 0 none model 1 0 1 0 flora/shrub.t3d none endmodel\r\n"
+    world.bake()
+    with serving(world.loaderd, world.folder) as daemon, daemon.connect() as connection:
+        scene = Scene().apply(connection.load(world.entry, seed=SEED, follow=True))
+        update = connection.generation(save(template, original.replace(b"node ", shrub + b"node ")))
+    expect("models", scene.apply(update).centre("models")[0], world.expected["records"]["model"] + uses)
+    world.compare_with_new_load(scene)
+    template.write_bytes(original)
+    yield "template edit", update.seconds["complete"]
+
+
+def shape(name: str, settings: Settings) -> Iterator[Figure]:
+    return compare(settings, name, loads, QUARTER, MAX_FOURFOLD)
+
+
+def template(settings: Settings) -> Iterator[Figure]:
+    return compare(settings, "line", template_edit, QUARTER, MAX_FOURFOLD)
+
+
+def tenfold(settings: Settings) -> Iterator[Figure]:
+    return compare(settings, "line", bake_and_loads, TENFOLD, MAX_TENFOLD)

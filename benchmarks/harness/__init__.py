@@ -1,0 +1,1 @@
+"""What the benchmarks share: a client, a daemon, checks and tables."""

@@ -1,0 +1,1 @@
+"""Generated sceneries, each with its answer key."""

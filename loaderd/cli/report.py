@@ -8,7 +8,7 @@ import click
 
 from loaderd.cli.output import printable
 from loaderd.scene.diagnostics import Diagnostic
-from loaderd.scene.errors import LoadError
+from loaderd.scene.errors import LoadError, shown
 from loaderd.twins.sources import read_source
 
 COLOURS = {"error": "red", "warning": "yellow"}
@@ -42,7 +42,7 @@ def in_full(diagnostic: Diagnostic) -> str:
 
 def short(file: str) -> str:
     """Return a path relative to the working folder, if it lies there."""
-    return printable(file.removeprefix(os.path.join(os.getcwd(), "")))
+    return printable(file.removeprefix(shown(os.path.join(os.getcwd(), ""))))
 
 
 def forget_sources() -> None:
@@ -54,7 +54,7 @@ def _lines_of(file: str) -> list[str]:
     from bs4.dammit import UnicodeDammit
 
     try:
-        data, _ = read_source(Path(file).resolve())
+        data, _ = read_source(Path(os.fsdecode(file.encode())).resolve())
     except LoadError:
         return []
     text = UnicodeDammit(data, user_encodings=["utf-8", "cp1250"]).unicode_markup or ""

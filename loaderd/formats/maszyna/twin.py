@@ -19,11 +19,12 @@ class SceneryTwin(Twin):
 
 
 def compile_scenery(data: bytes) -> bytes:
-    if data.startswith(UTF_16_MARKS) or data[:8].count(0) == 4:
+    if data.startswith(UTF_16_MARKS):
         raise LoadError("unsupported", "it is UTF-16, which the game cannot read; save it as UTF-8")
     if (nul := data.find(0)) >= 0:
         line = data.count(b"\n", 0, nul) + 1
-        raise LoadError("unsupported", f"it has a NUL byte at line {line}, so it is no text file", line)
+        message = f"it has a NUL byte at line {line}, so it is UTF-16 or no text file; save it as UTF-8"
+        raise LoadError("unsupported", message, line)
     lost_letters_line = 0
 
     def as_utf_8(words: bytes) -> bytes:

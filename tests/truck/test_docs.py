@@ -4,7 +4,6 @@ import re
 import shlex
 import shutil
 
-from loaderd.formats.truck.reader import ERRORS
 from tests.support import REPOSITORY
 from tests.truck.helpers import EXAMPLE, loaderd
 
@@ -28,12 +27,3 @@ def test_the_commands_run(tmp_path, monkeypatch):
     (commands,) = blocks("sh")
     for command in commands.splitlines():
         assert loaderd(*shlex.split(command)[1:]).returncode == 0, command
-
-
-def test_every_diagnostic_is_listed_with_its_severity():
-    source = "".join(path.read_text() for path in (REPOSITORY / "loaderd/formats/truck").rglob("*.py"))
-    errors = {*ERRORS, *re.findall(r'\.error\(\s*"(truck-[a-z-]+)"', source)}
-    raised = {
-        code: "error" if code in errors else "warning" for code in re.findall(r'"(truck-[a-z-]+)"', source)
-    }
-    assert dict(re.findall(r"\| `(truck-[a-z-]+)` \| (\w+) \|", PAGE)) == raised

@@ -8,7 +8,9 @@ import { drawOverlay } from "./ui/overlay.js";
 import { Box } from "./vectors.js";
 
 const HIGHLIGHTS = { removed: [0.45, 0.45, 0.5, 0.55], added: [1, 0.1, 0.65, 0.9], selected: [0, 0.85, 1, 0.85] };
-const CHUNK_DELAY_MS = 300; // Chunks come in thousands, and a frame for each would slow the stream.
+
+// Chunks come in thousands, and each makes a frame dearer. So frames get rarer, or they would slow the stream.
+const chunkDelayMs = (chunks) => 200 + 2 * chunks;
 
 export class Picture {
   camera = new Camera(() => this.#moved());
@@ -55,7 +57,7 @@ export class Picture {
     this.#delay ??= setTimeout(() => {
       this.#delay = null;
       this.redraw();
-    }, CHUNK_DELAY_MS);
+    }, chunkDelayMs(this.#chunks.size));
   }
 
   removeChunks(keys = [...this.#chunks.keys()]) {
@@ -67,7 +69,7 @@ export class Picture {
   /** `name` is "selected", "added" or "removed". Without a sketch, that highlight goes. */
   highlight(name, sketch) {
     this.#renderer.release(this.#highlights[name] ?? []);
-    this.#highlights[name] = sketch?.batches() ?? [];
+    this.#highlights[name] = sketch?.batches().map((batch) => ({ ...batch, reach: Infinity })) ?? [];
     this.redraw();
   }
 

@@ -8,12 +8,15 @@ import { COLOURS } from "./palette.js";
 const STANDARD_GAUGE = 1.435;
 const RAIL = { metres: 0.1, pixels: 0.9, pull: 3 };
 const WIRE = { metres: 0.02, pixels: 0.7, pull: 3 };
+const REACH = { carrier: 1000, ribbon: 8000, spot: 15_000 }; // metres
 
 function ribbon(sketch, points, colour, { from, to, height }) {
   const [left, right] = [beside(points, from, height), beside(points, to, height)];
-  for (let index = 1; index < points.length; index++) {
-    sketch.face([left[index - 1], right[index - 1], right[index], left[index]], colour);
-  }
+  sketch.within(REACH.ribbon, () => {
+    for (let index = 1; index < points.length; index++) {
+      sketch.face([left[index - 1], right[index - 1], right[index], left[index]], colour);
+    }
+  });
 }
 
 /** The line along a bed's middle is what remains of it from afar. */
@@ -37,9 +40,12 @@ function track(sketch, record) {
   if (isSwitch) sketch.label(record.paths[0].start, record.name, 600);
 }
 
-function traction(sketch, { start, end, carrier_start, carrier_end, wires, sag, spans }) {
-  sketch.line([start, end], COLOURS.wire, WIRE);
-  if (wires < 2) return;
+function traction(sketch, record) {
+  sketch.line([record.start, record.end], COLOURS.wire, WIRE);
+  if (record.wires > 1) sketch.within(REACH.carrier, () => carrierWire(sketch, record));
+}
+
+function carrierWire(sketch, { start, end, carrier_start, carrier_end, sag, spans }) {
   const steps = Math.min(Math.max(spans, 4), 8);
   const carrier = Array.from({ length: steps + 1 }, (_, step) => {
     const t = step / steps;
@@ -72,22 +78,25 @@ function vehicle(sketch, record) {
   });
   sketch.face(rings.at(-1), colour);
   sketch.line([at(0, height * 0.4, -half * 0.85), at(0, height * 0.4, half * 0.85)], colour, { pixels: 6, pull: 6 });
+  if (leads) sketch.dot(at(0, height, 0), colour);
   sketch.label(at(0, height, 0), record.name, leads ? 1e6 : 150);
 }
 
 /** A platform or a siding is two items. Each draws the half that is nearer to it. */
 function span(sketch, record, { records }) {
   const colour = COLOURS[record.kind];
+  const isPlatform = record.kind === "platform";
   const other = records.get(record.other_end);
   const path = records.get(record.track)?.paths[0];
   if (!record.position) return;
   if (path && other?.track === record.track) {
     const ends = [record.distance, (record.distance + other.distance) / 2].sort((a, b) => a - b);
     const points = stretch(pathPoints(path), ...ends);
-    if (record.kind === "platform") ribbon(sketch, points, colour, { from: -2.4, to: 2.4, height: -0.25 });
-    sketch.line(points, colour, { pixels: record.kind === "platform" ? 7 : 3, pull: 2.5 });
+    if (isPlatform) ribbon(sketch, points, colour, { from: -2.6, to: 2.6, height: -0.25 });
+    sketch.line(beside(points, 0, -0.15), colour, isPlatform ? { pixels: 7, pull: 1 } : { pixels: 3, pull: 1.75 });
   }
-  sketch.dot(record.position, colour, record.kind === "platform" ? MARKERS.dot : MARKERS.smallDot);
+  if (isPlatform) sketch.dot(record.position, colour);
+  else sketch.within(REACH.spot, () => sketch.dot(record.position, colour, MARKERS.smallDot));
   if (other?.position && other.number < record.number) return;
   sketch.label(record.position, record.station || record.name, record.station ? 5e5 : 800);
 }
@@ -121,7 +130,7 @@ function distanceAlong(points, point) {
 
 const spot = (colour, marker, reach) => (sketch, record) => {
   if (!record.position || record.implicit) return;
-  sketch.dot(record.position, colour, marker);
+  sketch.within(REACH.spot, () => sketch.dot(record.position, colour, marker));
   if (reach) sketch.label(record.position, record.name, reach);
 };
 

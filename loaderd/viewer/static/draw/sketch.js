@@ -10,7 +10,15 @@ export class Sketch {
   labels = [];
   layer = ""; // These two are given to all that is drawn next.
   record = null;
+  #reach = Infinity;
   #groups = new Map();
+
+  /** Draws a detail, which is left out beyond `reach` metres. */
+  within(reach, draw) {
+    this.#reach = reach;
+    draw();
+    this.#reach = Infinity;
+  }
 
   /** `metres` is the line's width, `pixels` its least width, and `pull` its rank over what it lies on. */
   line(points, colour, { metres = 0, pixels = 1, pull = 1 } = {}) {
@@ -44,23 +52,24 @@ export class Sketch {
   }
 
   batches() {
-    return [...this.#groups.values()].map(({ primitive, layer, origin, box, records, ...lists }) => {
+    return [...this.#groups.values()].map(({ primitive, layer, reach, origin, box, records, ...lists }) => {
       const attributes = { colour: new Uint8Array(lists.colour) };
       for (const name of ["position", "end", "stroke"]) {
         if (lists[name].length) attributes[name] = new Float32Array(lists[name]);
       }
       const thingAt = (element) => ({ record: records[element] });
-      return { primitive, layer, origin, box, count: lists.position.length / 3, attributes, thingAt };
+      return { primitive, layer, reach, origin, box, count: lists.position.length / 3, attributes, thingAt };
     });
   }
 
   #group(primitive, point) {
     const origin = point.map((value) => Math.round(value / TILE) * TILE);
-    const key = `${primitive} ${this.layer} ${origin[0]} ${origin[1]} ${origin[2]}`;
+    const [layer, reach] = [this.layer, this.#reach];
+    const key = `${primitive} ${layer} ${reach} ${origin[0]} ${origin[1]} ${origin[2]}`;
     let group = this.#groups.get(key);
     if (!group) {
       const lists = { position: [], end: [], stroke: [], colour: [], records: [] };
-      this.#groups.set(key, (group = { primitive, layer: this.layer, origin, box: new Box(), ...lists }));
+      this.#groups.set(key, (group = { primitive, layer, reach, origin, box: new Box(), ...lists }));
     }
     return group;
   }

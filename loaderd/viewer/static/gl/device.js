@@ -2,24 +2,34 @@
 //
 // A batch is plain data: {primitive, layer, origin, box, count, attributes, thingAt}. Its primitive
 // is "triangles", "segments" or "dots", and its positions are relative to its origin. It is
-// uploaded when it is first drawn.
+// uploaded when it is first drawn. With a `reach`, it is left out beyond so many metres.
 
-import { markerCorners } from "./markers.js";
-import { ATTRIBUTES, SHADERS } from "./shaders.js";
+import { markerMesh } from "./markers.js";
+import { ATTRIBUTES, SEGMENT_CORNERS, SHADERS } from "./shaders.js";
 
-const SEGMENT_CORNERS = new Float32Array([0, -1, 0, 1, -1, 0, 0, 1, 0, 1, 1, 0]);
+/** Gives each corner of a segment its own copy of the row. Instances would be far slower without a GPU. */
+function perCorner(data, width) {
+  const copies = new data.constructor(data.length * SEGMENT_CORNERS);
+  for (let index = 0; index < copies.length; index++) {
+    copies[index] = data[Math.floor(index / (width * SEGMENT_CORNERS)) * width + (index % width)];
+  }
+  return copies;
+}
 
 export class Device {
   #programs = {};
-  #corners = {};
+  #marker;
   #uploads = new WeakMap();
 
   constructor(gl) {
     this.gl = gl;
     for (const [name, sources] of Object.entries(SHADERS)) this.#programs[name] = this.#link(...sources);
-    for (const [name, data] of Object.entries({ segments: SEGMENT_CORNERS, shapes: markerCorners() })) {
-      this.#corners[name] = { buffer: this.#buffer(data), count: data.length / 3 };
-    }
+    const { corners, indexes } = markerMesh();
+    this.#marker = {
+      corners: this.#buffer(corners),
+      indexes: this.#buffer(indexes, gl.ELEMENT_ARRAY_BUFFER),
+      count: indexes.length,
+    };
     gl.vertexAttrib3f(ATTRIBUTES.scale, 1, 1, 1);
   }
 
@@ -34,10 +44,8 @@ export class Device {
     gl.bindVertexArray(this.#vertexArray(name, batch));
     if (name === "triangles") gl.drawArrays(gl.TRIANGLES, 0, count);
     else if (name === "dots") gl.drawArrays(gl.POINTS, 0, count);
-    else {
-      const mode = name === "segments" ? gl.TRIANGLE_STRIP : gl.TRIANGLES;
-      gl.drawArraysInstanced(mode, 0, this.#corners[name].count, count);
-    }
+    else if (name === "segments") gl.drawArrays(gl.TRIANGLES, 0, count * SEGMENT_CORNERS);
+    else gl.drawElementsInstanced(gl.TRIANGLES, this.#marker.count, gl.UNSIGNED_SHORT, 0, count);
   }
 
   release(batch) {
@@ -54,12 +62,14 @@ export class Device {
     if (arrays[name]) return arrays[name];
 
     gl.bindVertexArray((arrays[name] = gl.createVertexArray()));
-    const corners = this.#corners[name];
-    if (corners) this.#bind("corner", corners.buffer, 3, gl.FLOAT, 0);
+    if (name === "shapes") {
+      this.#bind("corner", this.#marker.corners, 3, gl.FLOAT, 0);
+      gl.bindBuffer(gl.ELEMENT_ARRAY_BUFFER, this.#marker.indexes);
+    }
     for (const [attribute, data] of Object.entries(batch.attributes)) {
-      buffers[attribute] ??= this.#buffer(data);
       const [width, type] = attribute === "colour" ? [4, gl.UNSIGNED_BYTE] : [3, gl.FLOAT];
-      this.#bind(attribute, buffers[attribute], width, type, corners ? 1 : 0);
+      buffers[attribute] ??= this.#buffer(name === "segments" ? perCorner(data, width) : data);
+      this.#bind(attribute, buffers[attribute], width, type, name === "shapes" ? 1 : 0);
     }
     return arrays[name];
   }
@@ -72,11 +82,11 @@ export class Device {
     gl.vertexAttribDivisor(ATTRIBUTES[attribute], divisor);
   }
 
-  #buffer(data) {
+  #buffer(data, target = this.gl.ARRAY_BUFFER) {
     const { gl } = this;
     const buffer = gl.createBuffer();
-    gl.bindBuffer(gl.ARRAY_BUFFER, buffer);
-    gl.bufferData(gl.ARRAY_BUFFER, data, gl.STATIC_DRAW);
+    gl.bindBuffer(target, buffer);
+    gl.bufferData(target, data, gl.STATIC_DRAW);
     return buffer;
   }
 

@@ -15,7 +15,7 @@ const TABLE = {
   dot: { pixels: 8, profile: NO_PROFILE },
 };
 
-export const SIDES = 6;
+const SIDES = 6;
 export const RINGS = NO_PROFILE.length;
 export const MARKERS = Object.fromEntries(Object.keys(TABLE).map((name, index) => [name, index]));
 export const PROFILES = Object.values(TABLE).flatMap(({ profile }) => profile);
@@ -24,16 +24,16 @@ export const DOT_SIZES = Object.values(TABLE).map(({ profile, pixels }) => [
   pixels,
 ]);
 
-/** The corners of a marker's triangles: each a direction (x, z) and a ring of the profile. */
-export function markerCorners() {
-  const corners = [];
-  for (let ring = 0; ring < RINGS - 1; ring++) {
+/** A marker's corners, each a direction (x, z) and a ring of the profile, and the indexes of its triangles. */
+export function markerMesh() {
+  const [corners, indexes] = [[], []];
+  for (let ring = 0; ring < RINGS; ring++) {
     for (let side = 0; side < SIDES; side++) {
-      for (const [turn, rise] of [[0, 0], [1, 0], [1, 1], [0, 0], [1, 1], [0, 1]]) {
-        const angle = (2 * Math.PI * (side + turn)) / SIDES;
-        corners.push(Math.cos(angle), Math.sin(angle), ring + rise);
-      }
+      const angle = (2 * Math.PI * side) / SIDES;
+      corners.push(Math.cos(angle), Math.sin(angle), ring);
+      const [a, b] = [ring * SIDES + side, ring * SIDES + ((side + 1) % SIDES)];
+      if (ring > 0) indexes.push(a - SIDES, b - SIDES, b, a - SIDES, b, a);
     }
   }
-  return new Float32Array(corners);
+  return { corners: new Float32Array(corners), indexes: new Uint16Array(indexes) };
 }

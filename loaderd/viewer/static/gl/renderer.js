@@ -5,7 +5,7 @@ import { Device } from "./device.js";
 const NO_HIGHLIGHT = [0, 0, 0, 0];
 const NEAR_PLANE = 0.01; // of the distance to the camera's target
 const MARKER_REACH = 40; // metres that a marker may stand out of its batch's box
-const MOST_SHAPES = 20_000; // The nearest so many markers are shapes, and the others dots.
+const MOST_SHAPES = 10_000; // The nearest so many markers are shapes, and the others dots.
 const SHAPE_PIXELS = 0.3; // A metre must cover this much for a shape to be worth drawing.
 const DOTS_PER_PIXEL = 0.5; // A far batch of markers is thinned to this, over the area that it covers.
 const PICK_RADIUS = 5;
@@ -119,7 +119,9 @@ export class Renderer {
         -beyond(y, depth, slopes[2]),
         beyond(y, depth, slopes[3]),
       );
-      if (outside < radius) visible.push({ batch, radius, range: Math.hypot(x, y, depth), count: batch.count });
+      const range = Math.hypot(x, y, depth);
+      if (outside >= radius || range - radius > (batch.reach ?? Infinity)) continue;
+      visible.push({ batch, radius, range, count: batch.count });
     }
     visible.sort((a, b) => a.range - b.range);
 

@@ -4,6 +4,7 @@
 import { DOT_SIZES, PROFILES, RINGS } from "./markers.js";
 
 export const ATTRIBUTES = { corner: 0, position: 1, colour: 2, normal: 3, end: 4, stroke: 5, scale: 6 };
+export const SEGMENT_CORNERS = 6;
 
 const table = (name, pairs) =>
   `const vec2 ${name}[${pairs.length}] = vec2[](${pairs.map((pair) => `vec2(${pair})`)});`;
@@ -82,16 +83,18 @@ export const SHADERS = {
   segments: [
     `${VERTEX}
     void main() {
+      int turn = gl_VertexID % ${SEGMENT_CORNERS}; // two triangles: which end, and which side
+      vec2 at = vec2(turn % 2, turn < 2 || turn == 3 ? -1 : 1);
       vec3 a = toEye(position.xyz), b = toEye(end.xyz);
       float front = near * 1.1;
       if (max(a.z, b.z) <= front) { gl_Position = NOWHERE; return; }
       if (a.z < front) a = mix(a, b, (front - a.z) / (b.z - a.z));
       if (b.z < front) b = mix(b, a, (front - b.z) / (a.z - b.z));
-      pass(corner.x == 0.0 ? a : b, vec3(0), gl_InstanceID);
+      pass(at.x == 0.0 ? a : b, vec3(0), gl_VertexID / ${SEGMENT_CORNERS});
       vec2 run = b.xy / b.z - a.xy / a.z;
       run = length(run) > 0.0 ? normalize(run) : vec2(1, 0);
       float width = max(stroke.x * focal / seen.z, stroke.y) + (highlight.a > 0.0 ? 2.0 : 0.0);
-      vec2 pixels = vec2(-run.y, run.x) * corner.y * width + run * (corner.x - 0.5) * stroke.y;
+      vec2 pixels = vec2(-run.y, run.x) * at.y * width + run * (at.x - 0.5) * stroke.y;
       gl_Position = toClip(seen, stroke.z);
       gl_Position.xy += pixels / screen * gl_Position.w;
     }`,

@@ -27,7 +27,8 @@ export function showChange(files, { added, removed }, onShow) {
   const names = files.slice(0, 3).map(baseName).join(", ") + (files.length > 3 ? ", …" : "");
   const [fresh, gone] = [added, removed].map(({ length }) => length.toLocaleString("en"));
   byId("change").hidden = false;
-  byId("change-text").textContent = `${names || "Saved"}: ${fresh} new, ${gone} gone`;
+  const summary = added.length || removed.length ? `${fresh} new, ${gone} gone` : "no object changed";
+  byId("change-text").textContent = `${names || "Saved"}: ${summary}`;
   Object.assign(byId("change-show"), { hidden: !onShow, onclick: onShow });
 }
 

@@ -29,10 +29,10 @@ from tests.support import PATIENCE, REPOSITORY, cell, dump, eventually, run, sav
 
 DOCS = REPOSITORY / "docs"
 PAGES = [REPOSITORY / "README.md", *sorted(DOCS.glob("*.md"))]
+NAMES = [os.path.relpath(path, DOCS) for path in PAGES]
 FENCED = re.compile(r"^```(\w*)\n(.*?)^```\n(?:\n```text\n(.*?)^```\n)?", re.DOTALL | re.MULTILINE)
 
-# The other pages' examples need files of their own, and are run by the tests of their subjects.
-WITH_COMMANDS = ["../README.md", "commands.md", "engines.md", "operations.md", "records.md", "tracks.md"]
+# tests/truck runs the examples of truckfiles.md, and tests/track the Python of tracks.md.
 WITH_PYTHON = ["../README.md", "python.md"]
 
 
@@ -113,14 +113,20 @@ def run_example(line):
         assert (done.returncode, bool(done.stdout + done.stderr)) == (0, True), f"{line}\n{done.stderr}"
 
 
-@pytest.mark.parametrize("name", WITH_COMMANDS)
-def test_the_commands_of_a_page_run(clone, name):
+def commands_of(name):
     """Lines that build, install or need systemd or Docker are not run."""
-    lines = [line for code, _ in blocks(name, "sh") for line in code.splitlines()]
-    ours = [line for line in lines if line.startswith(("loaderd ", ".venv/bin/loaderd ", "python examples/"))]
-    assert ours
-    for line in ours:
-        run_example(line.removeprefix(".venv/bin/"))
+    lines = [line.removeprefix(".venv/bin/") for code, _ in blocks(name, "sh") for line in code.splitlines()]
+    return [line for line in lines if line.startswith(("loaderd ", "python examples/"))]
+
+
+def test_the_pages_that_need_commands_have_some():
+    assert all(map(commands_of, ["../README.md", "commands.md", "operations.md"]))
+
+
+@pytest.mark.parametrize("name", [name for name in NAMES if name != "truckfiles.md" and commands_of(name)])
+def test_the_commands_of_a_page_run(clone, name):
+    for line in commands_of(name):
+        run_example(line)
 
 
 def test_the_commands_for_routes_run(tmp_path, monkeypatch):

@@ -44,7 +44,8 @@ def line(tab, unedited):
 
 def test_the_scene_is_drawn_from_above(line):
     assert line.page.title() == "line.scn – loaderd"
-    assert line.texts("#seed, #status") == ["seed 5", "5 records, 1 model, 1 triangle"]
+    line.shows("#seed", "seed 5")
+    line.shows("#status", "5 records, 1 model, 1 triangle")
     assert line.pose["pitch"] == math.pi / 2
     colours = [line.colour_at(point) for point in (ON_TRACK, ON_POND, ON_OAK, ON_LOCO, [-70, 0, -35])]
     assert colours == ["grey", "blue", "green", "red", None]
@@ -119,14 +120,15 @@ def test_a_click_shows_fields_and_source(line):
 
 
 def test_search_finds_records_and_models_and_flies_there(line):
-    line.page.fill("#search", "LO")
+    line.page.emulate_media(reduced_motion="no-preference")
+    line.page.keyboard.type("/LO")
     assert line.texts(".result span") == ["loco", "dynamic"]
     line.page.fill("#search", "elm")
     assert line.texts("#results") == ["No such name"]
     line.page.fill("#search", "oak")
     line.page.press("#search", "Enter")
     assert line.inspected()["source"] == OAK_SOURCE
-    assert line.pose["target"] == [-40, 0, 30]
+    eventually(lambda: line.pose["target"] == [-40, 0, 30], "the flight to end")
 
 
 def test_a_layer_that_is_off_is_neither_drawn_nor_picked(line):
@@ -181,6 +183,11 @@ def test_a_save_changes_the_picture_in_place(tab, tmp_path):
         assert [tab.colour_at(point) for point in marks] == ["pink", "grey", "blue"]
         tab.page.click("#change-close")
         assert [tab.colour_at(point) for point in (moved, ON_OAK)] == ["green", None]
+
+        save(entry, entry.read_text().replace("main 150", "main 120"))
+        tab.shows("#change", "line.scn: 2 new, 2 gone")
+        assert [tab.colour_at(point) for point in ([12, 4, 0], ON_TRACK)] == ["pink", "grey"]
+        tab.page.click("#change-close")
 
         save(entry, entry.read_text().replace("-100 0.2 0 0", "-100 0.2 -40 0"))
         tab.shows("#change", "line.scn")

@@ -38,7 +38,7 @@ export class Camera {
 
   flyTo(pose) {
     if (matchMedia("(prefers-reduced-motion: reduce)").matches) return this.set(pose);
-    const to = { ...this.pose, ...pose };
+    const to = { ...(this.#flight?.to ?? this.pose), ...pose };
     to.yaw -= Math.round((to.yaw - this.yaw) / (2 * Math.PI)) * 2 * Math.PI;
     this.#flight = { from: this.pose, to, since: performance.now() };
     this.onMove();

@@ -24,7 +24,7 @@ export function sketchRecords(world) {
 /** The records that one names, such as an event's targets or a trainset's vehicles. */
 function related(record, { records, nodes }) {
   const strings = (value) => (value && typeof value === "object" ? Object.values(value).flatMap(strings) : [value]);
-  const named = strings(record).map((value) => records.get(value));
+  const named = strings(record.vehicles ?? record).map((value) => records.get(value));
   const numbered = NODE_FIELDS.flatMap((field) => record[field] ?? []).map((index) => nodes[index]);
   return [...named, ...numbered].filter(Boolean);
 }

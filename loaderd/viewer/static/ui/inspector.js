@@ -17,9 +17,12 @@ function describe({ record, chunk, row, diagnostic }) {
     const { severity, message, code, count, position } = diagnostic;
     return { kind: severity, name: message, fields: { code, count, position } };
   }
-  const fields = record ?? chunk.fields(row);
-  const name = fields.name ?? fields.title ?? fields.mesh ?? fields.material ?? "unnamed";
-  return { kind: record?.kind ?? chunk.noun, name, fields };
+  if (record) {
+    const name = record.kind === "beam" ? record.nodes.join(" – ") : (record.name ?? record.title ?? record.index);
+    return { kind: record.kind, name, fields: record };
+  }
+  const fields = chunk.fields(row);
+  return { kind: chunk.noun, name: fields.name ?? fields.mesh ?? fields.material, fields };
 }
 
 export class Inspector {
@@ -42,7 +45,7 @@ export class Inspector {
     const source = element("div", {}, "Finding its source…");
     this.#panel.hidden = false;
     byId("inspector-kind").textContent = kind;
-    byId("inspector-name").textContent = name;
+    byId("inspector-name").textContent = name ?? "unnamed";
     byId("inspector-show").hidden = !hasPlace;
     byId("no-place").hidden = hasPlace;
     byId("source").replaceChildren(source);

@@ -33,7 +33,9 @@ export class Search {
     this.currentScene = currentScene;
     this.onChoose = onChoose;
     this.#input.oninput = () => this.refresh();
-    this.#input.onkeydown = ({ key }) => key === "Enter" && this.#list.querySelector("button")?.click();
+    this.#input.onkeydown = ({ key }) => {
+      if (key === "Enter") this.#list.querySelector("button")?.click();
+    };
   }
 
   /** The shortest names come first, so an exact match leads. */

@@ -2,6 +2,8 @@
 
 import { baseName, byId, counted } from "./dom.js";
 
+const unbroken = (text) => text.replaceAll(" ", "\u00a0");
+
 export function showTitle({ path, seed }) {
   document.title = `${baseName(path)} – loaderd`;
   Object.assign(byId("title"), { textContent: baseName(path), title: path });
@@ -20,7 +22,7 @@ export function showTotals({ records, chunks }) {
   const rows = (kind) => [...chunks.values()].reduce((sum, chunk) => sum + (chunk.kind === kind ? chunk.count : 0), 0);
   const totals = Object.entries({ record: records.size, model: rows("models"), triangle: rows("triangles") / 3 });
   const parts = totals.filter(([, count]) => count).map(([noun, count]) => counted(count, noun));
-  showStatus("live", parts.join(", ") || "The scene is empty");
+  showStatus("live", parts.map(unbroken).join(", ") || "The scene is empty");
 }
 
 export function showChange(files, { added, removed }, onShow) {

@@ -79,7 +79,7 @@ def test_tracks_and_trains_show_before_the_visuals_arrive(tab, unedited):
     assert tab.colour_at(ON_POND) == "blue"
 
 
-def test_the_mouse_pans_zooms_and_orbits_and_a_reload_returns_there(line):
+def test_the_camera_pans_zooms_and_orbits_and_a_reload_returns_there(line):
     mouse, (x, y) = line.page.mouse, line.pixel_of(ON_POND)
 
     def drag(dx, dy, button):
@@ -95,6 +95,8 @@ def test_the_mouse_pans_zooms_and_orbits_and_a_reload_returns_there(line):
     assert line.pixel_of(ON_POND) == pytest.approx((x, y), abs=2)
     drag(50, -30, "left")
     assert line.pixel_of(ON_POND) == pytest.approx((x + 50, y - 30), abs=2)
+    line.page.keyboard.press("ArrowRight")
+    assert line.pixel_of(ON_POND) == pytest.approx((x - 10, y - 30), abs=2)
     drag(40, -100, "right")
     pose = line.pose
     assert (pose["yaw"], pose["pitch"]) == pytest.approx((math.pi - 0.2, math.pi / 2 - 0.5))
@@ -117,6 +119,11 @@ def test_a_click_shows_fields_and_source(line):
         assert line.inspected().items() >= expected.items()
         line.page.keyboard.press("Escape")
         assert line.page.is_hidden("#inspector")
+
+    line.click_at(ON_LOCO)
+    line.page.click("#fields summary:has-text('bogie')")
+    line.page.locator("#fields .link", has_text="track:main").first.click()
+    assert line.inspected()["name"] == "main"
 
 
 def test_search_finds_records_and_models_and_flies_there(line):
@@ -193,6 +200,20 @@ def test_a_save_changes_the_picture_in_place(tab, tmp_path):
         tab.shows("#change", "line.scn")
         assert tab.colour_at([0, 0.4, -20]) == "pink"
         assert tab.pose == pose
+
+
+def test_a_change_too_large_to_compare_is_shown_by_chunk(tab, tmp_path):
+    forest = "".join(model(x, z, "oak.t3d") for x in range(100, 350) for z in range(100, 350))
+    entry = write(tmp_path, {"scenery/line.scn": TRACK + forest})
+    with viewing(entry) as viewer:
+        tab.open(viewer)
+        tab.shows("#status", "62,500 models")
+        chunks = tab.ask("preview.scene.chunks.size")
+        save(entry, TRACK)
+        tab.shows("#change", f"line.scn: {chunks} chunks changed")
+        tab.page.click("#change-show")
+        assert tab.pose["target"] == [224.5, 0, 224.5]
+        assert [tab.colour_at(point) for point in ([200, 0, 100], [200, 0, 200])] == ["pink", None]
 
 
 def test_the_page_outlasts_a_missing_file_and_a_restart(tab, tmp_path):

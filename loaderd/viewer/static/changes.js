@@ -24,16 +24,17 @@ function frameOf({ head: { bounds: [low, high] } }) {
 
 /**
  * Returns the things that are `added` (new, or in their new state) and `removed` (gone, or as they
- * were), and `follow`, which gives what a thing from before the change is now, or null.
+ * were), the `frames` of chunks that were not compared, and `follow`, which gives what a thing from
+ * before the change is now, or null.
  */
 export function compare({ gone, fresh }, scene) {
   const added = fresh.records.map((record) => ({ record }));
   const removed = gone.records.map((record) => ({ record }));
-  const rows = [...gone.chunks, ...fresh.chunks].reduce((sum, chunk) => sum + chunk.count / chunk.rowsPerThing, 0);
-  const exact = rows <= MOST_ROWS;
+  const touched = [...gone.chunks, ...fresh.chunks];
+  const exact = touched.reduce((sum, chunk) => sum + chunk.count / chunk.rowsPerThing, 0) <= MOST_ROWS;
+  const frames = exact ? [] : [...new Map(touched.map((chunk) => [chunk.key, frameOf(chunk)])).values()];
   const [before, after] = [gone, fresh].map(({ chunks }) => thingsBySignature(exact ? chunks : []));
-  const addedRows = exact ? surplus(after, before) : fresh.chunks.map(frameOf);
-  const removedRows = exact ? surplus(before, after) : gone.chunks.map(frameOf);
+  const [addedRows, removedRows] = [surplus(after, before), surplus(before, after)];
 
   function follow({ record, chunk, row, diagnostic }) {
     if (diagnostic) {
@@ -48,9 +49,9 @@ export function compare({ gone, fresh }, scene) {
     }
     if (!gone.chunks.includes(chunk)) return { chunk, row };
     const fields = chunk.fields(row);
-    const namesake = (thing) => fields.name && thing.chunk?.fields(thing.row).name === fields.name;
+    const namesake = (thing) => fields.name && thing.chunk.fields(thing.row).name === fields.name;
     return after.get(JSON.stringify(fields))?.[0] ?? addedRows.find(namesake) ?? null;
   }
 
-  return { added: added.concat(addedRows), removed: removed.concat(removedRows), follow };
+  return { added: added.concat(addedRows), removed: removed.concat(removedRows), frames, follow };
 }

@@ -127,7 +127,7 @@ export class Preview {
     for (const chunk of fresh.chunks) picture.addChunk(chunk, scene.isTruck);
 
     const difference = compare(change, scene);
-    const added = sketchOutlines(difference.added, scene);
+    const added = sketchOutlines(difference.added.concat(difference.frames), scene);
     const removed = sketchOutlines(difference.removed, { records: scene.records, nodes: gone.nodes });
     picture.highlight("added", added);
     picture.highlight("removed", removed);

@@ -25,11 +25,15 @@ export function showTotals({ records, chunks }) {
   showStatus("live", parts.map(unbroken).join(", ") || "The scene is empty");
 }
 
-export function showChange(files, { added, removed }, onShow) {
+export function showChange(files, { added, removed, frames }, onShow) {
   const names = files.slice(0, 3).map(baseName).join(", ") + (files.length > 3 ? ", …" : "");
   const [fresh, gone] = [added, removed].map(({ length }) => length.toLocaleString("en"));
   byId("change").hidden = false;
-  const summary = added.length || removed.length ? `${fresh} new, ${gone} gone` : "no object changed";
+  const parts = [
+    added.length + removed.length && `${fresh} new, ${gone} gone`,
+    frames.length && `${counted(frames.length, "chunk")} changed`,
+  ];
+  const summary = parts.filter(Boolean).join(", ") || "no object changed";
   byId("change-text").textContent = `${names || "Saved"}: ${summary}`;
   Object.assign(byId("change-show"), { hidden: !onShow, onclick: onShow });
 }

@@ -84,7 +84,7 @@ async def _reload(daemon: Daemon, address: Path, file: Path | None, flags: Mappi
 
 
 def _tune_process() -> None:
-    sys.setswitchinterval(0.001)  # The loop then waits no longer than this for a linking thread.
+    sys.setswitchinterval(0.0002)  # After each system call, a thread waits so long for one that links.
     gc.freeze()
     gc.set_threshold(100_000)  # Scenes are many objects with hardly any cycles, and collecting stalls all.
     _, most = resource.getrlimit(resource.RLIMIT_NOFILE)

@@ -14,7 +14,7 @@ from loaderd.loading.scheduler import Priority, Scheduler
 from loaderd.scene.errors import LoadError, shown
 from loaderd.twins.codec import Codec
 from loaderd.twins.container import Stale
-from loaderd.twins.sources import Identity, identify
+from loaderd.twins.sources import Identity, identify, learn, recall
 from loaderd.twins.store import DAMAGED, Outcome, Slot, Store, read_twin
 from loaderd.twins.worker import Task
 
@@ -51,8 +51,10 @@ class Fetcher:
 
     def identity(self, path: Path, codec: Codec[Any] | None) -> Identity:
         if path not in self._identities:
-            slot = self._slot(path, codec) if codec else None
-            identity = identify(slot.source, slot.places) if slot else identify(self._finder.real(path))
+            source = self._finder.real(path)
+            identity = recall(source) or (
+                self._identify(self._slot(path, codec)) if codec else identify(source)
+            )
             self._identities.setdefault(path, identity)
         return self._identities[path]
 
@@ -85,6 +87,12 @@ class Fetcher:
         waiting = sum(not future.done() for future in list(self._compiles.values()))
         return self._submitted - waiting, self._submitted
 
+    def _identify(self, slot: Slot) -> Identity:
+        """A worker that compiles the file for this snapshot hashes it anyway."""
+        if (compile := self._compiles.get(slot)) and (identity := compile.result().identity):
+            return learn(slot.source, identity)
+        return identify(slot.source, slot.places)
+
     def _slot(self, path: Path, codec: Codec[Any]) -> Slot:
         if (path, codec) not in self._slots:
             source = self._finder.real(path)
@@ -102,7 +110,7 @@ class Fetcher:
             if not damaged:
                 return self._open(slot, identity, cell, damaged=True)
             return Fetched(LoadError("internal", f"{shown(slot.source)}: its new twin is unusable: {error}"))
-        if outcome.digest != identity.digest:
+        if outcome.identity is None or outcome.identity.digest != identity.digest:
             return Fetched(opened, changed=True)
         cell.value, cell.size = opened, len(outcome.payload) + 1
         return Fetched(opened, cell)
@@ -112,7 +120,7 @@ class Fetcher:
             self._submit(Task(slot, keep=True, reason=DAMAGED), identity.status.st_size)
         elif slot not in self._compiles:
             with suppress(Stale):
-                return Outcome(slot.source, digest=identity.digest, payload=read_twin(slot, identity))
+                return Outcome(slot.source, identity=identity, payload=read_twin(slot, identity))
             self._submit(Task(slot, keep=True), identity.status.st_size)
         return self._compiles[slot].result()
 

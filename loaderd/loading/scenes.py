@@ -9,6 +9,7 @@ from loaderd.loading.snapshot import Snapshot
 from loaderd.scene.chunks import MAX_BODY, Chunk
 from loaderd.scene.diagnostics import Diagnostic, Diagnostics
 from loaderd.scene.records import pack
+from loaderd.scene.runs import Runs
 
 BODY_SIZE = 1 << 19
 MEMORY_PER_RECORD = 2500  # bytes on average, packed, in a frame's body and as Python objects
@@ -23,6 +24,7 @@ class Scene:
         self.snapshot = snapshot
         self.linked = linked
         self.infrastructure: Infrastructure = linked.infrastructure
+        self.records = Runs.of(self.infrastructure.records)
         self.record_bodies: list[bytes] = []
         self._visuals: Visuals | None = None
         self._first_diagnostics = self._all_diagnostics = list(Diagnostics(self.infrastructure.diagnostics))
@@ -46,7 +48,7 @@ class Scene:
 
     def prepare(self) -> None:
         """Fill `record_bodies`, which only a first generation needs."""
-        self.record_bodies = self.record_bodies or list(as_arrays(self.infrastructure.records.values()))
+        self.record_bodies = self.record_bodies or list(as_arrays(self.records.in_order()))
 
     def diagnostics(self, *, visual: bool) -> list[Diagnostic]:
         """Return those of the first pass, followed by what the second adds to them."""
@@ -56,7 +58,7 @@ class Scene:
         chunks = self._visuals.chunks if self._visuals else ()
         self.size = (
             sum(cell.size for cell in self.snapshot.trace.twins.copy())
-            + len(self.infrastructure.records) * MEMORY_PER_RECORD
+            + len(self.records) * MEMORY_PER_RECORD
             + sum(len(chunk.head) + len(chunk.body) for chunk in chunks)
         )
 
@@ -87,9 +89,8 @@ class Difference:
 
 def difference(old: Scene, new: Scene, *, infrastructure: bool, visual: bool) -> Difference:
     """Unchanged parts give both scenes the very same objects, so most comparisons are of pointers."""
-    old_records, new_records = (
-        scene.infrastructure.records if infrastructure else {} for scene in (old, new)
-    )
+    old_records = old.records.apart_from(new.records) if infrastructure else {}
+    new_records = new.records.apart_from(old.records) if infrastructure else {}
     old_chunks, new_chunks = (
         {chunk.key: chunk for chunk in scene.visuals().chunks} if visual else {} for scene in (old, new)
     )

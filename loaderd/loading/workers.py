@@ -1,5 +1,6 @@
 """The two ways to run a batch of compiles: in a supervised process, or in the calling thread."""
 
+import fcntl
 import pickle
 import select
 import subprocess
@@ -12,6 +13,7 @@ from loaderd.twins.store import Outcome
 from loaderd.twins.worker import Task, run
 
 PATIENCE = 300.0  # seconds for one batch, before its worker counts as hung
+PIPE_SIZE = 1 << 20  # Each read of a payload waits for the GIL, so they should be few.
 PACKAGE_FOLDER = Path(__file__).parents[2]
 PROGRAM = "import sys; sys.path.append(sys.argv[1]); from loaderd.twins.worker import main; main()"
 
@@ -41,7 +43,11 @@ class ProcessWorker(Worker):
     def _start() -> "subprocess.Popen[bytes]":
         # -P keeps the working folder, which may be a scenery from anywhere, off the module path.
         command = [sys.executable, "-P", "-c", PROGRAM, str(PACKAGE_FOLDER)]
-        return subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, process_group=0)
+        process = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, process_group=0)
+        assert process.stdout
+        with suppress(OSError):  # A user's pipes have a quota.
+            fcntl.fcntl(process.stdout, fcntl.F_SETPIPE_SZ, PIPE_SIZE)
+        return process
 
     def run(self, tasks: list[Task]) -> list[Outcome]:
         try:

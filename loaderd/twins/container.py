@@ -24,7 +24,7 @@ def is_own(header: bytes) -> bool:
     return header.startswith(MAGIC[:-1])
 
 
-def checksum_in(header: bytes, codec: Codec[Any], source_size: int, digest: bytes) -> int:
+def checksum_in(header: bytes, codec: Codec[Any], source_size: int, digest: bytes | None) -> int:
     """Return the checksum that the payload must have, if this is the header of that source's twin."""
     if not MAGIC.startswith(header[: len(MAGIC) - 1]):
         raise Stale("the twin is from another program")
@@ -33,6 +33,6 @@ def checksum_in(header: bytes, codec: Codec[Any], source_size: int, digest: byte
     magic, tag, version, size, hash, checksum = HEADER.unpack(header)
     if (magic, tag, version) != (MAGIC, codec.tag, codec.version):
         raise Stale("the twin has another format version")
-    if (size, hash) != (source_size, digest):
+    if size != source_size or digest not in (hash, None):
         raise Stale("the source changed")
     return int(checksum)

@@ -23,7 +23,7 @@ MAX_SOURCE_SIZE = 1 << 30
 SETTLING_NANOSECONDS = 2_000_000_000
 STAMP = struct.Struct("<QQdd")
 STAMP_ATTRIBUTE = "user.loaderd.source"
-MAX_KNOWN_DIGESTS = 1 << 15
+MAX_KNOWN_DIGESTS = 1 << 16
 
 _known_digests: dict[tuple[Path, bytes], bytes] = {}
 
@@ -45,16 +45,31 @@ def read_source(path: Path) -> tuple[bytes, Identity]:
     return data, Identity(xxh3_128(data).digest(), status, stamp)
 
 
+def recall(path: Path) -> Identity | None:
+    """Return a source's identity if this process has met it just as it is. That costs one system call."""
+    try:
+        status = os.lstat(path)
+    except OSError:
+        return None
+    digest = _known_digests.get((path, stamp := stamp_of(status)))
+    return Identity(digest, status, stamp) if digest else None
+
+
+def learn(path: Path, identity: Identity) -> Identity:
+    if len(_known_digests) >= MAX_KNOWN_DIGESTS:
+        _known_digests.clear()
+    if identity.stamp:
+        _known_digests[path, identity.stamp] = identity.digest
+    return identity
+
+
 def identify(path: Path, twins: Sequence[Path] = ()) -> Identity:
     """Return a source's identity, without reading it if its twin or this process remembers it."""
     with _opened(path) as (file, status, stamp):
         if stamp is None:
             return Identity(_hash(file), status, None)
         digest = _known_digests.get((path, stamp)) or _stamped_digest(twins, stamp) or _hash(file)
-    if len(_known_digests) >= MAX_KNOWN_DIGESTS:
-        _known_digests.clear()
-    _known_digests[path, stamp] = digest
-    return Identity(digest, status, stamp)
+    return learn(path, Identity(digest, status, stamp))
 
 
 def remember(twin: Path, identity: Identity) -> None:

@@ -38,7 +38,7 @@ class Outcome:
     source: Path
     reason: str | None = None  # why it was compiled, or None if it was fresh
     seconds: float = 0.0
-    digest: bytes = b""
+    identity: Identity | None = None  # of the source, as it was read
     payload: bytes | None = None
     error: LoadError | None = None  # why there is no payload
     unstored: str | None = None  # why the twin is not on disk
@@ -108,21 +108,27 @@ def bake(slot: Slot, *, keep: bool, reason: str | None = None) -> Outcome:
         slot, identity, [header_for(slot.codec, len(data), identity.digest, payload), payload]
     )
     seconds = time.perf_counter() - since
-    return Outcome(slot.source, reason, seconds, identity.digest, payload if keep else None, None, unstored)
+    return Outcome(slot.source, reason, seconds, identity, payload if keep else None, None, unstored)
 
 
 def _fresh_outcome(slot: Slot, keep: bool) -> Outcome:
-    _existing_place(slot)  # Where there is no twin, the source need not be hashed first.
+    _refuse_unhashed(slot)
     identity = identify(slot.source, slot.places)
     if keep:
-        return Outcome(slot.source, digest=identity.digest, payload=read_twin(slot, identity))
+        return Outcome(slot.source, identity=identity, payload=read_twin(slot, identity))
     with _fresh_twin(slot, identity) as (file, checksum):
         hash = xxh3_64()
         for block in blocks(file):
             hash.update(block)
         if hash.intdigest() != checksum:
             raise Stale(DAMAGED)
-    return Outcome(slot.source, digest=identity.digest)
+    return Outcome(slot.source, identity=identity)
+
+
+def _refuse_unhashed(slot: Slot) -> None:
+    """With no twin, or after an edit that changes its size, a source need not be hashed to be stale."""
+    with suppress(OSError), open_regular(_existing_place(slot)) as file:
+        checksum_in(file.read(HEADER.size), slot.codec, slot.source.lstat().st_size, None)
 
 
 def _existing_place(slot: Slot) -> Path:

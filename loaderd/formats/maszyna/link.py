@@ -16,6 +16,7 @@ from loaderd.formats.maszyna.resolve.scene import resolve, start_of
 from loaderd.formats.maszyna.visuals import PartVisuals, expand_visuals, place_of_row, visual_nodes
 from loaderd.scene.diagnostics import Diagnostic, Diagnostics, Place, Site, quoted
 from loaderd.scene.errors import LoadError, shown
+from loaderd.scene.runs import Runs
 
 VISUAL_THREADS = min(len(os.sched_getaffinity(0)), 4)
 
@@ -68,16 +69,17 @@ class Scenery:
             _one_for_each_file(each for part in self._parts for each in part.diagnostics)
         )
         self._tables = resolve(files, request, root_of(request.entry), batches, diagnostics)
-        records: dict[str, bytes] = {}
-        for kind in sorted(self._tables):
-            records.update(self._tables[kind].sent())
+        records = Runs(run for kind in sorted(self._tables) for run in self._tables[kind].sent())
         self.infrastructure = Infrastructure(
             records, start_of(self._tables), self._finished(diagnostics), walk.drew
         )
 
     def visuals(self) -> Visuals:
+        parts = [part for part in self._parts if part.has_visuals]
+        largest_first = sorted(parts, key=lambda part: -part.size)  # The threads then finish together.
         with ThreadPoolExecutor(VISUAL_THREADS, "visuals") as threads:
-            expanded = list(threads.map(self._visuals_of, [part for part in self._parts if part.has_visuals]))
+            by_part = dict(zip(largest_first, threads.map(self._visuals_of, largest_first), strict=True))
+        expanded = [by_part[part] for part in parts]
         diagnostics = Diagnostics(diagnostic for each in expanded for diagnostic in each.diagnostics)
         return Visuals([chunk for each in expanded for chunk in each.chunks], self._finished(diagnostics))
 

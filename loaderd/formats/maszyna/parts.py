@@ -103,6 +103,11 @@ class Part:
     has_visuals: bool = False
     spent: int = 0
 
+    @property
+    def size(self) -> int:
+        """The bytes of twins that a pass goes through."""
+        return self.sources.twin(self.file).size + self.spent
+
     def end_batch(self, definitions: list[Definition]) -> None:
         if definitions:
             self.batches.append(Batch(definitions))

@@ -4,27 +4,23 @@ A cursor starts at the trainset's offset along its track, and goes back by each 
 A vehicle's own offset shifts that vehicle alone. The train faces the track's end.
 """
 
-from dataclasses import dataclass
-from functools import cached_property
+from dataclasses import dataclass, field
 from itertools import compress, pairwise
-from os.path import relpath
-from pathlib import Path
 from typing import cast
 
 from msgspec import structs
 
-from loaderd.formats.interface import Files
-from loaderd.formats.maszyna.assets import check_case
+from loaderd.formats.interface import Files, Request
 from loaderd.formats.maszyna.batches import Step
-from loaderd.formats.maszyna.fiz import Fiz, read_fiz
+from loaderd.formats.maszyna.fiz import Fiz
 from loaderd.formats.maszyna.grammar.events import Event
 from loaderd.formats.maszyna.grammar.tracks import SceneryTrack
 from loaderd.formats.maszyna.grammar.vehicles import SceneryTrainset, Vehicle
 from loaderd.formats.maszyna.resolve.consists import Consist
 from loaderd.formats.maszyna.resolve.tables import Tables
+from loaderd.formats.maszyna.stock import Stock, called
 from loaderd.scene.diagnostics import Diagnostics, did_you_mean, quoted
-from loaderd.scene.errors import LoadError, shown
-from loaderd.scene.records import MAX_COORDINATE
+from loaderd.scene.records import MAX_COORDINATE, Record
 from loaderd.track.graph import TrackGraph
 from loaderd.track.train import Train, car_of, placed
 from loaderd.track.traveller import Traveller
@@ -46,78 +42,76 @@ class Member:
     head: float = 0.0
 
 
+@dataclass
+class Placement:
+    """The records that placing changes, each by its kind and its index."""
+
+    inputs: object
+    records: dict[tuple[str, int], Record] = field(default_factory=dict)
+    diagnostics: Diagnostics = field(default_factory=Diagnostics)
+
+
 def place_trains(
-    files: Files,
-    game: Path,
-    tables: Tables,
-    consists: list[Consist],
-    diagnostics: Diagnostics,
-    thorough: bool = False,
-) -> None:
-    """`game` is the folder that holds `dynamic/`. Tracks are joined and events are bound by now."""
+    files: Files, request: Request, stock: Stock, tables: Tables, consists: list[Consist]
+) -> Diagnostics:
+    """Tracks are joined and events are bound by now. Trains are placed again only if an input is another."""
     if not consists:
-        return
-    stock, placer = _Stock(files, game, diagnostics, thorough), _Placer(tables, diagnostics)
-    for consist in consists:
-        members = []
-        for step in consist.vehicles:
-            vehicle = cast(Vehicle, tables["dynamic"].records[step.position])
-            if (fiz := stock.fiz_of(vehicle, step)) and fiz.length:
-                vehicle = structs.replace(vehicle, length=fiz.length, bogie_spacing=fiz.bogie_spacing)
-                members.append(Member(step, vehicle, fiz, fiz.length))
-        placer.place(consist, members)
-        for member in members:
-            tables["dynamic"].replace(member.step.position, member.vehicle)
-    for id, state in placer.graph.changed_switches().items():
-        tables["track"].amend(tables["track"].index_of[id], state=state)
+        return Diagnostics()
+    vehicles = cast(list[Vehicle], tables["dynamic"].records)
+    fizzes = [
+        stock.fiz_of(vehicle, definition.place)
+        for vehicle, definition in zip(vehicles, tables["dynamic"].definitions, strict=True)
+    ]
+    events = cast(list[Event], tables["event"].records)
+    with_event0 = {event.trigger.record for event in events if event.trigger and event.trigger.on == "event0"}
+    steps = [(step.definition.kind, step.definition.place, step.tracks) for step in tables.steps]
+    records = [tables[kind].pack_all() for kind in ("track", "trainset", "dynamic")]
+    inputs = fizzes, with_event0, steps, records
 
+    def compute() -> Placement:
+        placement = Placement(inputs)
+        _Placer(tables, with_event0, placement).place_all(consists, fizzes)
+        return placement
 
-class _Stock:
-    """The `.fiz` files that a scene uses. Each is read, and its faults are reported, once."""
-
-    def __init__(self, files: Files, game: Path, diagnostics: Diagnostics, thorough: bool) -> None:
-        self._files = files
-        self._game = game
-        self._diagnostics = diagnostics
-        self._thorough = thorough
-        self._known: dict[Path, Fiz] = {}
-
-    def fiz_of(self, vehicle: Vehicle, step: Step) -> Fiz | None:
-        written = f"dynamic/{vehicle.folder}/{vehicle.vehicle_type}.fiz"
-        try:
-            if not (path := self._files.find(self._game, written)):
-                raise LoadError("not_found", f"there is no {quoted(written)} in {shown(self._game)}")
-        except LoadError as error:
-            self._diagnostics.error(
-                "missing-fiz", step.definition.place, f"{_called(vehicle)} is not placed: {error}"
-            )
-            return None
-        if path not in self._known:
-            fiz = self._known[path] = self._files.cached((Fiz, path), lambda: read_fiz(self._files, path))
-            self._diagnostics.extend(
-                each for each in fiz.diagnostics if self._thorough or each.code != "path-case"
-            )
-            if self._thorough:
-                check_case(shown(relpath(path, self._game)), step.definition.place, self._diagnostics)
-        return self._known[path]
+    placement = files.cached((Placement, request.entry), compute, lambda known: known.inputs == inputs)
+    for (kind, index), record in placement.records.items():
+        tables[kind].replace(index, record)
+    return placement.diagnostics
 
 
 class _Placer:
-    def __init__(self, tables: Tables, diagnostics: Diagnostics) -> None:
+    def __init__(self, tables: Tables, with_event0: set[str], placement: Placement) -> None:
         self._tables = tables
-        self._diagnostics = diagnostics
+        self._with_event0 = with_event0  # the tracks that have an event named like `track:event0`
+        self._records = placement.records
+        self._diagnostics = placement.diagnostics
         self._suggestions = MAX_SUGGESTIONS
         self._tracks = dict(
             zip(tables["track"].ids, cast(list[SceneryTrack], tables["track"].records), strict=True)
         )
-        self.graph = TrackGraph(self._tracks)
+        self._graph = TrackGraph(self._tracks)
 
-    def place(self, consist: Consist, members: list[Member]) -> None:
+    def place_all(self, consists: list[Consist], fizzes: list[Fiz | None]) -> None:
+        for consist in consists:
+            members = []
+            for step in consist.vehicles:
+                if (fiz := fizzes[step.position]) and fiz.length:
+                    vehicle = cast(Vehicle, self._tables["dynamic"].records[step.position])
+                    vehicle = structs.replace(vehicle, length=fiz.length, bogie_spacing=fiz.bogie_spacing)
+                    members.append(Member(step, vehicle, fiz, fiz.length))
+            self._place(consist, members)
+            for member in members:
+                self._records["dynamic", member.step.position] = member.vehicle
+        for id, state in self._graph.changed_switches().items():
+            index = self._tables["track"].index_of[id]
+            self._records["track", index] = structs.replace(self._tracks[id], state=state)
+
+    def _place(self, consist: Consist, members: list[Member]) -> None:
         first = consist.trainset or consist.vehicles[0]
         owner = cast(SceneryTrainset | Vehicle, first.definition.record)
         if owner.track_name is None or not (track := self._track(owner.track_name, first)):
             return
-        start = Traveller(self.graph, track.id, self.graph.switch_state(track.id) or 0)
+        start = Traveller(self._graph, track.id, self._graph.switch_state(track.id) or 0)
         cursor = owner.offset if consist.trainset else 0.0
         if (
             0 <= cursor < EVENT0_OFFSET
@@ -134,8 +128,10 @@ class _Placer:
                     member.head = -member.head
         train = self._lay(start, members)
         if train and consist.trainset:
-            self._tables["trainset"].amend(
-                first.position, front=train.front.record(), rear=train.rear.record()
+            self._records["trainset", first.position] = structs.replace(
+                self._tables["trainset"].records[first.position],
+                front=train.front.record(),
+                rear=train.rear.record(),
             )
 
     def _lay(self, start: Traveller, members: list[Member]) -> Train | None:
@@ -163,7 +159,7 @@ class _Placer:
             )
             for end, overhang, member in ends:
                 if overhang:
-                    message = f"{_called(member.vehicle)} reaches {overhang:.2f} m past the end of the track"
+                    message = f"{called(member.vehicle)} reaches {overhang:.2f} m past the end of the track"
                     self._diagnostics.warning(
                         "train-overhangs", member.step.definition.place, message, end.position
                     )
@@ -172,7 +168,7 @@ class _Placer:
     def _report_off_track(self, start: Traveller, member: Member) -> None:
         end, centre = start.copy(), member.head - member.length / 2
         message = (
-            f"{_called(member.vehicle)} is not placed: it would stand {centre:g} m along "
+            f"{called(member.vehicle)} is not placed: it would stand {centre:g} m along "
             f"{quoted(self._tracks[start.track].name or '')}, with a bogie past the end of the track"
         )
         end.move(min(max(centre, -MAX_COORDINATE), MAX_COORDINATE))
@@ -192,12 +188,7 @@ class _Placer:
         return None
 
     def _has_event0(self, track: SceneryTrack) -> bool:
-        return any(each.on == "event0" for each in track.events) or track.id in self._named_by_event0
-
-    @cached_property
-    def _named_by_event0(self) -> set[str]:
-        events = cast(list[Event], self._tables["event"].records)
-        return {event.trigger.record for event in events if event.trigger and event.trigger.on == "event0"}
+        return any(each.on == "event0" for each in track.events) or track.id in self._with_event0
 
 
 def _road_shift(road: SceneryTrack, member: Member) -> float:
@@ -210,7 +201,3 @@ def _road_shift(road: SceneryTrack, member: Member) -> float:
         return road.width / 2 + (verge if road.category == "road" else 0.0) - width / 2 - 0.05
     spare = road.width / 2 - width
     return width / 2 + 0.75 if spare > 1.5 else road.width / 4 if spare > 0.1 else width / 2 + 0.075
-
-
-def _called(vehicle: Vehicle) -> str:
-    return f"the vehicle {quoted(vehicle.name)}" if vehicle.name else "this vehicle"

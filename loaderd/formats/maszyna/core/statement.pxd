@@ -21,6 +21,7 @@ cdef class Statement:
     cdef Py_ssize_t at  # the next field
 
     cdef const Token* take(self) except NULL
+    cdef Vector take_vector(self) except *
     cdef tuple checked(self, Vector position)
     cdef double faulty_number(self, const Token* token) except? -1 nogil
     cdef const Token* subject(self) noexcept nogil

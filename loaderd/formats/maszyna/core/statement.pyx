@@ -90,17 +90,16 @@ cdef class Statement:
         return <long>max(-2147483648.0, min(value, 2147483647.0))
 
     def vector(self):
-        return self.number(), self.number(), self.number()
+        cdef Vector vector = self.take_vector()
+        return vector.x, vector.y, vector.z
 
     def offset_point(self):
         """Read a point that takes the origin alone."""
-        x, y, z = self.vector()
-        return self.checked(offset(self.transforms, Vector(x, y, z)))
+        return self.checked(offset(self.transforms, self.take_vector()))
 
     def placed_point(self):
         """Read a point that takes the yaw, the scale and the origin."""
-        x, y, z = self.vector()
-        return self.checked(placed(self.transforms, Vector(x, y, z)))
+        return self.checked(placed(self.transforms, self.take_vector()))
 
     def choice(self):
         """Read a word, or draw one from a random set. An empty set gives the empty text."""
@@ -148,6 +147,13 @@ cdef class Statement:
             self.drop_short()
         self.at += 1
         return self.tokens + self.at - 1
+
+    cdef Vector take_vector(self) except *:
+        cdef Vector vector
+        vector.x = number_at(self, self.take() - self.tokens)
+        vector.y = number_at(self, self.take() - self.tokens)
+        vector.z = number_at(self, self.take() - self.tokens)
+        return vector
 
     cdef tuple checked(self, Vector position):
         if not is_within(position, FARTHEST):

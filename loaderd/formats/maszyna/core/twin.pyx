@@ -36,6 +36,10 @@ cdef class Twin:
             if names_scenery_file(words + index) and not words[index].flags & PLACEHOLDER
         ])
 
+    @property
+    def size(self):
+        return self.end - self.start
+
     def __dealloc__(self):
         release(&self.words)
 

@@ -13,6 +13,7 @@ from loaderd.formats.maszyna.resolve.joins import join_tracks, join_wires
 from loaderd.formats.maszyna.resolve.references import References
 from loaderd.formats.maszyna.resolve.sections import gather_sections
 from loaderd.formats.maszyna.resolve.tables import Tables
+from loaderd.formats.maszyna.stock import Stock
 from loaderd.formats.maszyna.trains import place_trains
 from loaderd.scene.diagnostics import Diagnostics
 from loaderd.scene.records import ORIGIN, Vector
@@ -35,7 +36,8 @@ def resolve(
     diagnostics.extend(join_wires(files, request.entry, tables["traction"]))
     gather_sections(tables, diagnostics)
     References(tables, diagnostics, suggestions=1000 if request.thorough else 10).check()
-    place_trains(files, game, tables, gather_trains(tables, diagnostics), diagnostics, request.thorough)
+    stock = Stock(files, game, diagnostics, request.thorough)
+    diagnostics.extend(place_trains(files, request, stock, tables, gather_trains(tables, diagnostics)))
 
     _number_cameras(tables)
     for kind in LAST_ONE_COUNTS:

@@ -4,6 +4,7 @@ from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
+from itertools import pairwise
 from typing import cast
 
 from msgspec import structs
@@ -12,6 +13,7 @@ from loaderd.formats.maszyna.batches import Batch, Group, Step
 from loaderd.formats.maszyna.grammar.context import Definition
 from loaderd.scene.diagnostics import Diagnostics, Place, quoted
 from loaderd.scene.records import Ordinals, Record, content_id, pack
+from loaderd.scene.runs import Run
 
 NOUNS = {
     "anchor": "model",
@@ -97,14 +99,24 @@ class Table:
                 indexes.remove(max((index for index in indexes if index < self.early), default=indexes[-1]))
             self.tell_apart(indexes)
 
-    def sent(self) -> Iterator[tuple[str, bytes]]:
-        if not self.unsent and all(self.packed):
-            return zip(self.ids, cast(list[bytes], self.packed), strict=True)
-        return (
-            (id, self.packed[index] or pack(self.records[index]))
-            for index, id in enumerate(self.ids)
-            if index not in self.unsent
-        )
+    def pack_all(self) -> list[bytes]:
+        """Return every record as it now stands, in a list of the caller's own."""
+        if not all(self.packed):
+            self.packed = [
+                packed or pack(each) for packed, each in zip(self.packed, self.records, strict=True)
+            ]
+        return cast(list[bytes], self.packed.copy())
+
+    def sent(self) -> Iterator[Run]:
+        for start, end in pairwise([0, *(start for start, _ in self.groups), len(self.ids)]):
+            if not self.unsent and all(packed := self.packed[start:end]):
+                yield Run(self.ids[start:end], cast(list[bytes], packed))
+            else:
+                indexes = [index for index in range(start, end) if index not in self.unsent]
+                yield Run(
+                    [self.ids[index] for index in indexes],
+                    [self.packed[index] or pack(self.records[index]) for index in indexes],
+                )
 
 
 class Tables(dict[str, Table]):

@@ -75,7 +75,9 @@ cdef inline uint64_t hash_bytes(uint64_t state, const void* data, size_t size) n
     return mix(mix(state, word), 0)
 
 
-cdef inline uint32_t* slot_for(const Interner* table, const void* key, size_t size, uint32_t hash) noexcept nogil:
+cdef inline uint32_t* slot_for(
+    const Interner* table, const void* key, size_t size, uint32_t hash
+) noexcept nogil:
     cdef size_t slot = hash & (table.slot_count - 1)
     cdef Entry* entry
     while table.slots[slot]:

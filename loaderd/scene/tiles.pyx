@@ -48,7 +48,8 @@ cdef class Tiles:
         cdef size_t index
         for index in range(self.tiles.size // sizeof(Tile)):
             tile = <Tile*>self.tiles.data + index
-            piece = Piece(self, f"{tile.column},{tile.row}", (tile.column + 0.5) * TILE_SIZE, (tile.row + 0.5) * TILE_SIZE)
+            x, z = (tile.column + 0.5) * TILE_SIZE, (tile.row + 0.5) * TILE_SIZE
+            piece = Piece(self, f"{tile.column},{tile.row}", x, z)
             piece.items, tile.items = tile.items, Buffer(NULL, 0, 0)
             yield from piece.split(max_items, 0, 0, 0)
 
@@ -89,7 +90,7 @@ cdef class Piece:
         cdef bint by_count = depth == MAX_SPLITS
         cdef size_t index, count = self.count(), number, corners = self.tiles.rows_per_item, corner
         cdef size_t parts = (count - 1) // max_items + 1 if by_count else 4
-        cdef list pieces = [Piece(self.tiles, f"{self.name}/{number}", self.x, self.z) for number in range(parts)]
+        cdef list pieces = [Piece(self.tiles, f"{self.name}/{each}", self.x, self.z) for each in range(parts)]
         cdef double sum_x, sum_z, step = TILE_SIZE / (4 << depth)
         cdef float* floats
         for index in range(count):
@@ -179,7 +180,10 @@ cdef class Piece:
         try:
             for index in range(self.count()):
                 value = value_of_style[self.item(index).style]
-                target[index] = target[index - 1] if index and value == last_value else intern(&table, &value, 4)
+                if index and value == last_value:
+                    target[index] = target[index - 1]
+                else:
+                    target[index] = intern(&table, &value, sizeof(value))
                 last_value = value
             return column, [(<uint32_t*>table.keys.data)[index] for index in range(key_count(&table))]
         finally:

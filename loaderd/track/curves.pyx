@@ -58,7 +58,9 @@ cdef double quadrature(const Cubic* curve, double low, double high) noexcept nog
     return total * half
 
 
-cdef double refined(const Cubic* curve, double low, double high, double estimate, int halvings) noexcept nogil:
+cdef double refined(
+    const Cubic* curve, double low, double high, double estimate, int halvings
+) noexcept nogil:
     cdef double middle = (low + high) / 2
     cdef double left = quadrature(curve, low, middle), right = quadrature(curve, middle, high)
     if halvings and fabs(left + right - estimate) > TOLERANCE:
@@ -108,4 +110,4 @@ def bezier_point(points, double fraction):
     cdef double size = speed(&curve, t)
     if not size > 0:
         return point, (0.0, 0.0, 1.0)
-    return point, (velocity(&curve, 0, t) / size, velocity(&curve, 1, t) / size, velocity(&curve, 2, t) / size)
+    return point, tuple([velocity(&curve, axis, t) / size for axis in range(3)])

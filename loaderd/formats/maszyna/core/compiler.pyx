@@ -78,11 +78,11 @@ cdef class Compiler:
         return self.write_mark(UNCLOSED_COMMENT, self.lexer.line)
 
     cdef inline int write(self, uint64_t code, uint32_t line) except -1 nogil:
-        cdef uint64_t lines = line - self.line
+        cdef uint64_t lines = line - self.line, skip = (lines - 1) << ARGUMENT_SHIFT | LINES
         if self.codes.capacity - self.codes.size < 16:
             grow(&self.codes, 16)
         if lines > 1:
-            self.codes.size += write_code(self.codes.data + self.codes.size, (lines - 1) << ARGUMENT_SHIFT | LINES)
+            self.codes.size += write_code(self.codes.data + self.codes.size, skip)
         self.codes.size += write_code(self.codes.data + self.codes.size, code | (NEXT_LINE if lines else 0))
         self.line = line
         return 0
@@ -147,9 +147,10 @@ cdef class Compiler:
 
     cdef inline int write_word(self, uint64_t id, uint32_t line) except -1 nogil:
         cdef Word word = (<Word*>self.word_facts.data)[id]
-        cdef int keyword = word.keyword
+        cdef int keyword = word.keyword, header_left
         if keyword == K_NODE or keyword == K_EVENT:
-            self.candidate = Candidate(self.codes.size, self.line, 4 if keyword == K_NODE else -2, 0, 0, False, 0)
+            header_left = 4 if keyword == K_NODE else -2
+            self.candidate = Candidate(self.codes.size, self.line, header_left, 0, 0, False, 0)
             return self.write(id << ARGUMENT_SHIFT | WORD, line)
         self.write(id << ARGUMENT_SHIFT | WORD, line)
         self.candidate.parameters = max(self.candidate.parameters, word.parameters)
@@ -189,7 +190,8 @@ cdef class Compiler:
             self.run = OpenRun(node.start, 0, node.line, node.mark, 0)
         self.run.parameters = max(self.run.parameters, node.parameters)
         self.run.end = self.codes.size
-        cdef Run extent = Run(self.run.end - self.run.marker - MARKER_SIZE, self.line - self.run.line, self.run.parameters)
+        size = self.run.end - self.run.marker - MARKER_SIZE
+        cdef Run extent = Run(size, self.line - self.run.line, self.run.parameters)
         memcpy(self.codes.data + self.run.marker + 1, &extent, sizeof(Run))
         node.terminator = 0
         return 0

@@ -15,22 +15,24 @@ cdef enum:
 
 cdef inline int decode(Cursor* cursor, Token* token) noexcept nogil:
     """Return GOT_TOKEN, FILE_ENDS or a Mark, which must then be given to `pass_mark`."""
-    cdef uint64_t code = 0
+    cdef uint64_t code = 0, size, decimals
     cdef double value
     while cursor.at < cursor.end:
         cursor.at = read_code(cursor.at, &code)
         cursor.line += (code & NEXT_LINE) != 0
         if code & DECIMAL:
-            value = <double><int64_t>(code >> MANTISSA_SHIFT) / power_of_ten(code >> DECIMALS_SHIFT)
+            decimals = (code >> DECIMALS_SHIFT) & 15
+            value = <double><int64_t>(code >> MANTISSA_SHIFT) / power_of_ten(decimals)
             value *= 1 - 2 * <int>((code & NEGATIVE) != 0)
-            token[0] = Token(value, NULL, 0, cursor.line, cursor.frame, 0, NUMBER | SHORT, (code >> DECIMALS_SHIFT) & 15, 0)
+            token[0] = Token(value, NULL, 0, cursor.line, cursor.frame, 0, NUMBER | SHORT, decimals, 0)
             return GOT_TOKEN
         if code & KIND_MASK == WORD:
             token[0] = cursor.words[code >> ARGUMENT_SHIFT]
             token.line, token.frame = cursor.line, cursor.frame
             return GOT_TOKEN
         if code & KIND_MASK == DOUBLE:
-            token[0] = Token(0, <const char*>cursor.at + 8, code >> ARGUMENT_SHIFT, cursor.line, cursor.frame, 0, NUMBER, 0, 0)
+            size = code >> ARGUMENT_SHIFT
+            token[0] = Token(0, <const char*>cursor.at + 8, size, cursor.line, cursor.frame, 0, NUMBER, 0, 0)
             memcpy(&token.value, cursor.at, 8)
             cursor.at += 8 + token.size
             return GOT_TOKEN

@@ -95,7 +95,8 @@ cdef class Frames:
             return self.outer_chain
         # A part counts its draws by itself, so a repeat of one must not look like it.
         cdef uint64_t state = self.chain_of(frame.resume.frame) + source_at(self, frame.source).was_part
-        return self.hash_tokens(state, tokens_in(&self.arguments) + frame.first_token, frame.tokens_end - frame.first_token)
+        cdef const Token* tokens = tokens_in(&self.arguments) + frame.first_token
+        return self.hash_tokens(state, tokens, frame.tokens_end - frame.first_token)
 
     cdef uint64_t hash_tokens(self, uint64_t state, const Token* tokens, Py_ssize_t count) noexcept nogil:
         cdef char room[SHORT_SIZE]

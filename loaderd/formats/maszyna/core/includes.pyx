@@ -99,7 +99,7 @@ cdef class Includes(Frames):
                 substitute(self, token, count > 0)
             if token.keyword == K_END and not token.flags & FOLDS:
                 break
-            next_statement = statement_within(tokens, count, &self.keyword) if token.flags & NUMBER == 0 else -1
+            next_statement = -1 if token.flags & NUMBER else statement_within(tokens, count, &self.keyword)
             if next_statement >= 0 or count == MAX_ARGUMENTS:
                 self.report_unfinished(tokens, count, next_statement < 0)
                 count = next_statement if next_statement >= 0 else count
@@ -117,7 +117,9 @@ cdef class Includes(Frames):
         cdef Py_ssize_t last = 0
         while last + 1 < count and tokens[last + 1].line == tokens[0].line:
             last += 1
-        return self.report("include-too-long" if too_long else "unfinished-include", &self.keyword, tokens + last)
+        if too_long:
+            return self.report("include-too-long", &self.keyword, tokens + last)
+        return self.report("unfinished-include", &self.keyword, tokens + last)
 
     cdef int drop_arguments(self, Py_ssize_t count, Py_ssize_t first, Cursor start) except -1 nogil:
         """Go back to where an include's arguments start, and pass only so many."""

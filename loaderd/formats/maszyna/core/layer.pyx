@@ -38,7 +38,9 @@ cdef class Layer:
                 z += row[corner].position.z
             floats = self.tiles.add(x / corners, z / corners, item, centre)
             for corner in range(corners):
-                floats[0], floats[1], floats[2] = row.position.x - centre[0], row.position.y, row.position.z - centre[1]
+                floats[0] = row.position.x - centre[0]
+                floats[1] = row.position.y
+                floats[2] = row.position.z - centre[1]
                 for at in range(3, width):
                     floats[at] = row.rest[at - 3]
                 floats += width

@@ -90,7 +90,9 @@ cdef int read_options(Statement statement, Options* options) except -1 nogil:
             if keyword == K_ANGLES:
                 options.angles = value
             elif min(value.x, value.y, value.z) > 0:
-                options.scale = Vector(options.scale.x * value.x, options.scale.y * value.y, options.scale.z * value.z)
+                options.scale.x *= value.x
+                options.scale.y *= value.y
+                options.scale.z *= value.z
             else:
                 statement.stream.report("bad-scale", tokens + at - 1, tokens + at - 1)
             at += 3
@@ -114,7 +116,9 @@ cdef inline bint is_option(int keyword) noexcept nogil:
     return keyword in (K_LIGHTS, K_LIGHTCOLORS, K_ANGLES, K_SCALE, K_NOTRANSITION)
 
 
-cdef int read_list(Statement statement, int keyword, Py_ssize_t first, Py_ssize_t count, Options* options) except -1 nogil:
+cdef int read_list(
+    Statement statement, int keyword, Py_ssize_t first, Py_ssize_t count, Options* options
+) except -1 nogil:
     """Return False on a word that would crash the game."""
     cdef char room[SHORT_SIZE]
     cdef char digits[SHORT_SIZE]
@@ -124,11 +128,12 @@ cdef int read_list(Statement statement, int keyword, Py_ssize_t first, Py_ssize_
     cdef Py_ssize_t index
     cdef double value = 0
     cdef bint readable
+    cdef const Token* values = statement.tokens + first
     if count > MAX_LIGHTS:
-        statement.stream.report("too-many-lights", statement.tokens + first, statement.tokens + first + MAX_LIGHTS)
+        statement.stream.report("too-many-lights", values, values + MAX_LIGHTS)
         count = MAX_LIGHTS
     for index in range(count):
-        text = spell(statement.tokens + first + index, True, room, &size)
+        text = spell(values + index, True, room, &size)
         if keyword == K_LIGHTS:
             readable = numeric_prefix(text, size, &value)
             options.lights[index] = number_at(statement, first + index) if readable else 0
@@ -139,7 +144,7 @@ cdef int read_list(Statement statement, int keyword, Py_ssize_t first, Py_ssize_
             options.colours[index] = <int32_t>strtol(digits, &digits_end, 16)
             readable = digits_end != digits
         if not readable:
-            statement.stream.report("bad-light", statement.tokens, statement.tokens + first + index)
+            statement.stream.report("bad-light", statement.tokens, values + index)
             return False
     if keyword == K_LIGHTS:
         options.light_count = count

@@ -29,7 +29,8 @@ cdef int substitute(Frames frames, Token* token, bint keeps_case) except -1 nogi
 
 
 cdef Py_ssize_t fill_in(
-    Frames frames, const Token* token, const Token* parameters, size_t count, bint keeps_case, char* text, char* folded
+    Frames frames, const Token* token, const Token* parameters, size_t count, bint keeps_case,
+    char* text, char* folded
 ) except -1 nogil:
     """Write both spellings of a token with its placeholders filled in, or with NULL only measure them."""
     cdef char room[SHORT_SIZE]

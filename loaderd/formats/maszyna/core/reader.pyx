@@ -49,7 +49,9 @@ cdef class Reader:
     cdef bint visual, stepwise, met_visuals
     cdef uint32_t nodes
 
-    def __init__(self, host, str file, *, bytes state, depth, chain, seed, chooser, bint visual, bint stepwise=False):
+    def __init__(
+        self, host, str file, *, bytes state, depth, chain, seed, chooser, bint visual, bint stepwise=False
+    ):
         """With `stepwise`, the second pass stops after each visual node."""
         self.stream = Stream(host, file, depth, chain)
         self.stream.seed, self.stream.chooser, self.stream.has_chooser = seed, chooser, chooser is not None
@@ -115,7 +117,8 @@ cdef class Reader:
         """Pass the pending include, as its file is one of those that led to this part."""
         cdef Stream stream = self.stream
         source_at(stream, stream.pending.source).is_ancestor = True
-        stream.report("include-cycle", &stream.keyword, tokens_in(&stream.arguments) + stream.pending.first_token)
+        cdef const Token* path = tokens_in(&stream.arguments) + stream.pending.first_token
+        stream.report("include-cycle", &stream.keyword, path)
 
     cdef int advance(self, Py_ssize_t statements) except -1 nogil:
         cdef int start, stop

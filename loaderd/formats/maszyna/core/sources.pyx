@@ -37,7 +37,9 @@ cdef class Sources:
         cdef size_t size = 0
         cdef const char* text = spell(path, False, room, &size)
         cdef size_t spelling = intern(&self.spellings, text, size)
-        return (<int32_t*>self.by_spelling.data)[spelling] if spelling * sizeof(int32_t) < self.by_spelling.size else -1
+        if spelling * sizeof(int32_t) >= self.by_spelling.size:
+            return -1
+        return (<int32_t*>self.by_spelling.data)[spelling]
 
     cdef int32_t learn(self, const Token* path, place) except -1:
         written = text_of(path, False)

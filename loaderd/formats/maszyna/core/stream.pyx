@@ -58,10 +58,11 @@ cdef class Stream(Includes):
         return True
 
     cdef int pull(self, int terminator, Py_ssize_t limit) except -1 nogil:
-        """Append tokens up to a terminator, a type or a total of `limit`. Return False if input ends first."""
+        """Append tokens up to a terminator, a type or a total of `limit`. False if input ends first."""
         cdef Cursor cursor
         cdef Token* token
         cdef Token* room_end
+        cdef Py_ssize_t capacity
         cdef int status
         while token_count(&self.statement) < limit:
             if token_count(&self.statement) > MAX_STATEMENT_TOKENS:
@@ -72,7 +73,8 @@ cdef class Stream(Includes):
             # Most tokens are numbers and plain words, and take only this loop.
             cursor = self.cursor
             token = tokens_in(&self.statement) + token_count(&self.statement)
-            room_end = tokens_in(&self.statement) + min(limit, <Py_ssize_t>(self.statement.capacity // sizeof(Token)))
+            capacity = self.statement.capacity // sizeof(Token)
+            room_end = tokens_in(&self.statement) + min(limit, capacity)
             status = decode(&cursor, token)
             while status == GOT_TOKEN and is_plain(token) and token + 1 < room_end:
                 token += 1
@@ -95,10 +97,8 @@ cdef class Stream(Includes):
     cdef int interpret(self, Token* token) except -1 nogil:
         """Fill in a token's placeholders. Return False if it is an include, which is then opened."""
         if token.flags & PLACEHOLDER:
-            substitute(self, token, token.flags & ONE_WAY and keeps_case(tokens_in(&self.statement), token_count(&self.statement)))
-        if token.keyword != K_INCLUDE:
-            return True
-        if token.flags & ONE_WAY and keeps_case(tokens_in(&self.statement), token_count(&self.statement)):
+            substitute(self, token, stays_as_written(self, token))
+        if token.keyword != K_INCLUDE or stays_as_written(self, token):
             return True
         if self.read_include(token):
             self.open_pending()
@@ -112,6 +112,11 @@ cdef class Stream(Includes):
         while token_count(&self.statement) < count and self.pull(K_UNKNOWN, count):
             pass
         return 0
+
+
+cdef inline bint stays_as_written(Stream stream, const Token* token) noexcept nogil:
+    """Tell whether a token would mean something in lower case, but is in a field that keeps its case."""
+    return token.flags & ONE_WAY and keeps_case(tokens_in(&stream.statement), token_count(&stream.statement))
 
 
 cdef inline bint is_plain(const Token* token) noexcept nogil:

@@ -9,6 +9,8 @@ cdef enum:
 cdef int terminator_of(int keyword) noexcept nogil
 cdef int fixed_fields_of(int keyword) noexcept nogil
 cdef Py_ssize_t header_ending_at(const Token* tokens, Py_ssize_t last) noexcept nogil
-cdef Py_ssize_t first_directive(const Token* tokens, Py_ssize_t start, Py_ssize_t count, int owner) noexcept nogil
+cdef Py_ssize_t first_directive(
+    const Token* tokens, Py_ssize_t start, Py_ssize_t count, int owner
+) noexcept nogil
 cdef bint keeps_case(const Token* tokens, Py_ssize_t index) noexcept nogil
 cdef bint names_scenery_file(const Token* token) noexcept nogil

@@ -50,10 +50,13 @@ cdef Py_ssize_t header_ending_at(const Token* tokens, Py_ssize_t last) noexcept 
     return -1
 
 
-cdef Py_ssize_t first_directive(const Token* tokens, Py_ssize_t start, Py_ssize_t count, int owner) noexcept nogil:
+cdef Py_ssize_t first_directive(
+    const Token* tokens, Py_ssize_t start, Py_ssize_t count, int owner
+) noexcept nogil:
     """Return where the first whole directive stands in a statement that ran on, or else `count`."""
     cdef Py_ssize_t at, found = count
     cdef bint closed[K_ENDEDITORTERRAIN + 1]
+    cdef bint has_texts = owner in (K_MEMCELL, K_UPDATEVALUES, K_ADDVALUES, K_PUTVALUES, K_MULTIPLE)
     cdef int keyword
     for keyword in range(K_ENDEDITORTERRAIN + 1):
         closed[keyword] = False
@@ -67,7 +70,7 @@ cdef Py_ssize_t first_directive(const Token* tokens, Py_ssize_t start, Py_ssize_
                 closed[terminator_of(keyword)] = False
         elif keyword == K_SCALE and owner == K_MODEL:
             pass  # It is the model's own option.
-        elif owner in (K_MEMCELL, K_UPDATEVALUES, K_ADDVALUES, K_PUTVALUES, K_MULTIPLE) and keeps_case(tokens, at):
+        elif has_texts and keeps_case(tokens, at):
             pass  # It is a text.
         elif K_ENDORIGIN <= keyword <= K_LUA and has_its_fields(tokens + at, count - at):
             found = at
@@ -120,7 +123,8 @@ cdef bint is_in_vertex(const Token* tokens, Py_ssize_t index) noexcept nogil:
 
 cdef bint names_scenery_file(const Token* token) noexcept nogil:
     return (
-        ends_with(token, b".inc") or ends_with(token, b".scm") or ends_with(token, b".ctr") or ends_with(token, b".scn")
+        ends_with(token, b".inc") or ends_with(token, b".scm")
+        or ends_with(token, b".ctr") or ends_with(token, b".scn")
     )
 
 

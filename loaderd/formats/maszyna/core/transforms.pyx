@@ -31,12 +31,11 @@ cdef class Transforms:
         cdef int keyword = directive.keyword
         if keyword == K_ROTATE:
             self.rotation = Vector(<float>value.x, <float>value.y, <float>value.z)
-            self.rotated_by, self.turned = opener(directive), False
+            self.rotated_by = opener(directive)
+            self.turned = False
             return 0
 
-        cdef Buffer* stack = self.stacks + (
-            ORIGINS if keyword in (K_ORIGIN, K_ENDORIGIN) else SCALES if keyword in (K_SCALE, K_ENDSCALE) else GROUPS
-        )
+        cdef Buffer* stack = self.stacks + stack_of(keyword)
         if keyword in (K_ENDORIGIN, K_ENDSCALE, K_ENDGROUP):
             if stack.size == 0:
                 return frames.report("unmatched-end", directive, directive)
@@ -124,9 +123,16 @@ cdef class Transforms:
                 at = take(at, end, &value, sizeof(Vector))
                 level = <Level*>claim(self.stacks + stack, sizeof(Level))
                 if index >= kept or memcmp(&level.value, &value, sizeof(Vector)):
-                    level.value, level.opened_by.frame = value, -1
+                    level.value = value
+                    level.opened_by.frame = -1
         self.read_tops()
         return 0
+
+
+cdef inline int stack_of(int keyword) noexcept nogil:
+    if keyword in (K_ORIGIN, K_ENDORIGIN):
+        return ORIGINS
+    return SCALES if keyword in (K_SCALE, K_ENDSCALE) else GROUPS
 
 
 cdef inline Token opener(const Token* directive) noexcept nogil:

@@ -29,6 +29,7 @@ cdef class Transforms:
 
     cdef int apply(self, Frames frames, const Token* directive, Vector value) except -1 nogil:
         cdef int keyword = directive.keyword
+        cdef Level* level
         if keyword == K_ROTATE:
             self.rotation = Vector(<float>value.x, <float>value.y, <float>value.z)
             self.rotated_by = opener(directive)
@@ -54,7 +55,9 @@ cdef class Transforms:
                     <float>(<float>value.y * self.scale.y),
                     <float>(<float>value.z * self.scale.z),
                 )
-            (<Level*>claim(stack, sizeof(Level)))[0] = Level(value, opener(directive))
+            level = <Level*>claim(stack, sizeof(Level))
+            level.value = value
+            level.opened_by = opener(directive)
         self.read_tops()
         return 0
 

@@ -235,6 +235,39 @@ def test_a_fault_between_a_template_and_its_include(found, template, parameters,
     assert words in only["message"]
 
 
+def test_a_fragment_is_told_of_its_own_missing_parameters(found):
+    diagnostics = found("include a.inc 5 end", {"a.inc": model(x="(p1)", z="(p2)")}, name="part.scm")
+    assert codes(diagnostics) == ["missing-parameter"]
+
+
+@pytest.mark.parametrize(
+    ("text", "code", "position"),
+    [
+        (cell("c", x=7) + "event e updatevalues 0 gone|c * * * endevent", "undefined-name", [7, 0, 0]),
+        ("event e switch 0 main 1 endevent\n" * 2, "duplicate-event", [0, 0.18, 0]),
+        ("FirstInit event e visible 0 lamp 1 endevent", "after-firstinit", [0, 0, 0]),
+        ("event e lights 0 m 1 endevent FirstInit " + model(3, 4, name="m"), "defined-late", [3, 0, 4]),
+        ("isolated b main endisolated event e whois 0 b|gone endevent", "undefined-name", None),
+        ("event e multiple 0 none gone endevent", "undefined-name", None),
+        (train(50, van() * 2), "duplicate-name", [0, 0.18, 20]),
+        (train(50, van(type="gone")), "missing-fiz", [0, 0.18, 0]),
+        (train(50, van()) + "FirstInit", "train-before-firstinit", [0, 0.18, 0]),
+    ],
+)
+def test_an_event_is_at_its_target_and_a_train_on_its_track(found, text, code, position):
+    assert found(f"{PRELUDE}\n{text}", VAN) == [near({"code": code, "position": position})]
+
+
+@pytest.mark.parametrize(("name", "parameters"), [("a.scm", ""), ("a.inc", "1")])
+def test_a_mix_of_encodings_is_named_with_its_line_cold_and_warm(found, name, parameters):
+    mixed = cell("a", "Łódź").encode("cp1250") + cell("b", "żółw").encode()
+    cold = found(f"\n\ninclude {name} {parameters} end", {name: mixed})
+    assert where(cold) == [(name, 2, "bad-encoding")]
+    assert [site["line"] for site in cold[0]["included_from"]] == [3]
+    assert check("main.scn") == cold
+    assert where(found(mixed)) == [("main.scn", 2, "bad-encoding")]
+
+
 def test_a_template_that_turns_back_is_fine(found):
     assert found("include a.inc 90 end", {"a.inc": f"rotate 0 (p1) 0 {model()} rotate 0 0 0"}) == []
 
@@ -245,6 +278,7 @@ def test_a_template_that_turns_back_is_fine(found):
         ("FirstIint", "firstinit"),
         (cell("c").replace(" memcell", " memcel"), "memcell"),
         (track("t", kind="noraml"), "normal"),
+        (track("main") + "isolated block mian endisolated", "main"),
         (track("t", options="velocty"), "velocity"),
         (model().replace("endmodel", "notransiton endmodel"), "notransition"),
         ("event e multiple 0 none condition trackfre endevent", "trackfree"),

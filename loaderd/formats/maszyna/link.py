@@ -12,6 +12,7 @@ from loaderd.formats.interface import Files, Infrastructure, Request, Visuals
 from loaderd.formats.maszyna.assets import Installation
 from loaderd.formats.maszyna.branches import choosers
 from loaderd.formats.maszyna.parts import Draws, Part, Walk
+from loaderd.formats.maszyna.resolve.positions import with_positions
 from loaderd.formats.maszyna.resolve.scene import resolve, start_of
 from loaderd.formats.maszyna.visuals import PartVisuals, expand_visuals, place_of_row, visual_nodes
 from loaderd.scene.diagnostics import Diagnostic, Diagnostics, Place, Site, quoted
@@ -70,6 +71,7 @@ class Scenery:
         )
         self._tables = resolve(files, request, root_of(request.entry), batches, diagnostics)
         records = Runs(run for kind in sorted(self._tables) for run in self._tables[kind].sent())
+        diagnostics = with_positions(diagnostics, self._tables)
         self.infrastructure = Infrastructure(
             records, start_of(self._tables), self._finished(diagnostics), walk.drew
         )
@@ -133,6 +135,8 @@ def _one_for_each_file(diagnostics: Iterable[Diagnostic]) -> Iterator[Diagnostic
 
 def _for_fragment(diagnostics: list[Diagnostic]) -> list[Diagnostic]:
     """A placeholder that nobody fills in shows in the message about it."""
-    placeholders = [each for each in diagnostics if "(p" in each.message.lower()]
-    fine = FINE_IN_FRAGMENTS + (FINE_IN_TEMPLATES if placeholders else ())
-    return [each for each in diagnostics if each.code not in fine and "(p" not in each.message.lower()]
+    kept = [
+        each for each in diagnostics if each.code == "missing-parameter" or "(p" not in each.message.lower()
+    ]
+    fine = FINE_IN_FRAGMENTS + (FINE_IN_TEMPLATES if len(kept) < len(diagnostics) else ())
+    return [each for each in kept if each.code not in fine]

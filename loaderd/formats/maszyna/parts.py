@@ -24,6 +24,7 @@ from loaderd.formats.maszyna.grammar.context import Context, Definition, Setting
 from loaderd.formats.maszyna.grammar.nodes import Anchor
 from loaderd.formats.maszyna.grammar.statements import read_statement
 from loaderd.formats.maszyna.problems import diagnostic_of
+from loaderd.formats.maszyna.text import report_lost_letters
 from loaderd.formats.maszyna.twin import CODEC
 from loaderd.scene.diagnostics import Diagnostics, Place, Site, quoted
 from loaderd.scene.errors import LoadError, shown
@@ -135,6 +136,7 @@ class Host:
         self._files = files
         self._installation = installation
         self._part = part
+        self._first_includes: dict[str, Place] = {}
 
     def find(self, written: str, place: Place) -> str:
         scenery, sources = self._installation.scenery, self._part.sources
@@ -149,6 +151,7 @@ class Host:
             return file
         file = sources.files[written] = shown(path)
         self.paths[file] = path
+        self._first_includes.setdefault(file, place)
         if self._installation.checks_case:
             check_case(shown(posixpath.relpath(path, scenery)), place, self._part.diagnostics)
         return file
@@ -159,6 +162,9 @@ class Host:
             try:
                 twin = twins[file] = self._files.twin(self.paths[file], CODEC)
                 self._files.prefetch(self._installation.scenery, twin.includes, CODEC)
+                if line := twin.lost_letters_line:
+                    chain = self._first_includes[file].chain if file in self._first_includes else ()
+                    report_lost_letters(Place(file, line, chain), self._part.diagnostics)
             except LoadError as error:
                 twins[file] = LoadError(*error.args)
         return self._part.sources.twin(file)

@@ -64,7 +64,7 @@ def place_trains(
     ]
     events = cast(list[Event], tables["event"].records)
     with_event0 = {event.trigger.record for event in events if event.trigger and event.trigger.on == "event0"}
-    steps = [(step.definition.kind, step.definition.place, step.tracks) for step in tables.steps]
+    steps = [(step.definition.kind, step.definition.source, step.tracks) for step in tables.steps]
     records = [tables[kind].pack_all() for kind in ("track", "trainset", "dynamic")]
     inputs = fizzes, with_event0, steps, records
 

@@ -7,8 +7,10 @@ from loaderd.formats.maszyna.grammar.directives import Area, Isolated
 from loaderd.formats.maszyna.grammar.nodes import MemCell
 from loaderd.formats.maszyna.grammar.tracks import SceneryTrack
 from loaderd.formats.maszyna.resolve.tables import Table, Tables
-from loaderd.scene.diagnostics import Diagnostics, Place, quoted
+from loaderd.scene.diagnostics import Diagnostics, Place, did_you_mean, quoted
 from loaderd.scene.records import ORIGIN
+
+MAX_SUGGESTIONS = 10
 
 
 @dataclass
@@ -22,9 +24,10 @@ class Section:
 def gather_sections(tables: Tables, diagnostics: Diagnostics) -> None:
     """Replace the `isolated` directives with one record for each section."""
     sections: dict[str, Section] = {}
+    suggestions = MAX_SUGGESTIONS
 
     def mention(id: str, table: Table, index: int) -> Section:
-        section = sections.setdefault(id, Section(table.definitions[index].place, False))
+        section = sections.setdefault(id, Section(table.definitions[index].source, False))
         section.early |= index < table.early
         return section
 
@@ -38,8 +41,12 @@ def gather_sections(tables: Tables, diagnostics: Diagnostics) -> None:
             found = {name: tables.track_before(name, step) for name in directive.tracks}
             for id in filter(None, found.values()):
                 _add_track(tracks, id, directive.id, section)
-            if missing := [quoted(name) for name, id in found.items() if id is None]:
-                message = f"no track {', '.join(missing)} is defined before this; the game goes without"
+            if missing := [name for name, id in found.items() if id is None]:
+                listed = ", ".join(map(quoted, missing))
+                message = f"no track {listed} is defined before this; the game goes without"
+                suggestions -= 1
+                if suggestions >= 0 and not tables.has_track(missing[0]):
+                    message += did_you_mean(missing[0], [each.name for each in tracks.records if each.name])
                 diagnostics.error("undefined-name", step.definition.place, message)
     for index, area in enumerate(cast(list[Area], areas.records)):
         mention(parent := f"isolated:{area.name}", areas, index)

@@ -1,0 +1,59 @@
+"""Positions for the diagnostics of events and trains, which only the whole scene can give."""
+
+from collections.abc import Iterable, Iterator
+
+from msgspec import structs
+
+from loaderd.formats.maszyna.grammar.context import position_of
+from loaderd.formats.maszyna.grammar.events import Event
+from loaderd.formats.maszyna.grammar.vehicles import SceneryTrainset, Vehicle
+from loaderd.formats.maszyna.resolve.tables import Tables
+from loaderd.scene.diagnostics import Diagnostic, Diagnostics, Place
+from loaderd.scene.records import Vector
+
+OF_EVENTS = ("undefined-name", "defined-late", "duplicate-event", "after-firstinit")
+OF_TRAINS = ("duplicate-name", "missing-fiz", "empty-trainset", "unclosed-trainset", "train-before-firstinit")
+
+
+def with_positions(diagnostics: Diagnostics, tables: Tables) -> Diagnostics:
+    positions: dict[Place, Vector | None] = {}
+    for codes, find in (OF_EVENTS, _of_events), (OF_TRAINS, _of_trains):
+        if wanted := {_place_of(each) for each in diagnostics if each.code in codes and not each.position}:
+            positions.update(find(tables, wanted))
+    if not positions:
+        return diagnostics
+    return Diagnostics(
+        structs.replace(each, position=each.position or positions.get(_place_of(each)))
+        for each in diagnostics
+    )
+
+
+def _of_events(tables: Tables, wanted: set[Place]) -> Iterator[tuple[Place, Vector | None]]:
+    """An event is where the first thing that it names stands."""
+    for definition, event in zip(tables["event"].definitions, tables["event"].records, strict=True):
+        if definition.source in wanted and isinstance(event, Event):
+            yield definition.source, _first_position(tables, event.target_ids + definition.references)
+
+
+def _of_trains(tables: Tables, wanted: set[Place]) -> Iterator[tuple[Place, Vector | None]]:
+    """A trainset, or a vehicle that is not placed, is at the start of its track."""
+    track = None
+    for step in tables.steps:
+        if isinstance(record := step.definition.record, SceneryTrainset | Vehicle):
+            track = record.track_name or track
+            if step.definition.source in wanted:
+                own = position_of(tables[record.kind].records[step.position])
+                yield step.definition.source, own or _first_position(tables, [f"track:{track}"])
+
+
+def _first_position(tables: Tables, ids: Iterable[str]) -> Vector | None:
+    for id in ids:
+        table = tables[id.partition(":")[0]]
+        placed = id in table.index_of and id not in table.made
+        if placed and (position := position_of(table.records[table.index_of[id]])):
+            return position
+    return None
+
+
+def _place_of(diagnostic: Diagnostic) -> Place:
+    return Place(diagnostic.file, diagnostic.line, diagnostic.included_from)

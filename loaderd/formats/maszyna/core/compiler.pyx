@@ -219,7 +219,10 @@ cdef int parameters_in(const Token* token) noexcept nogil:
 
 
 def compile_text(bytes data not None, transcode):
-    """Return the payload for a text with no NUL in it. `transcode` turns its words into UTF-8."""
+    """Return the payload for a text with no NUL in it.
+
+    `transcode` returns its words as UTF-8, and the first line where that loses letters, or 0.
+    """
     cdef Compiler compiler = Compiler()
     cdef const char* text = data
     cdef size_t skipped = 3 if data.startswith(b"\xef\xbb\xbf") else 0
@@ -228,9 +231,12 @@ def compile_text(bytes data not None, transcode):
     with nogil:
         compiler.write_all()
 
-    cdef bytes words = transcode(as_bytes(&compiler.words))
+    cdef bytes words
+    cdef uint32_t lost_letters_line
+    words, lost_letters_line = transcode(as_bytes(&compiler.words))
     cdef uint64_t size = compiler.codes.size
     append(&compiler.codes, b"\0\0\0\0\0\0\0\0", PADDING)
     append(&compiler.codes, <const char*>words, len(words))
     append(&compiler.codes, &size, 8)
+    append(&compiler.codes, &lost_letters_line, 4)
     return as_bytes(&compiler.codes)

@@ -8,6 +8,7 @@ from loaderd.formats.maszyna.core.syntax cimport names_scenery_file
 from loaderd.formats.maszyna.core.tokens cimport *
 from loaderd.scene.buffers cimport claim, release
 
+cdef size_t TRAILER_SIZE = 8 + 4
 cdef uint64_t MANTISSA_LIMIT = 1_000_000_000_000_000
 
 
@@ -17,16 +18,18 @@ cdef class Twin:
     def __cinit__(self, const uint8_t[::1] payload not None):
         cdef size_t size = payload.shape[0]
         cdef uint64_t codes_size = 0
-        if size < PADDING + 8:
+        if size < PADDING + TRAILER_SIZE:
             raise ValueError("the payload is too short")
         self.payload = payload
         self.start = &payload[0]
-        memcpy(&codes_size, self.start + size - 8, 8)
-        if codes_size > size - PADDING - 8:
+        size -= TRAILER_SIZE
+        memcpy(&codes_size, self.start + size, 8)
+        memcpy(&self.lost_letters_line, self.start + size + 8, 4)
+        if codes_size > size - PADDING:
             raise ValueError("the codes run past the payload's end")
         self.end = self.start + codes_size
         with nogil:
-            self.read_words(<const char*>self.end + PADDING, <const char*>self.start + size - 8)
+            self.read_words(<const char*>self.end + PADDING, <const char*>self.start + size)
             self.check_codes()
 
         cdef Token* words = tokens_in(&self.words)

@@ -51,7 +51,7 @@ class Follower:
         hints = self._library.hints
         while True:
             seconds, factor = REST_WITH_EVENTS if hints.reliable else REST_WITHOUT_EVENTS
-            await hints.wait(bell, max(seconds, min(factor * self._cost, 10.0)))
+            await hints.wait(bell, max(seconds, factor * self._cost))
             since = time.perf_counter()
             scene, files = await self._settled_scene(bell)
             if files and (

@@ -7,6 +7,7 @@ from typing import Any
 from weakref import WeakValueDictionary
 
 # A method of `Snapshot` and its arguments. Asked again of a later snapshot, it shows what changed.
+# The first argument is a path as text, since a `Path` is slow to hash.
 Question = tuple[Callable[..., Any], *tuple[Any, ...]]
 
 CHANGED_MEANWHILE = object()  # an answer that no snapshot gives
@@ -20,10 +21,14 @@ class Trace:
     twins: set["Cell"] = field(default_factory=set)
     crashed: bool = False  # A compile failed for a passing cause, so a new load should try again.
 
+    def note(self, question: Question, answer: object) -> None:
+        known = self.answers.setdefault(question, answer)
+        if known is not answer and known != answer:
+            self.answers[question] = CHANGED_MEANWHILE
+
     def add(self, other: "Trace") -> None:
         for question, answer in other.answers.items():
-            if self.answers.setdefault(question, answer) != answer:
-                self.answers[question] = CHANGED_MEANWHILE
+            self.note(question, answer)
         self.twins.update(other.twins)
         self.crashed |= other.crashed
 

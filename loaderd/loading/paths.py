@@ -1,6 +1,7 @@
 """Finds files as Windows would, and keeps every path inside the roots."""
 
 import os
+import stat
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from pathlib import Path
@@ -23,16 +24,19 @@ class Roots:
 
 
 class Finder:
-    """Looks at each folder once, so it serves one moment and is then thrown away."""
+    """Looks at each path once, so it serves one moment and is then thrown away."""
 
     def __init__(self, roots: Roots) -> None:
         self.roots = roots
+        self._modes: dict[str, int] = {}
         self._real_folders: dict[str, str] = {}
+        self._spelled_folders: dict[str, list[str]] = {}
         self._listings: dict[str, dict[str, list[str]]] = {}
 
-    def find(self, folder: Path, written: str) -> Path | None:
+    def find(self, folder: Path | str, written: str) -> Path | None:
         """An exact match wins, then a name in lower case, then the first in order."""
-        path = os.path.normpath(os.path.join(folder, written.replace("\\", "/").lstrip("/")))
+        relative = os.fsdecode(written.replace("\\", "/").lstrip("/").encode(errors="surrogateescape"))
+        path = os.path.normpath(os.path.join(folder, relative))
         if "\0" in path or path.count("/") > MAX_PATH_PARTS:
             return None
         found = next(self._spellings(path), None)
@@ -46,34 +50,48 @@ class Finder:
             raise LoadError("outside_root", f"{shown(path)} leads outside the roots")
         return path if real == str(path) else Path(real)
 
-    def names(self, folder: Path, suffix: str) -> tuple[str, ...]:
-        listing = self._listing(str(folder))
+    def names(self, folder: str, suffix: str) -> tuple[str, ...]:
+        listing = self._listing(folder)
         return tuple(sorted(name for key, names in listing.items() if key.endswith(suffix) for name in names))
 
     def _resolve(self, path: str) -> str:
-        if os.path.islink(path):
+        if stat.S_ISLNK(self._mode(path)):
             return _real_path(path)
-        folder, name = os.path.split(path)
+        folder, _, name = path.rpartition("/")
         if folder not in self._real_folders:
-            self._real_folders[folder] = _real_path(folder)
-        return os.path.join(self._real_folders[folder], name)
+            self._real_folders[folder] = _real_path(folder or "/").rstrip("/")
+        return f"{self._real_folders[folder]}/{name}"
+
+    def _mode(self, path: str) -> int:
+        """Return 0 where there is nothing."""
+        if path not in self._modes:
+            try:
+                self._modes[path] = os.lstat(path).st_mode
+            except OSError:
+                self._modes[path] = 0
+        return self._modes[path]
+
+    def _exists(self, path: str) -> bool:
+        return os.path.exists(path) if stat.S_ISLNK(mode := self._mode(path)) else mode != 0
 
     def _spellings(self, path: str) -> Iterator[str]:
-        if os.path.exists(path):
+        if self._exists(path):
             yield path
-        parent, name = os.path.split(path)
-        if not name or not self.roots.hold(self._resolve(parent)):
-            return
-        searched = set()  # Links `a` and `A` to one folder would double the work at every step.
-        for folder in self._spellings(parent):
-            if (real := self._resolve(folder)) in searched:
-                continue
-            searched.add(real)
+        parent, _, name = path.rpartition("/")
+        for folder in self._folders_spelled(parent or "/") if name else ():
             names = self._listing(folder).get(name.lower(), [])
             for match in sorted(names, key=lambda match: (match != name, match != name.lower(), match)):
                 found = os.path.join(folder, match)
-                if found != path and os.path.exists(found):
+                if found != path and self._exists(found):
                     yield found
+
+    def _folders_spelled(self, path: str) -> list[str]:
+        if path not in self._spelled_folders:
+            folders: dict[str, str] = {}  # Links `a` and `A` to one folder would double the work at every step.
+            for folder in self._spellings(path) if self.roots.hold(self._resolve(path)) else ():
+                folders.setdefault(self._resolve(folder), folder)
+            self._spelled_folders[path] = list(folders.values())
+        return self._spelled_folders[path]
 
     def _listing(self, folder: str) -> dict[str, list[str]]:
         if folder not in self._listings:

@@ -19,6 +19,8 @@ from loaderd.twins.sources import read_source
 
 T = TypeVar("T")
 
+NOT_ASKED = object()
+
 
 class Refusal(NamedTuple):
     """A `LoadError` as an answer that can be compared."""
@@ -44,13 +46,13 @@ class Snapshot:
         self._computing = Computing()
 
     def find(self, folder: Path, written: str) -> Path | None:
-        return cast(Path | None, self._ask((Snapshot._find, folder, written)))
+        return cast(Path | None, self._ask((Snapshot._find, str(folder), written)))
 
     def names(self, folder: Path, suffix: str) -> Sequence[str]:
-        return cast(Sequence[str], self._ask((Snapshot._names, folder, suffix)))
+        return cast(Sequence[str], self._ask((Snapshot._names, str(folder), suffix)))
 
     def read(self, path: Path) -> bytes:
-        question = Snapshot._digest, path, None
+        question = Snapshot._digest, str(path), None
         digest, actual = self._ask(question), None
         try:
             data, identity = read_source(self._finder.real(path))
@@ -61,7 +63,7 @@ class Snapshot:
                 self._note(Trace({question: CHANGED_MEANWHILE}))
 
     def twin(self, path: Path, codec: Codec[T]) -> T:
-        question = Snapshot._digest, path, codec
+        question = Snapshot._digest, str(path), codec
         self._ask(question)
         fetched = self._fetcher.fetch(path, codec)
         if fetched.changed:
@@ -75,7 +77,7 @@ class Snapshot:
 
     def prefetch(self, folder: Path, written: Iterable[str], codec: Codec[Any]) -> None:
         for name in written:
-            if isinstance(path := self._answer((Snapshot._find, folder, name)), Path):
+            if isinstance(path := self._answer((Snapshot._find, str(folder), name)), Path):
                 with suppress(LoadError, OSError):
                     self._fetcher.prefetch(path, codec)
 
@@ -100,7 +102,7 @@ class Snapshot:
         changes = {}
         for question, old in trace.answers.copy().items():
             if (new := self._answer(question)) != old:
-                path = next(each for each in (new, old, question[1]) if isinstance(each, Path))
+                path = next(each for each in (new, old, Path(question[1])) if isinstance(each, Path))
                 vanished = new is None or (isinstance(new, Refusal) and new.code == "not_found")
                 changes[path] = vanished or self._fetcher.is_empty(path)
         return changes
@@ -118,30 +120,32 @@ class Snapshot:
 
     def _ask(self, question: Question) -> object:
         answer = self._answer(question)
-        self._note(Trace({question: answer}))
+        self.trace.note(question, answer)
+        if self._computing.trace:
+            self._computing.trace.note(question, answer)
         if isinstance(answer, Refusal):
             raise LoadError(*answer)
         return answer
 
     def _answer(self, question: Question) -> object:
-        if question not in self._answers:
-            try:
-                answer = question[0](self, *question[1:])
-            except LoadError as error:
-                answer = Refusal(error.code, error.message)
-            self._answers.setdefault(question, answer)
-        return self._answers[question]
+        if (answer := self._answers.get(question, NOT_ASKED)) is not NOT_ASKED:
+            return answer
+        try:
+            answer = question[0](self, *question[1:])
+        except LoadError as error:
+            answer = Refusal(error.code, error.message)
+        return self._answers.setdefault(question, answer)
 
     def _note(self, learned: Trace) -> None:
         self.trace.add(learned)
         if self._computing.trace:
             self._computing.trace.add(learned)
 
-    def _find(self, folder: Path, written: str) -> Path | None:
+    def _find(self, folder: str, written: str) -> Path | None:
         return self._finder.find(folder, written)
 
-    def _names(self, folder: Path, suffix: str) -> Sequence[str]:
+    def _names(self, folder: str, suffix: str) -> Sequence[str]:
         return self._finder.names(folder, suffix)
 
-    def _digest(self, path: Path, codec: Codec[Any] | None) -> bytes:
-        return self._fetcher.identity(path, codec).digest
+    def _digest(self, path: str, codec: Codec[Any] | None) -> bytes:
+        return self._fetcher.identity(Path(path), codec).digest

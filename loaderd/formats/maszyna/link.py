@@ -20,6 +20,7 @@ from loaderd.scene.errors import LoadError, shown
 from loaderd.scene.runs import Runs
 
 VISUAL_THREADS = min(len(os.sched_getaffinity(0)), 4)
+LARGE_PART = 1 << 18  # bytes of twins. A smaller part is mostly Python, which threads only slow down.
 
 # What is no mistake in a file that is meant to be included, and in one that wants parameters.
 FINE_IN_FRAGMENTS = (
@@ -78,10 +79,11 @@ class Scenery:
 
     def visuals(self) -> Visuals:
         parts = [part for part in self._parts if part.has_visuals]
-        largest_first = sorted(parts, key=lambda part: -part.size)  # The threads then finish together.
+        large = sorted((part for part in parts if part.size >= LARGE_PART), key=lambda part: -part.size)
         with ThreadPoolExecutor(VISUAL_THREADS, "visuals") as threads:
-            by_part = dict(zip(largest_first, threads.map(self._visuals_of, largest_first), strict=True))
-        expanded = [by_part[part] for part in parts]
+            futures = {part: threads.submit(self._visuals_of, part) for part in large}
+            small = {part: self._visuals_of(part) for part in parts if part not in futures}
+        expanded = [small.get(part) or futures[part].result() for part in parts]
         diagnostics = Diagnostics(diagnostic for each in expanded for diagnostic in each.diagnostics)
         return Visuals([chunk for each in expanded for chunk in each.chunks], self._finished(diagnostics))
 

@@ -62,6 +62,7 @@ cdef class Frames:
     cdef uint64_t hash_tokens(self, uint64_t state, const Token* tokens, Py_ssize_t count) noexcept nogil
     cdef Py_ssize_t tally(self, const void* key, size_t size) except -1 nogil
     cdef int report(self, const char* code, const Token* at, const Token* about) except -1 nogil
+    cdef int report_for_file(self, const char* code, const Token* at) except -1 nogil
     cdef int report_source(self, const Token* at, int32_t source) except -1 nogil
     cdef int count_report(self, ReportKey key, const Token* at, const Token* about) except -1 nogil
     cdef int describe_report(

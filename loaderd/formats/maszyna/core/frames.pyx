@@ -121,6 +121,10 @@ cdef class Frames:
         """`code` must be a literal: its address is part of what makes two reports the same."""
         return self.count_report(ReportKey(code, frame_at(self, at.frame).source, at.line), at, about)
 
+    cdef int report_for_file(self, const char* code, const Token* at) except -1 nogil:
+        """Report what a generated file may have on every line as one entry, at the first."""
+        return self.count_report(ReportKey(code, frame_at(self, at.frame).source, 0), at, at)
+
     cdef int report_source(self, const Token* at, int32_t source) except -1 nogil:
         """Report a file that cannot be read, once however often it is included."""
         return self.count_report(ReportKey(NULL, source, 0), at, at)

@@ -35,7 +35,7 @@ cdef class Includes(Frames):
             self.report("unclosed-set" if drawn else "include-without-path", &self.keyword, &self.keyword)
             return False
         if drawn:
-            self.report("random-include", &self.keyword, &self.keyword)
+            self.report_for_file("random-include", &self.keyword)
             path = self.draw(tokens, count, 0)
             if path < 0:
                 self.report("include-without-path", &self.keyword, &self.keyword)

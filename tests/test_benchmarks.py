@@ -57,7 +57,7 @@ def test_a_template_edit_reaches_every_use(tiny):
     [
         pytest.param(name, marks=[needs_corpus] if name.startswith("real-") else [])
         for name in BENCHMARKS
-        if name not in ("measure", "template", *SHAPES)  # These have tests above.
+        if name not in ("measure", "template", "refusals", *SHAPES)  # These have tests of their own.
         and name != "real-route"  # It has no tiny size.
     ],
 )

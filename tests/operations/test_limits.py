@@ -1,14 +1,14 @@
 """Input past a limit is refused clearly. docs/promises.md lists the limits."""
 
-import os
-import subprocess
-
 import pytest
 
+from benchmarks import refusals
+from benchmarks.harness.settings import Settings
+from benchmarks.refusals import bomb
 from loaderd.formats.maszyna import parts
 from tests.msts.installation import ACT, HEADER, SECTIONS, TDB, VALE, VAN
 from tests.operations.world import sound
-from tests.support import LOADERD, Refused, cell, check, model, serving, write
+from tests.support import Refused, cell, check, model, serving, write
 
 TRACK = (
     "node -1 0 {} track normal 100 1.435 0.25 25 20 0 flat unvis {} 0 0 0 0 0 0 0 0 0 0 0 100 0 0 endtrack\n"
@@ -18,12 +18,6 @@ LEAVES = {
     "track": TRACK.format("none", 0),
     "event": "event e multiple 0 none a b endevent\n",
 }
-
-
-def bomb(suffix, leaf):
-    """Ten files that each include the next ten times."""
-    files = {f"{n}{suffix}": f"include {n + 1}{suffix} end\n" * 10 for n in range(10)}
-    return {"a.scn": f"include 0{suffix} end\n", **files, f"10{suffix}": leaf}
 
 
 def chain(length):
@@ -159,32 +153,7 @@ def test_a_route_may_not_include_over_a_million_entries(world):
     assert (error["code"], "1,000,000 entries" in error["message"]) == ("limit", True)
 
 
-def truck(nodes, rows=""):
-    return {"a.truck": "title\nnodes\n" + "".join(f"{n}, {n}, 0, 0\n" for n in range(nodes)) + rows}
-
-
-FAR_PAST_A_LIMIT = {
-    "models": (lambda: bomb(".inc", LEAVES["visual"]), "limit of 1 GiB"),
-    "events": (lambda: bomb(".scm", LEAVES["event"]), "limit of 1 GiB"),
-    "nodes": (lambda: truck(200_000), "100,000 nodes"),
-    "wheels": (
-        lambda: truck(3, "wheels\n" + "1, 1, 500, 0, 1, 9999, 1, 1, 2, 1, 1, 1, a b\n" * 100_000),
-        "200,000 beams",
-    ),
-    "forset": (
-        lambda: truck(10_000, "flexbodies\n0 1 2 0 0 0 0 0 0 a\n" + f"forset {'0-9999,' * 2000}0\n" * 50),
-        "forset lines",
-    ),
-}
-
-
-@pytest.mark.parametrize("case", FAR_PAST_A_LIMIT)
-def test_a_refusal_takes_at_most_5_s_and_1_gib(world, case):
-    """Processor time, since other tests share the machine."""
-    files, words = FAR_PAST_A_LIMIT[case]
-    with subprocess.Popen([*LOADERD, "dump", world.write(files())], stderr=subprocess.PIPE) as process:
-        assert words in process.stderr.read().decode()
-        _, status, usage = os.wait4(process.pid, 0)
-    assert os.waitstatus_to_exitcode(status) == 1
-    assert usage.ru_utime + usage.ru_stime < 5
-    assert usage.ru_maxrss < 1 << 20
+@pytest.mark.parametrize("case", refusals.CASES)
+def test_a_refusal_names_its_limit_and_stays_within_1_gib(case):
+    _, memory = refusals.refusal(Settings().loaderd, case)
+    assert memory <= refusals.MAX_MIB

@@ -4,6 +4,7 @@ from loaderd.scene.errors import LoadError
 
 MAX_FILE_BYTES = 8 << 20
 MAX_LINES = 250_000
+MAX_WORDS = 750_000
 MAX_LINE_LENGTH = 20_000
 MAX_NAME_LENGTH = 400  # of the names that every later record repeats
 MAX_MODULES = 256

@@ -1,11 +1,13 @@
 """A truckfile's bytes as lines, and back."""
 
 import re
+from itertools import islice
 
 from msgspec import Struct
 
 from loaderd.formats.truck import keywords
-from loaderd.formats.truck.limits import MAX_FILE_BYTES, MAX_LINE_LENGTH, MAX_LINES, enforce
+from loaderd.formats.truck.limits import MAX_FILE_BYTES, MAX_LINE_LENGTH, MAX_LINES, MAX_WORDS, enforce
+from loaderd.formats.truck.syntax.line import WORD
 from loaderd.scene.errors import LoadError
 
 _LINE = re.compile(r"[^\r\n]*(?:\r{0,2}\n|\r)|[^\r\n]+")
@@ -58,6 +60,9 @@ def scan_lines(lines: list[str], encoding: Encoding) -> Source:
     enforce(len(lines), MAX_LINES, "lines")
     if longest := max(lines, key=len, default=""):
         enforce(len(longest), MAX_LINE_LENGTH, "characters in a line", lines.index(longest) + 1)
+    if sum(map(len, lines)) > MAX_WORDS:
+        words = islice(WORD.finditer("".join(lines)), MAX_WORDS + 1)
+        enforce(sum(1 for _ in words), MAX_WORDS, "words")
     return Source(lines, [keywords.keyword_of(line) for line in lines], encoding)
 
 

@@ -86,10 +86,9 @@ class Finder:
                     yield found
 
     def _folders_spelled(self, path: str) -> list[str]:
+        """Give each real folder once, or links `a` and `A` to one would double the work at every step."""
         if path not in self._spelled_folders:
-            folders: dict[
-                str, str
-            ] = {}  # Links `a` and `A` to one folder would double the work at every step.
+            folders: dict[str, str] = {}
             for folder in self._spellings(path) if self.roots.hold(self._resolve(path)) else ():
                 folders.setdefault(self._resolve(folder), folder)
             self._spelled_folders[path] = list(folders.values())

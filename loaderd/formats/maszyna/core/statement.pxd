@@ -23,12 +23,13 @@ cdef class Statement:
     cdef const Token* take(self) except NULL
     cdef Vector take_vector(self) except *
     cdef tuple checked(self, Vector position)
-    cdef double faulty_number(self, const Token* token) except? -1 nogil
+    cdef double faulty_number(self, const Token* token) except 1e300 nogil
     cdef const Token* subject(self) noexcept nogil
     cdef int report_missing_field(self) except -1 nogil
 
 
-cdef inline double number_at(Statement self, Py_ssize_t index) except? -1 nogil:
+# An error value that is also a result, such as -1, would take the GIL each time that a file has it.
+cdef inline double number_at(Statement self, Py_ssize_t index) except 1e300 nogil:
     cdef const Token* token = self.tokens + index
     if token.flags & NUMBER and fabs(token.value) < 1e38:
         return token.value

@@ -163,7 +163,7 @@ cdef class Statement:
             self.stream.report("outside-region", self.tokens, self.tokens)
         return position.x, position.y, position.z
 
-    cdef double faulty_number(self, const Token* token) except? -1 nogil:
+    cdef double faulty_number(self, const Token* token) except 1e300 nogil:
         if token.keyword == K_NONE:
             return 0
         if not fabs(token.value) < 1e38:

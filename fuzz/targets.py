@@ -93,7 +93,7 @@ def twin(data):
         return
     with tempfile.TemporaryDirectory() as folder:
         slot, real = real_twin(Path(folder).resolve())
-        slot.places[0].write_bytes(data)
+        Path(slot.places[0]).write_bytes(data)
         try:
             payload = read_twin(slot, identify(slot.source))
         except Stale:
@@ -101,7 +101,7 @@ def twin(data):
         else:
             assert payload == real[HEADER.size :], "a damaged twin is accepted"
         assert bake(slot, keep=True).payload == real[HEADER.size :]
-        assert slot.places[0].read_bytes() == real, "a damaged twin is not replaced"
+        assert Path(slot.places[0]).read_bytes() == real, "a damaged twin is not replaced"
 
 
 def real_twin(folder):
@@ -110,7 +110,7 @@ def real_twin(folder):
     source.write_bytes(CONTAINED_SOURCE)
     slot = Store(folder / "cache").slot(source, codec_of(source))
     bake(slot, keep=False)
-    return slot, slot.places[0].read_bytes()
+    return slot, Path(slot.places[0]).read_bytes()
 
 
 def frames(data):

@@ -2,7 +2,7 @@
 
 import os
 import time
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from concurrent.futures import Future
 from contextlib import suppress
 from functools import partial
@@ -60,7 +60,7 @@ class Baker:
     def notice(self, paths: Iterable[str]) -> None:
         """Look at the paths of some events. A folder that is moved in has one event for all that it holds."""
         for path in paths:
-            if not self._is_plain(path):
+            if self._is_own_write(path) or not self._is_plain(path):
                 continue
             if os.path.isdir(path):
                 for name in files_under(Path(path)):
@@ -78,6 +78,11 @@ class Baker:
                     ):
                         self._tidy(twin)
 
+    def _is_own_write(self, path: str) -> bool:
+        """A large bake has as many events as files, so this test is quick."""
+        seen = self._seen.get(path[:-1]) if path.endswith("b") else None
+        return seen is not None and seen.twins in (None, _twins_in([path]))
+
     def _is_plain(self, path: str) -> bool:
         """The watcher follows links to folders, but what lies behind one counts only by its own name."""
         return os.path.realpath(path) == path and self._workspace.roots.hold(path)
@@ -90,7 +95,7 @@ class Baker:
         slot, status = source
         seen, stamp = self._seen.get(name), stamp_of(status)
         changed = seen is None or seen.source != stamp
-        if seen and not changed and seen.twins in (None, _twins_of(slot)):
+        if seen and not changed and seen.twins in (None, _twins_in(slot.places)):
             return None
         scheduler = self._workspace.scheduler
         while scheduler.queued > MAX_QUEUED and priority == Priority.BACKGROUND and not self.stopped:
@@ -103,7 +108,7 @@ class Baker:
 
     def _baked(self, slot: Slot, stamp: bytes, job: Future[Outcome]) -> None:
         if self._seen.get(name := str(slot.source)) == Seen(stamp):
-            self._seen[name] = Seen(stamp, _twins_of(slot))
+            self._seen[name] = Seen(stamp, _twins_in(slot.places))
 
     def _tidy(self, name: str) -> None:
         is_cached = name.endswith(UNUSUAL_SUFFIX) and name.startswith(f"{self._store.folder}/")
@@ -128,8 +133,8 @@ def _is_gone(source: str) -> bool:
     return False
 
 
-def _twins_of(slot: Slot) -> object:
-    for place in reversed(slot.places):
+def _twins_in(places: Sequence[str]) -> object:
+    for place in reversed(places):
         with suppress(OSError):
             status = os.lstat(place)
             return status.st_ino, status.st_size, status.st_mtime_ns

@@ -35,14 +35,17 @@ class Hints:
         finally:
             self._bells.remove(bell)
 
+    async def quiet(self, seconds: float) -> None:
+        """Wait until there has been no hint for so long, but no longer than a burst may take."""
+        deadline = time.monotonic() + LONGEST_BURST
+        while (remaining := min(self._latest + seconds, deadline) - time.monotonic()) > 0:
+            await asyncio.sleep(remaining)
+
     async def wait(self, bell: asyncio.Event, timeout: float | None) -> None:
         """Wait for a hint or the timeout. If the hint is one of a burst, wait for that to end too."""
         with suppress(TimeoutError):
             async with asyncio.timeout(timeout):
                 await bell.wait()
-        deadline = time.monotonic() + LONGEST_BURST
-        while len(self._run) >= BURST_FILES:
-            if (remaining := min(self._latest + BURST_QUIET, deadline) - time.monotonic()) <= 0:
-                break
-            await asyncio.sleep(remaining)
+        if len(self._run) >= BURST_FILES:
+            await self.quiet(BURST_QUIET)
         bell.clear()

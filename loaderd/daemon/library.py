@@ -20,7 +20,7 @@ T = TypeVar("T")
 
 LINKING_THREADS = 8
 RECENT_LOADS = 10
-RELINK_DELAY = 0.3  # seconds after a hint, so that followers go first and a save can finish
+RELINK_DELAY = 0.3  # seconds after the last hint, so that followers go first and a save can finish
 
 
 class Library:
@@ -68,7 +68,7 @@ class Library:
         with self.hints.bell() as bell:
             while True:
                 await self.hints.wait(bell, None)
-                await asyncio.sleep(RELINK_DELAY)
+                await self.hints.quiet(RELINK_DELAY)
                 await self.hints.wait(bell, 0)
                 for request in [scene.request for scene in self.loader.kept()]:
                     await self._relink(request)

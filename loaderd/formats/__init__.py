@@ -25,7 +25,7 @@ class Format:
         return cast("Linker", import_module(f"{__name__}.{self.package}.link"))
 
     def codec_for(self, path: Path) -> Codec[Any] | None:
-        return cast(Codec[Any] | None, import_module(f"{__name__}.{self.package}.twin").codec_for(path))
+        return cast("Codec[Any] | None", import_module(f"{__name__}.{self.package}.twin").codec_for(path))
 
 
 _TRUCKS = (".truck", ".car", ".load", ".trailer", ".airplane", ".boat", ".train", ".fixed", ".machine")

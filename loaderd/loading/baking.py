@@ -73,7 +73,7 @@ def submit_all(
 def is_own_twin(name: str) -> bool:
     """A file of such a name may also be the game's own twin, or anything else."""
     if name.endswith(("b", UNUSUAL_SUFFIX)):
-        with suppress(OSError), open_regular(Path(name)) as file:
+        with suppress(OSError), open_regular(name) as file:
             return is_own(file.read(HEADER.size))
     return False
 

@@ -119,6 +119,7 @@ class Fetcher:
         if damaged:
             self._submit(Task(slot, keep=True, reason=DAMAGED), identity.status.st_size)
         elif slot not in self._compiles:
+            self._workspace.scheduler.wait_for(slot)
             with suppress(Stale):
                 return Outcome(slot.source, identity=identity, payload=read_twin(slot, identity))
             self._submit(Task(slot, keep=True), identity.status.st_size)

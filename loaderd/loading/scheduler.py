@@ -53,7 +53,7 @@ class Scheduler:
         self._on_done = on_done
         self._changed = threading.Condition()
         self._queued: dict[Slot, Job] = {}
-        self._running: set[Slot] = set()
+        self._running: dict[Slot, Job] = {}
         self._heap: list[tuple[Priority, int, Job]] = []
         self._arrivals = itertools.count()
         self._closed = False
@@ -91,6 +91,11 @@ class Scheduler:
                     job.priority = priority
                     self._push(job)
             return job.future
+
+    def wait_for(self, slot: Slot) -> None:
+        """Wait while a worker has this file. Whether that leaves its twin fresh is for the caller to see."""
+        if job := self._running.get(slot):
+            job.future.result()
 
     def close(self) -> None:
         with self._changed:
@@ -141,13 +146,13 @@ class Scheduler:
             heapq.heappop(self._heap)
             slot = job.task.slot
             if self._queued.get(slot) is job and slot not in self._running:
-                self._running.add(slot)
-                batch.append(self._queued.pop(slot))
+                self._running[slot] = self._queued.pop(slot)
+                batch.append(job)
                 size += job.size
         return batch
 
     def _finish(self, slot: Slot, outcome: Outcome) -> None:
-        self._running.remove(slot)
+        del self._running[slot]
         if waiting := self._queued.get(slot):
             self._push(waiting)
         if outcome.failure:

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable
+from functools import cache
 
 import msgspec
 from xxhash import xxh3_64_hexdigest
@@ -22,7 +23,12 @@ class Record(msgspec.Struct, tag_field="kind", tag=str.lower, kw_only=True, gc=F
 
     @property
     def kind(self) -> str:
-        return str(self.__struct_config__.tag)
+        return _kind_of(type(self))
+
+
+@cache
+def _kind_of(record_type: type[Record]) -> str:
+    return str(record_type.__struct_config__.tag)
 
 
 def content_id(record: Record) -> str:

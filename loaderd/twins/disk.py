@@ -37,7 +37,7 @@ class Source(NamedTuple):
 
 
 @contextmanager
-def folder_of(path: Path) -> Iterator[int]:
+def folder_of(path: Path | str) -> Iterator[int]:
     name = os.path.dirname(path)
     folder = os.open(name, os.O_PATH | os.O_DIRECTORY)
     try:
@@ -53,12 +53,13 @@ def _is_spelling(name: str, actual: str) -> bool:
     return name.casefold() == actual.casefold() and os.path.realpath(name) == name
 
 
-def open_regular(path: Path) -> FileIO:
+def open_regular(path: Path | str) -> FileIO:
     """Open a file for reading. A pipe or a device is refused without being opened."""
+    name = os.path.basename(path)
     with folder_of(path) as folder:
-        if not stat.S_ISREG(os.lstat(path.name, dir_fd=folder).st_mode):
+        if not stat.S_ISREG(os.lstat(name, dir_fd=folder).st_mode):
             raise OSError(errno.EINVAL, "not a regular file")
-        return FileIO(os.open(path.name, os.O_RDONLY | os.O_NONBLOCK | os.O_NOFOLLOW, dir_fd=folder))
+        return FileIO(os.open(name, os.O_RDONLY | os.O_NONBLOCK | os.O_NOFOLLOW, dir_fd=folder))
 
 
 def blocks(file: FileIO) -> Iterator[bytes]:
@@ -76,7 +77,7 @@ def take_owner(file: int | Path, like: os.stat_result) -> None:
         os.chown(file, like.st_uid if os.geteuid() == 0 else -1, like.st_gid)
 
 
-def write_atomically(path: Path, pieces: Sequence[bytes], like: Source) -> None:
+def write_atomically(path: str, pieces: Sequence[bytes], like: Source) -> None:
     """Replace a file all at once, with one that nobody can read who cannot read `like`."""
     draft = draft_name()
     with folder_of(path) as folder:
@@ -85,7 +86,7 @@ def write_atomically(path: Path, pieces: Sequence[bytes], like: Source) -> None:
             with open(descriptor, "wb") as file:
                 file.writelines(pieces)
                 _share_like(descriptor, like)
-            os.replace(draft, path.name, src_dir_fd=folder, dst_dir_fd=folder)
+            os.replace(draft, os.path.basename(path), src_dir_fd=folder, dst_dir_fd=folder)
         except BaseException:
             with suppress(OSError):
                 os.unlink(draft, dir_fd=folder)

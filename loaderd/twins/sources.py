@@ -63,7 +63,7 @@ def learn(path: Path, identity: Identity) -> Identity:
     return identity
 
 
-def identify(path: Path, twins: Sequence[Path] = ()) -> Identity:
+def identify(path: Path, twins: Sequence[str] = ()) -> Identity:
     """Return a source's identity, without reading it if its twin or this process remembers it."""
     with _opened(path) as (file, status, stamp):
         if stamp is None:
@@ -72,14 +72,14 @@ def identify(path: Path, twins: Sequence[Path] = ()) -> Identity:
     return learn(path, Identity(digest, status, stamp))
 
 
-def remember(twin: Path, identity: Identity) -> None:
+def remember(twin: str, identity: Identity) -> None:
     """Keep the shortcut in an extended attribute of the twin, where the file system has those."""
     if identity.stamp and _stamped_digest([twin], identity.stamp) != identity.digest:
         with suppress(OSError):
             os.setxattr(twin, STAMP_ATTRIBUTE, identity.stamp + identity.digest, follow_symlinks=False)
 
 
-def _stamped_digest(twins: Sequence[Path], stamp: bytes) -> bytes | None:
+def _stamped_digest(twins: Sequence[str], stamp: bytes) -> bytes | None:
     for twin in twins:
         with suppress(OSError):
             attribute = os.getxattr(twin, STAMP_ATTRIBUTE, follow_symlinks=False)

@@ -28,7 +28,7 @@ class Slot:
 
     source: Path
     codec: Codec[Any]
-    places: tuple[Path, ...]
+    places: tuple[str, ...]  # as text, since a `Path` is slow to make and to send to a worker
 
 
 @dataclass(frozen=True)
@@ -38,7 +38,7 @@ class Outcome:
     source: Path
     reason: str | None = None  # why it was compiled, or None if it was fresh
     seconds: float = 0.0
-    identity: Identity | None = None  # of the source, as it was read
+    identity: Identity | None = None  # of the source that gave the payload
     payload: bytes | None = None
     error: LoadError | None = None  # why there is no payload
     unstored: str | None = None  # why the twin is not on disk
@@ -65,9 +65,9 @@ class Store:
         if not self._enabled or source.name.startswith(codec.scratch_prefixes):
             return Slot(source, codec, ())
         if not usual_name:
-            return Slot(source, codec, (Path(f"{self.mirror_of(source)}{UNUSUAL_SUFFIX}"),))
-        cached = Path(f"{self.mirror_of(source)}b")
-        return Slot(source, codec, (Path(f"{source}b"), cached) if self._beside else (cached,))
+            return Slot(source, codec, (f"{self.mirror_of(source)}{UNUSUAL_SUFFIX}",))
+        cached = f"{self.mirror_of(source)}b"
+        return Slot(source, codec, (f"{source}b", cached) if self._beside else (cached,))
 
     def mirror_of(self, path: Path | str) -> str:
         """The cache folder repeats the whole path of each source."""
@@ -108,7 +108,9 @@ def bake(slot: Slot, *, keep: bool, reason: str | None = None) -> Outcome:
         slot, identity, [header_for(slot.codec, len(data), identity.digest, payload), payload]
     )
     seconds = time.perf_counter() - since
-    return Outcome(slot.source, reason, seconds, identity, payload if keep else None, None, unstored)
+    if keep:
+        return Outcome(slot.source, reason, seconds, identity, payload, unstored=unstored)
+    return Outcome(slot.source, reason, seconds, unstored=unstored)
 
 
 def _fresh_outcome(slot: Slot, keep: bool) -> Outcome:
@@ -122,7 +124,7 @@ def _fresh_outcome(slot: Slot, keep: bool) -> Outcome:
             hash.update(block)
         if hash.intdigest() != checksum:
             raise Stale(DAMAGED)
-    return Outcome(slot.source, identity=identity)
+    return Outcome(slot.source)
 
 
 def _refuse_unhashed(slot: Slot) -> None:
@@ -131,7 +133,7 @@ def _refuse_unhashed(slot: Slot) -> None:
         checksum_in(file.read(HEADER.size), slot.codec, slot.source.lstat().st_size, None)
 
 
-def _existing_place(slot: Slot) -> Path:
+def _existing_place(slot: Slot) -> str:
     """A twin in the cache folder hides one beside the source: that one could not be replaced."""
     for place in reversed(slot.places):
         if os.path.lexists(place):
@@ -169,12 +171,12 @@ def _write_twin(slot: Slot, identity: Identity, pieces: list[bytes]) -> str | No
     for place in slot.places:
         try:
             if place == slot.places[-1]:
-                _make_private_folder(place.parent)
-            elif not place.parent.stat().st_mode & 0o222:
+                _make_private_folder(Path(place).parent)
+            elif not os.stat(os.path.dirname(place)).st_mode & 0o222:
                 continue  # The folder is meant to be read-only, although root could write to it.
             write_atomically(place, pieces, Source(slot.source, identity.status))
             if place != slot.places[-1] and os.path.lexists(slot.places[-1]):
-                slot.places[-1].unlink(missing_ok=True)
+                Path(slot.places[-1]).unlink(missing_ok=True)
         except OSError as error:
             causes.append(f"cannot write {shown(place)}: {error.strerror}")
         else:

@@ -258,6 +258,27 @@ def test_an_event_is_at_its_target_and_a_train_on_its_track(found, text, code, p
     assert found(f"{PRELUDE}\n{text}", VAN) == [near({"code": code, "position": position})]
 
 
+@pytest.mark.parametrize(
+    ("node", "code", "position"),
+    [
+        ("model 1 2 3 0 a.t3d none lihgts endmodel", "unknown-option", [101, 2, 3]),
+        ("triangles a " + " end ".join(["1 2 3 0 1 0 0 0"] * 3) + " endtri", "flat-triangle", [101, 2, 3]),
+        ("lines 0 0 0 1 1 2 3 4 5 6 7 8 9 endline", "spare-vertices", [101, 2, 3]),
+        ("model 1e12 2 3 0 a.t3d none endmodel", "far-away", None),
+        ("model 1 2 endmodel", "missing-field", None),
+    ],
+)
+def test_a_faulty_visual_node_has_its_own_position(found, node, code, position):
+    text = f"{model()}origin 100 0 0 node -1 0 none {node} endorigin"
+    assert found(text) == [near({"code": code, "position": position})]
+
+
+def test_a_faulty_truck_row_is_at_its_first_node(tmp_path):
+    truck = tmp_path / "a.truck"
+    truck.write_text("title\nnodes\n0, 0, 0, 0\n1, 1, 2, 3\nbeams\n1, 7\nend\n")
+    assert [each["position"] for each in check(truck) if each["line"] == 6] == [[1, 2, 3]]
+
+
 @pytest.mark.parametrize(("name", "parameters"), [("a.scm", ""), ("a.inc", "1")])
 def test_a_mix_of_encodings_is_named_with_its_line_cold_and_warm(found, name, parameters):
     mixed = cell("a", "Łódź").encode("cp1250") + cell("b", "żółw").encode()

@@ -77,7 +77,7 @@ def test_the_common_codes():
 
 
 def test_each_problem_of_the_native_core_has_its_words():
-    lines = re.findall(r"\breport\(.*", "".join(source("formats/maszyna/core", "*.p[xy][dx]")))
+    lines = re.findall(r"\breport(?:_for_file)?\(.*", "".join(source("formats/maszyna/core", "*.p[xy][dx]")))
     assert set(re.findall(r'"([a-z-]+)"', "".join(lines))) == PROBLEMS.keys()
 
 

@@ -92,13 +92,13 @@ class Stream:
     async def _update(self, change: Change) -> None:
         id, difference, generation = self._load.id, change.difference, max(self.scenes) + 1
         self.scenes[generation] = change.scene
-        self.scenes.pop(generation - KEPT_GENERATIONS, None)
         head = {"type": "update", "generation": generation, "files": change.files, "seconds": change.seconds}
         await self._channel.send_bodies(head, id, change.removal_bodies)
         await self._channel.send_bodies({"type": "infrastructure"}, id, change.record_bodies)
         await self._send_chunks(difference.chunks, change.scene)
         await self._send_diagnostics(change.scene.diagnostics(visual=self._visual))
         await self._channel.send("complete", id, generation=generation)
+        self.scenes.pop(generation - KEPT_GENERATIONS, None)  # Freeing it takes a while, so it comes last.
         log.info("updated", file=change.scene.request.entry, changed=change.files, seconds=change.seconds)
 
     async def _send_chunks(self, chunks: Iterable[Chunk], scene: Scene) -> None:

@@ -40,7 +40,7 @@ def test_equal_includes_draw_on_their_own_and_both_passes_agree(read):
     counts = Counter(each["text"] for each in scene.all("memcell"))
     assert counts == Counter(each["mesh"] for each in scene.nodes)
     assert counts == pytest.approx({"a": 1000, "b": 500, "c": 500}, abs=80)
-    assert set(scene.codes) == {"random-include"}
+    assert scene.codes == ["random-include"]
 
 
 def test_one_site_draws_each_entry_equally_often_over_seeds(tmp_path):

@@ -1,19 +1,23 @@
 """Links a truckfile's twin into a scene."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from copy import copy
 from functools import cached_property
 from pathlib import Path
 
+from msgspec import structs
+
 from loaderd.formats.interface import Files, Infrastructure, Request, Visuals
 from loaderd.formats.truck import checks
 from loaderd.formats.truck.infrastructure import packed_records
+from loaderd.formats.truck.numbering import points_of, targets_of
 from loaderd.formats.truck.reader import read
+from loaderd.formats.truck.rows import Point
 from loaderd.formats.truck.selection import Selection, module_named
 from loaderd.formats.truck.spawn import Vehicle
 from loaderd.formats.truck.twin import CODEC
 from loaderd.formats.truck.visuals import Item, chunks_of, dump_lines, items_of
-from loaderd.scene.diagnostics import Diagnostics, Place, did_you_mean, quoted
+from loaderd.scene.diagnostics import Diagnostic, Diagnostics, Place, did_you_mean, quoted
 from loaderd.scene.errors import LoadError, shown
 from loaderd.scene.records import ORIGIN
 
@@ -59,7 +63,7 @@ class LinkedTruck:
             _check_assets(files, request.entry.parent, selection)
         cameras = (node.position for node in vehicle.nodes if node.section == "cinecam")
         in_order = sorted(diagnostics, key=lambda diagnostic: diagnostic.line)
-        self.infrastructure = Infrastructure(records, next(cameras, ORIGIN), in_order)
+        self.infrastructure = Infrastructure(records, next(cameras, ORIGIN), self._placed(in_order))
 
     @cached_property
     def _items(self) -> tuple[list[Item], Diagnostics]:
@@ -71,8 +75,21 @@ class LinkedTruck:
     def _chunks(self) -> tuple[Visuals, dict[str, list[int]]]:
         items, diagnostics = self._items
         made = list(chunks_of(items))
-        visuals = Visuals([chunk for chunk, _ in made], list(diagnostics))
+        visuals = Visuals([chunk for chunk, _ in made], self._placed(diagnostics))
         return visuals, {chunk.key: lines for chunk, lines in made}
+
+    def _placed(self, diagnostics: Iterable[Diagnostic]) -> list[Diagnostic]:
+        """A diagnostic is at the first node that its row makes or names."""
+        diagnostics, indexes = list(diagnostics), self._selection.indexes
+        lines = {each.line for each in diagnostics}
+        positions = {
+            row.line: self._vehicle.nodes[indexes[point]].position
+            for row in self._selection.rows
+            if row.line in lines
+            for point in reversed([*points_of(row), *targets_of(row)])
+            if isinstance(point, Point) and point in indexes
+        }
+        return [structs.replace(each, position=positions.get(each.line)) for each in diagnostics]
 
     def visuals(self) -> Visuals:
         return self._chunks[0]

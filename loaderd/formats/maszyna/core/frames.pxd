@@ -51,6 +51,8 @@ cdef class Frames:
     cdef dict reports
     cdef Py_ssize_t report_count
     cdef bint muted
+    cdef bint has_point
+    cdef double x, y, z  # where the statement is in the world, for its reports
 
     cdef int enter(self, const Frame* frame) except -1 nogil
     cdef void settle(self) noexcept nogil
@@ -69,6 +71,10 @@ cdef class Frames:
         self, Py_ssize_t tally, ReportKey key, const Token* at, const Token* about
     ) except -1 with gil
     cdef object place_of(self, int32_t frame, uint32_t line)
+
+
+cdef inline void stand_at(Frames self, double x, double y, double z) noexcept nogil:
+    self.has_point, self.x, self.y, self.z = True, x, y, z
 
 
 cdef inline Frame* frame_at(Frames self, int32_t index) noexcept nogil:

@@ -11,8 +11,9 @@ from libc.string cimport memset
 from loaderd.formats.maszyna.core.tokens cimport SHORT_SIZE, spell, text_of, tokens_in
 from loaderd.scene.buffers cimport *
 
-from loaderd.scene.diagnostics import MAX_DIAGNOSTICS, Place, Site
+from loaderd.scene.diagnostics import MAX_DIAGNOSTICS, Place, Site, Spot
 from loaderd.scene.errors import LoadError
+from loaderd.scene.records import MAX_COORDINATE
 
 MAX_EXPANSION = 1 << 30
 cdef size_t TEXT_CAPACITY = 64 << 20
@@ -59,6 +60,7 @@ cdef class Frames:
         self.arguments.size = frame.tokens_end * sizeof(Token)
         self.text_size = frame.text_end
         self.undo.size = 0
+        self.has_point = False
 
     cdef void rewind(self, Cursor start) noexcept nogil:
         cdef size_t index
@@ -142,6 +144,9 @@ cdef class Frames:
         self, Py_ssize_t tally, ReportKey key, const Token* at, const Token* about
     ) except -1 with gil:
         place = self.place_of(at.frame, at.line)
+        point = self.x, self.y, self.z
+        if self.has_point and all([abs(each) < MAX_COORDINATE for each in point]):
+            place = Spot(place.file, place.line, place.included_from, point)
         if key.code:
             self.reports[tally] = key.code.decode(), place, text_of(about, False)
         else:

@@ -5,6 +5,7 @@ Each reader leaves the node in its layer, and returns whether it can be used.
 
 from libc.string cimport memchr
 
+from loaderd.formats.maszyna.core.frames cimport stand_at
 from loaderd.formats.maszyna.core.layer cimport Row
 from loaderd.formats.maszyna.core.statement cimport FARTHEST, REGION, is_within, number_at, vector_at
 from loaderd.formats.maszyna.core.syntax cimport NODE_HEADER
@@ -32,6 +33,7 @@ cdef int read_triangles(Statement statement, Layer layer) except -1 nogil:
     while at < end:
         if number == 0 or (type == K_TRIANGLES and number % 3 == 0):
             read_vertex(statement, at, &first)
+            stand_at(statement.stream, first.row.position.x, first.row.position.y, first.row.position.z)
         elif number == 1 or (type == K_TRIANGLES and number % 3 == 1):
             read_vertex(statement, at, &second)
         else:
@@ -70,6 +72,7 @@ cdef int read_lines(Statement statement, Layer layer) except -1 nogil:
         point = offset(statement.transforms, rotated(statement.transforms, point))
         if number == 0:
             first = point
+            stand_at(statement.stream, point.x, point.y, point.z)
         elif type != K_LINES or number % 2:
             add_segment(layer, previous, point)
         previous = point

@@ -164,6 +164,23 @@ def test_renaming():
     assert saved(truck) == "sectionconfig 0 c\nsection -1 c b\nbeams\n;grp:boom\n0, 1\nend_section\n"
 
 
+def test_after_a_save_the_modules_are_those_of_the_file(tmp_path):
+    truck = frame("sectionconfig 0 a\nsectionconfig 0 b\nsectionconfig 0 c\n")
+    renamed, removed, _ = truck.rows(rows.SectionConfig)
+    kept, renamed.name = truck.modules["c"], "z"
+    truck.remove(removed)
+    truck.save(tmp_path / "a.truck")
+    assert list(truck.modules) == ["z", "c"]
+    assert truck.modules["c"] is kept
+
+
+def test_a_wheel_that_an_edit_leaves_without_rays_is_not_spawned():
+    truck = frame(WHEELS)
+    truck.rows(rows.Wheel)[0].rays = 0
+    vehicle = truck.spawn()
+    assert (len(vehicle.nodes), [each.code for each in vehicle.diagnostics]) == (4, ["truck-rejected-row"])
+
+
 def test_a_line_that_the_game_ignored_stays_ignored():
     truck = frame("nodes2\na, 1, 1, 1\na, 2, 2, 2\n")
     truck.remove(*truck.rows(rows.NamedNode))
@@ -202,6 +219,9 @@ def test_a_truck_can_be_built_from_nothing():
         (rows.Wheel, "rays", 10**9, "500 rays"),
         (rows.Command, "start_delay", 1, "description needs a value"),
         (rows.Description, "text", "engine", "would not read"),
+        (rows.Description, "text", "", "would not read"),
+        (rows.Help, "material", " ", "would not read"),
+        (rows.Beam, "groups", "arm", "must be a tuple"),
     ],
 )
 def test_what_cannot_be_written_is_refused_and_the_file_stays(kind, field, value, words, tmp_path):
@@ -227,6 +247,7 @@ def test_rows_of_another_truck_and_impossible_places_are_refused():
         lambda: truck.remove_module(truck.root),
         lambda: truck.set_flag("rolon"),
         lambda: setattr(truck, "title", "; nothing"),
+        lambda: setattr(truck, "title", "Ended\n"),
     ):
         with pytest.raises(EditError):
             edit()

@@ -82,6 +82,25 @@ def test_ignored_lines_are_kept_as_comments():
     assert text.endswith("beams\n; 7\n0, 1\n; hidden\n\nend\n")
 
 
+@pytest.mark.parametrize(
+    ("line", "formatted", "renamed"),
+    [
+        ("section 0 a ;note", ";note\nsection 0 a", "section 0 z ;note"),
+        ("section 0 a\t;note", ";note\nsection 0 a", "section 0 z ;note"),
+        ("section 0,a,;note", ";note\nsection 0 a", "section 0 z ;note"),
+        ("section 0 a // one; two", "// one; two\nsection 0 a", "section 0 z // one; two"),
+        ("section 0 a;b", "section 0 a;b", "section 0 z"),
+        ("section 0 ;a", "section 0 ;a", "section 0 z"),
+    ],
+)
+def test_a_comment_on_a_section_line_is_kept_and_a_name_is_no_comment(line, formatted, renamed):
+    truck = frame(f"{line}\nend_section\n")
+    assert truck.formatted().decode().endswith(f"\n\n{formatted}\nend_section\n\nend\n")
+    (module,) = truck.modules.values()
+    truck.rename_module(module, "z")
+    assert saved(truck) == f"{renamed}\nend_section\n"
+
+
 def check_format(data):
     truck = Truck.from_bytes(data)
     formatted = truck.formatted()

@@ -11,6 +11,7 @@ from loaderd.formats.truck import keywords, rows
 from loaderd.formats.truck.directives import DEFORM_FLOOR
 from loaderd.formats.truck.keywords import COMMENT, DATA, GROUP, TITLE
 from loaderd.formats.truck.layout import SECTION_KINDS, WRITTEN_ORDER, WRITTEN_RANK, Layout, Line
+from loaderd.formats.truck.reader import section_comment
 from loaderd.formats.truck.rows import Module, Row
 from loaderd.formats.truck.syntax.line import WORD, syntax_of
 from loaderd.formats.truck.writer import Written, directive_in, line_ending, write
@@ -89,7 +90,8 @@ class _Sorter:
             self.end_section()
             self._enter(line.modules, WORD.findall(text)[1])
             self.section = self.block.head
-            self.section.above += self.take() + ([text[text.index(" ;") + 1 :]] if " ;" in text else [])
+            self.pending.append(section_comment(text))
+            self.section.above += self.take()
         elif keyword in keywords.ENDS:
             self.section.below += self.take()
             if keyword == "end_section":

@@ -67,7 +67,7 @@ class Truck:
 
     @title.setter
     def title(self, title: str) -> None:
-        if len(title.splitlines()) != 1 or keywords.keyword_of(title) in (keywords.COMMENT, keywords.GROUP):
+        if title.splitlines() != [title] or keywords.keyword_of(title) in (keywords.COMMENT, keywords.GROUP):
             raise EditError(f"a title is one line that is no comment, unlike {quoted(title)}")
         lines, index = self._layout.lines, self._layout.title_index()
         if index is None:
@@ -338,7 +338,8 @@ class Truck:
 
     def _adopt(self, written: Written) -> None:
         """Make the lines those of the saved file, while rows and modules stay the same objects."""
-        modules = {module.name: module for module in self._layout.modules}
+        modules = {module.name: module for module in (*written.reread.modules, *self._layout.modules)}
+        self._layout.modules = [modules[module.name] for module in written.reread.modules]
         lines: list[Line | Row] = []
         for old, new in zip(written.items, written.reread.lines, strict=True):
             new.modules = tuple(modules[module.name] for module in new.modules)

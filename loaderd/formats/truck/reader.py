@@ -1,6 +1,7 @@
 """Reads lines into rows, in the game's one pass, and then resolves their references."""
 
 import re
+from itertools import islice
 
 from loaderd.formats.truck import keywords, limits, rows
 from loaderd.formats.truck.directives import DIRECTIVES, Defaults
@@ -31,9 +32,17 @@ def read(source: Source, file: str, diagnostics: Diagnostics) -> Layout:
 
 
 def module_names(section_line: str) -> list[str]:
-    names = WORD.findall(section_line)[2:]
-    comment = next((at for at, name in enumerate(names) if at and name.startswith((";", "/"))), None)
-    return list(dict.fromkeys(names[:comment]))
+    return list(dict.fromkeys(WORD.findall(section_line[: _comment_at(section_line)])[2:]))
+
+
+def section_comment(section_line: str) -> str:
+    return section_line[_comment_at(section_line) :].rstrip()
+
+
+def _comment_at(section_line: str) -> int:
+    """The keyword, the version and the first name count whatever they start with."""
+    later_words = islice(WORD.finditer(section_line), 3, None)
+    return next((word.start() for word in later_words if word[0][0] in ";/"), len(section_line))
 
 
 class _Reader:

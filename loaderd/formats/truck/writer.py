@@ -16,7 +16,7 @@ from loaderd.formats.truck.keywords import COMMENT, DATA, GROUP
 from loaderd.formats.truck.layout import Layout, Line
 from loaderd.formats.truck.numbering import Numbering
 from loaderd.formats.truck.presets import MinimassPreset, Preset, Presets
-from loaderd.formats.truck.reader import module_names, read
+from loaderd.formats.truck.reader import module_names, read, section_comment
 from loaderd.formats.truck.rewrite import text_of
 from loaderd.formats.truck.rows import Module, Row
 from loaderd.formats.truck.selection import global_minimass
@@ -163,6 +163,8 @@ class _Writer:
             self._line(Line("section 0", "section", modules))
 
     def _row(self, row: Row) -> None:
+        if isinstance(row.groups, str):
+            raise EditError(f"cannot write {row}: its groups must be a tuple, like ({row.groups!r},)")
         self._enter(row.modules)
         if row.KEYWORD in keywords.WITH_ARGUMENTS:
             self._leave_text()
@@ -256,8 +258,7 @@ class _Writer:
 
 def _section_line(source: str, names: list[str]) -> str:
     keyword, version = WORD.findall(source)[:2]
-    comment = source[source.index(";") :].rstrip() if ";" in source else ""
-    return f"{keyword} {version} {' '.join(names)} {comment}".rstrip()
+    return f"{keyword} {version} {' '.join(names)} {section_comment(source)}".rstrip()
 
 
 def _read_back(layout: Layout, outputs: list[_Output], ending: str, file: str) -> Written:

@@ -49,6 +49,9 @@ class AnyWheel(Row, kw_only=True):
         rings, rays = range(self.RINGS), range(self.rays)
         return [WheelNode(self, ring, ray, side) for ring in rings for ray in rays for side in (0, 1)]
 
+    def rejection(self) -> str | None:
+        return "it has no rays" if self.rays < 1 else None
+
 
 class WheelNode(Struct, Point, frozen=True):
     """A generated node. Of two rings, 0 is the rim. Side 0 is that of the axle node with the lower z."""

@@ -337,7 +337,12 @@ def _read_forvert(values: Values, rest: list[str], notes: Notes) -> None:
 
 
 def _whole_line(name: str) -> Tail:
-    return Tail(lambda values, rest, notes: values.update({name: rest[0]}), lambda values: [values[name]])
+    def read(values: Values, rest: list[str], notes: Notes) -> None:
+        if not rest:
+            raise Malformed("it is blank")
+        values[name] = rest[0]
+
+    return Tail(read, lambda values: [values[name]])
 
 
 TAILS: dict[type[rows.Row], Tail] = {

@@ -40,6 +40,7 @@ class Table:
         self.made: list[str] = []  # the ids of those that FirstInit makes
         self.unsent: set[int] = set()
         self.namesakes: dict[str, list[int]] = {}  # all definitions of each name that has several
+        self._ordinals = Ordinals()
 
     def extend(self, group: Group) -> None:
         self.groups.append((len(self.ids), group))
@@ -76,10 +77,9 @@ class Table:
 
     def tell_apart(self, indexes: Iterable[int]) -> None:
         """Identify definitions that no name binds by their content, and by an ordinal among equals."""
-        ordinals = Ordinals()
         for index in indexes:
             record = self.records[index]
-            id = ordinals.unique(record.id if record.name is None else content_id(record))
+            id = self._ordinals.unique(record.id if record.name is None else content_id(record))
             if id != record.id:
                 self.amend(index, id=id)
 

@@ -12,6 +12,7 @@ import threading
 from collections import Counter, deque
 from collections.abc import Callable
 from concurrent.futures import Future
+from contextlib import suppress
 from dataclasses import dataclass, field
 from enum import IntEnum
 
@@ -123,7 +124,8 @@ class Scheduler:
                 self._finish(job.task.slot, outcome)
         for job, outcome in zip(batch, outcomes, strict=True):
             if self._on_done and not self._closed:
-                self._on_done(outcome)
+                with suppress(OSError):  # A report that cannot be written must not leave anyone waiting.
+                    self._on_done(outcome)
             job.future.set_result(outcome)
         return True
 

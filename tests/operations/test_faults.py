@@ -126,6 +126,12 @@ def test_each_step_of_a_write_may_fail(world, step, is_fatal):
     world.assert_unharmed()
 
 
+def test_a_warning_that_cannot_be_written_does_not_hang_the_load(world):
+    before = ["sh", "-c", 'exec "$@" 2>/dev/full', "sh"]
+    done = command("dump", world.entry, "--cache-dir", world.entry / "no-folder", before=before)
+    assert all(f'"memcell:{name}"' in done.stdout for name in NAMES)
+
+
 def test_a_full_disk_costs_a_warning_and_not_the_load(world, tmp_path):
     require("unshare", "--map-root-user", "--mount", "mount", "-t", "tmpfs", "none", str(tmp_path))
     world.add_parts(1, 5000)

@@ -4,6 +4,8 @@ import time
 from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import suppress
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -18,6 +20,7 @@ from loaderd.formats import FORMATS
 from loaderd.formats.interface import Request
 from loaderd.loading.baking import files_under
 from loaderd.loading.loader import unloadable
+from loaderd.loading.memo import Trace
 from loaderd.scene.diagnostics import Diagnostic, Diagnostics
 from loaderd.scene.errors import LoadError
 from loaderd.twins.store import Store
@@ -29,6 +32,47 @@ WATCH_INTERVAL = 0.25
 class Findings(NamedTuple):
     diagnostics: list[Diagnostic]
     scenes: int
+
+
+class Checked(NamedTuple):
+    """A scene's diagnostics, and what they rest on. It is small, so `--watch` can keep one for each scene."""
+
+    entry: Path
+    trace: Trace
+    diagnostics: list[Diagnostic]
+
+
+class Checker:
+    """Checks files round after round, and links only those whose inputs changed since the last."""
+
+    def __init__(self, store: Store, options: dict[str, str], assets: bool, ignored: set[str]) -> None:
+        self._loaders = LocalLoaders(store)
+        self._options = options
+        self._assets = assets
+        self._ignored = ignored
+        self._checked: dict[Path, Checked] = {}
+
+    def check_all(self, paths: tuple[Path, ...]) -> Findings:
+        files, found = list(_scenes_in(paths)), Diagnostics()
+        self._checked = {file: self._checked[file] for file in files if file in self._checked}
+        for file in files:
+            found.extend(
+                each for each in self._check(file) if each.code not in self._ignored and each not in found
+            )
+        return Findings(sorted(found, key=lambda each: (each.file, each.line)), len(files))
+
+    def _check(self, file: Path) -> list[Diagnostic]:
+        try:
+            entry, root = entry_and_root(file)
+            loader, known = self._loaders.under(root), self._checked.get(file)
+            if known and known.entry == entry and loader.snapshot().agrees_with(known.trace):
+                return known.diagnostics
+            scene = loader.load(Request(entry, 0, self._options, thorough=True, assets=self._assets))
+            diagnostics = scene.diagnostics(visual=True)
+        except LoadError as error:
+            return [unloadable(file.absolute(), error)]
+        self._checked[file] = Checked(entry, replace(scene.snapshot.trace, twins=set()), diagnostics)
+        return diagnostics
 
 
 @click.command("check")
@@ -53,16 +97,8 @@ def command(
     Exits with 1 if there is an error. A fragment (.inc, .scm, .ctr) may use names that are
     defined elsewhere. Needs no daemon.
     """
-    loaders = LocalLoaders(Store(cache_dir))
     ignored = {code for codes in ignore for code in codes.split(",")}
-
-    def check_all() -> Findings:
-        files, found = list(_scenes_in(paths)), Diagnostics()
-        for file in files:
-            reported = _check(file, loaders, options, assets)
-            found.extend(each for each in reported if each.code not in ignored and each not in found)
-        return Findings(sorted(found, key=lambda each: (each.file, each.line)), len(files))
-
+    check_all = partial(Checker(Store(cache_dir), options, assets, ignored).check_all, paths)
     if watch:
         findings = _watch(check_all, as_json)
     else:
@@ -96,15 +132,6 @@ def _scenes_in(paths: tuple[Path, ...]) -> Iterator[Path]:
         for name in files_under(path):
             if name.lower().endswith(SCENES) and not os.path.basename(name).startswith("$"):
                 yield Path(name)
-
-
-def _check(file: Path, loaders: LocalLoaders, options: dict[str, str], assets: bool) -> list[Diagnostic]:
-    try:
-        entry, root = entry_and_root(file)
-        scene = loaders.under(root).load(Request(entry, 0, options, thorough=True, assets=assets))
-        return scene.diagnostics(visual=True)
-    except LoadError as error:
-        return [unloadable(file.absolute(), error)]
 
 
 def _show(findings: Findings, as_json: bool, *, summary: bool) -> None:

@@ -14,7 +14,7 @@ from loaderd.loading.scheduler import Priority, Scheduler
 from loaderd.scene.errors import LoadError, shown
 from loaderd.twins.codec import Codec
 from loaderd.twins.container import Stale
-from loaderd.twins.sources import Identity, identify, learn, recall
+from loaderd.twins.sources import Identity, identify, learn, read_source, recall
 from loaderd.twins.store import DAMAGED, Outcome, Slot, Store, read_twin
 from loaderd.twins.worker import Task
 
@@ -55,7 +55,8 @@ class Fetcher:
             identity = recall(source) or (
                 self._identify(self._slot(path, codec)) if codec else identify(source)
             )
-            self._identities.setdefault(path, identity)
+            # A file has one identity, by however many links it is reached.
+            self._identities[path] = self._identities.setdefault(source, identity)
         return self._identities[path]
 
     def is_empty(self, path: Path) -> bool:
@@ -102,15 +103,16 @@ class Fetcher:
 
     def _open(self, slot: Slot, identity: Identity, cell: Cell, *, damaged: bool = False) -> Fetched:
         outcome = self._outcome(slot, identity, damaged)
+        changed = _has_changed(identity, outcome)
         if outcome.payload is None:
-            return Fetched(outcome.error)
+            return Fetched(outcome.error, changed=changed)
         try:
             opened = slot.codec.open(memoryview(outcome.payload))
         except ValueError as error:
             if not damaged:
                 return self._open(slot, identity, cell, damaged=True)
             return Fetched(LoadError("internal", f"{shown(slot.source)}: its new twin is unusable: {error}"))
-        if outcome.identity is None or outcome.identity.digest != identity.digest:
+        if changed:
             return Fetched(opened, changed=True)
         cell.value, cell.size = opened, len(outcome.payload) + 1
         return Fetched(opened, cell)
@@ -128,3 +130,17 @@ class Fetcher:
     def _submit(self, task: Task, size: int) -> None:
         self._submitted += 1
         self._compiles[task.slot] = self._workspace.scheduler.submit(task, size, Priority.CLIENT)
+
+
+def _has_changed(identity: Identity, outcome: Outcome) -> bool:
+    """Tell whether a worker met another file than the one that was identified, or met none."""
+    if outcome.identity:
+        return outcome.identity.digest != identity.digest
+    if outcome.error and outcome.error.code == "internal":
+        return False
+    try:
+        read_source(outcome.source)
+    except LoadError:  # On a failing disk the file is still the same, and followers must come to rest.
+        known = recall(outcome.source)
+        return known is None or known.stamp != identity.stamp
+    return True

@@ -46,7 +46,9 @@ class Loader:
         turn = self.workspace.memo.cell(key)
         with turn.lock:
             scene = self._kept.get(key)
-            if scene is None or not _serves(scene, request, snapshot):
+            if scene and _serves(scene, request, snapshot):
+                scene.is_reused = True
+            else:
                 scene = _link(request, snapshot)
             with self._lock:
                 self._kept[key] = scene

@@ -26,6 +26,7 @@ class Scene:
         self.infrastructure: Infrastructure = linked.infrastructure
         self.records = Runs.of(self.infrastructure.records)
         self.record_bodies: list[bytes] = []
+        self.is_reused = False  # whether it has served a later load than the one that it was linked for
         self._visuals: Visuals | None = None
         self._first_diagnostics = self._all_diagnostics = list(Diagnostics(self.infrastructure.diagnostics))
         self._lock = threading.Lock()
@@ -35,6 +36,8 @@ class Scene:
     def visuals(self) -> Visuals:
         with self._lock:
             if self._visuals is None:
+                if self.is_reused:
+                    self.snapshot.forget_unused()
                 visuals = self.linked.visuals()
                 first = Diagnostics(self._first_diagnostics)
                 second = [each for each in Diagnostics(visuals.diagnostics) if each not in first]

@@ -88,7 +88,12 @@ class Snapshot:
         self._used.add(cell)
         with cell.lock:
             trace, value = cell.trace, cast(T, cell.value)
-            if not (trace and self.agrees_with(trace) and (still_valid is None or still_valid(value))):
+            try:
+                stands = trace and self.agrees_with(trace) and (still_valid is None or still_valid(value))
+            except LoadError:
+                self.trace.add(cast(Trace, trace))  # An edit to what it read may lift the refusal.
+                raise
+            if not (trace and stands):
                 trace, value = cell.trace, cell.value = self._traced(compute)
         self.trace.add(trace)
         return value
@@ -106,6 +111,11 @@ class Snapshot:
                 vanished = new is None or (isinstance(new, Refusal) and new.code == "not_found")
                 changes[path] = vanished or self._fetcher.is_empty(path)
         return changes
+
+    def forget_unused(self) -> None:
+        """Drop what was seen only in passing. It is not in the trace, so no later load has checked it."""
+        self._finder = Finder(self._finder.roots)
+        self._answers = {asked: self._answers[asked] for asked in self._answers.keys() & self.trace.answers}
 
     def progress(self) -> tuple[int, int]:
         return self._fetcher.progress()

@@ -38,7 +38,7 @@ class Outcome:
     source: Path
     reason: str | None = None  # why it was compiled, or None if it was fresh
     seconds: float = 0.0
-    identity: Identity | None = None  # of the source that gave the payload
+    identity: Identity | None = None  # of the source that gave the payload, or that was refused
     payload: bytes | None = None
     error: LoadError | None = None  # why there is no payload
     unstored: str | None = None  # why the twin is not on disk
@@ -89,7 +89,7 @@ def read_twin(slot: Slot, identity: Identity) -> bytes:
 
 def bake(slot: Slot, *, keep: bool, reason: str | None = None) -> Outcome:
     """Bring a twin up to date. `keep` asks for the payload, and a `reason` forces a compile."""
-    since = time.perf_counter()
+    since, identity = time.perf_counter(), None
     try:
         if reason is None:
             try:
@@ -103,7 +103,7 @@ def bake(slot: Slot, *, keep: bool, reason: str | None = None) -> Outcome:
             raise LoadError(error.code, f"{shown(slot.source)}: {error.message}", error.line) from None
     except LoadError as error:
         _protect_old_twins(slot)
-        return Outcome(slot.source, reason, error=error)
+        return Outcome(slot.source, reason, identity=identity, error=error)
     unstored = _write_twin(
         slot, identity, [header_for(slot.codec, len(data), identity.digest, payload), payload]
     )

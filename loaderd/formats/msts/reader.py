@@ -19,6 +19,7 @@ MAX_INCLUDE_DEPTH = 16
 MAX_INCLUDES = 1_000  # in all, from one file and whatever it includes
 MAX_INCLUDED_BYTES = 16 << 20
 MAX_INCLUDED_ENTRIES = 1_000_000
+MAX_QUOTED_PATH = 300
 
 SAME_NAME = re.compile(re.escape("[[SameName]]"), re.IGNORECASE)
 ERROR_CODES = {"not_found": "missing-file", "unsupported": "unsupported-file", "limit": "limit"}
@@ -41,19 +42,16 @@ class Reader(Fields):
         except LoadError as error:
             self.diagnostics.error("unreadable-file", place, f"{what} cannot be used: {error}")
             return None
-        looked = " or ".join(printable(written) for written in choices)
+        looked = " or ".join(repr(shown(written)[:MAX_QUOTED_PATH]) for written in choices)
         message = f"{what} is missing: there is no {looked} in {shown(folder)}{hint}"
         self.diagnostics.error("missing-file", place, message)
         return None
 
     def _hint(self, folder: Path, written: str) -> str:
         inner, _, name = written.rpartition("/")
-        parent = self.files.find(folder, inner) if inner else folder
-        return (
-            did_you_mean(name, map(shown, self.files.names(parent, Path(name).suffix.lower())))
-            if parent
-            else ""
-        )
+        if not (parent := self.files.find(folder, inner) if inner else folder):
+            return ""
+        return did_you_mean(name, map(shown, self.files.names(parent, Path(name).suffix.lower())))
 
     def parse(self, path: Path) -> Block:
         """Return a small file's blocks, with its includes spliced in. Raises `LoadError`."""
@@ -159,7 +157,3 @@ def about(file: str, error: LoadError) -> str:
     """Return an error's message so that it names its file."""
     name = file.rpartition("/")[2]
     return error.message if name in error.message else f"{name}: {error}"
-
-
-def printable(written: str) -> str:
-    return repr(shown(written)[:300])

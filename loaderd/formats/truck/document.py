@@ -75,6 +75,11 @@ class Truck:
         elif title != self.title:
             lines[index].source = title + ending_of(lines[index].source)
 
+    def _ensure_title(self) -> None:
+        """In an empty file, the first line to be added would be taken for the title."""
+        if self._layout.title_index() is None:
+            self.title = "Untitled"
+
     @property
     def flags(self) -> frozenset[str]:
         """The keywords that stand alone and hold for the whole file, such as `rollon`."""
@@ -145,8 +150,7 @@ class Truck:
         if type(row) not in SPAWN_RANK:
             raise EditError(f"{type(row).__name__} is a base class, and no kind of row")
         row.modules, row.owner = self._destination(row, module, before, after)
-        if self._layout.title_index() is None:
-            self.title = "Untitled"
+        self._ensure_title()
         if isinstance(row, SectionConfig) and row.name not in self.modules:
             self._layout.modules.append(Module(row.name))
         placing.insert(self._layout, [row], before=before, after=after)
@@ -244,8 +248,7 @@ class Truck:
 
     def add_module(self, name: str) -> Module:
         self._check_module_name(name)
-        if self._layout.title_index() is None:
-            self.title = "Untitled"
+        self._ensure_title()
         module = Module(name)
         self._layout.modules.append(module)
         at = placing.end_of_file(self._layout)
@@ -299,7 +302,7 @@ class Truck:
         if not on:
             self._drop(self._lines(flag))
         elif flag not in self.flags:
-            self.title = self.title or "Untitled"
+            self._ensure_title()
             self._layout.lines.insert((self._layout.title_index() or 0) + 1, Line(flag, flag, (self.root,)))
 
     def _lines(self, keyword: str) -> list[Line]:
@@ -344,12 +347,8 @@ class Truck:
         for old, new in zip(written.items, written.reread.lines, strict=True):
             new.modules = tuple(modules[module.name] for module in new.modules)
             if isinstance(old, Row) and isinstance(new, Row):
-                old.source, old.line, old.presets, old.dangling = (
-                    new.source,
-                    new.line,
-                    new.presets,
-                    new.dangling,
-                )
+                old.source, old.line = new.source, new.line
+                old.presets, old.dangling = new.presets, new.dangling
             if isinstance(old, Node) and isinstance(new, Node):
                 old.number, old.misnumbered = new.number, new.misnumbered
             lines.append(old if isinstance(old, Row) else new)

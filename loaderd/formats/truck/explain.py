@@ -6,7 +6,7 @@ from typing import NamedTuple
 from msgspec import structs
 
 from loaderd.formats.truck import keywords, rows
-from loaderd.formats.truck.directives import BeamDefaults, Defaults, InertiaDefaults, NodeDefaults
+from loaderd.formats.truck.directives import BeamDefaults, Defaults, InertiaDefaults
 from loaderd.formats.truck.layout import Layout, Line
 from loaderd.formats.truck.numbering import describe
 from loaderd.formats.truck.presets import InertiaPreset
@@ -20,6 +20,7 @@ from loaderd.formats.truck.writer import directive_in
 from loaderd.scene.diagnostics import Diagnostics
 
 _OWN_SPRING = (rows.Shock, rows.Shock2, rows.Shock3, rows.Trigger, rows.Cinecam, rows.AnyWheel)
+_SET_EVEN_IF_OMITTED = ("friction", "volume", "surface", "stop_delay")
 _NOT_ROWS = {
     keywords.COMMENT: "a comment or a blank line",
     keywords.DATA: "a line that the game ignores",
@@ -75,9 +76,8 @@ class _Origins:
             return
         self.defaults = directive.applied(self.defaults)
         resets = isinstance(directive, InertiaDefaults) and self.defaults.presets.inertia == InertiaPreset()
-        for index, (name, value) in enumerate(zip(directive.SETS, structs.astuple(directive), strict=False)):
-            always = index < (4 if isinstance(directive, NodeDefaults) else 2 * (directive.KIND == "inertia"))
-            if value is not None or always or resets:
+        for name, value in zip(directive.SETS, structs.astuple(directive), strict=False):
+            if value is not None or resets or name in _SET_EVEN_IF_OMITTED:
                 self._lines[directive.KIND, name] = (at,)
         if isinstance(directive, BeamDefaults):
             self._plastic = self._plastic or (at if self.defaults.plastic_given else 0)
@@ -135,9 +135,11 @@ def _effective(layout: Layout, row: Row, origins: _Origins) -> Iterator[Fact]:
         yield Fact("effective", "node index", f"{nodes[0].index}{last}", (row.line,))
         minimass = global_minimass(selection.rows, selection.module).line
         totals = [each.line for each in selection.rows if isinstance(each, rows.Globals)][-1:]
-        lines = {row.line, *totals, *origins.of("node", "load_weight")}
-        lines |= set((isinstance(row, rows.Node) and origins.of("minimass", "mass")) or [minimass])
-        lines = {row.line} if all(node.tyre for node in nodes) else lines - {0}
+        own_minimass = origins.of("minimass", "mass") if isinstance(row, rows.Node) else ()
+        lines = {row.line}
+        if not all(node.tyre for node in nodes):
+            lines.update(totals, origins.of("node", "load_weight"), own_minimass or [minimass])
+            lines.discard(0)
         mass = sum(vehicle.masses[node.index] for node in nodes)
         yield Fact("effective", "mass", _shown(round(mass, 3)), tuple(sorted(lines)))
     if beams:

@@ -29,6 +29,7 @@ _ELSEWHERE = (
 _UNORDERED = (rows.Fix, rows.Contacter, rows.Cab)
 _AERO_ENGINES = (rows.Turbojet, rows.Pistonprop, rows.Turboprop)
 _MAX_TURBOS = 4
+_MAX_DESCRIPTION = 65_536
 
 
 def packed_records(
@@ -52,14 +53,13 @@ def _record(kind: str, fields: Map, id: str = "") -> Map:
 
 
 def _maps(layout: Layout, selection: Selection, vehicle: Vehicle) -> Iterator[tuple[Map, int]]:
+    description = "\n".join(row.text for row in selection.rows if isinstance(row, rows.Description))
     truck = {
         "name": layout.title,
         "module": selection.module.name,
         "modules": sorted(module.name for module in layout.modules if module.name),
         "flags": sorted(layout.keywords() & keywords.FLAGS),
-        "description": "\n".join(row.text for row in selection.rows if isinstance(row, rows.Description))[
-            :65_536
-        ],
+        "description": description[:_MAX_DESCRIPTION],
     }
     yield _record("truck", truck, "truck"), (layout.title_index() or 0) + 1
 

@@ -19,6 +19,7 @@ Map = dict[str, Any]
 _CHUNK_KINDS = {"prop": "props", "flexbody": "flexbodies", "flare": "flares", "triangles": "triangles"}
 _TABLE_BYTES = 1 << 19
 _TRIANGLES_PER_CHUNK = 20_000  # at 108 bytes each
+_EVERY_CAMERA = -2
 _FLARE_LIFT = -0.1  # a flare's third offset is in these metres
 
 
@@ -62,9 +63,8 @@ def _mounted(selection: Selection, vehicle: Vehicle, row: Row, parts: Sequence[R
         fields |= {"index": selection.positions("flare")[row], **effective_inertia(row)}
     else:
         kind, lift = ("prop" if isinstance(row, rows.Prop) else "flexbody"), 1.0
-        fields["camera"] = [{"camera": -2}, *each(rows.PropCameraMode | rows.FlexbodyCameraMode)][-1][
-            "camera"
-        ]
+        modes = each(rows.PropCameraMode | rows.FlexbodyCameraMode)
+        fields["camera"] = modes[-1]["camera"] if modes else _EVERY_CAMERA
     if kind == "prop":
         fields["animations"] = each(rows.Animation)
     elif kind == "flexbody":

@@ -111,12 +111,8 @@ class Message(Event, tag="event", kw_only=True):
 
 
 def read_event(statement: Statement, context: Context) -> Definition:
-    name, event_type, delay, written = (
-        statement.event_name(),
-        statement.type,
-        statement.number(),
-        statement.lowered(),
-    )
+    name, event_type = statement.event_name(), statement.type
+    delay, written = statement.number(), statement.lowered()
     target_kind, read_body = TYPES[event_type]
     targets: tuple[str, ...] = ()
     if written != "none":

@@ -14,6 +14,9 @@ ONCE = -10_000
 SOURCE_FLAGS = ("recuperation", "section", "norecuperation")  # The last is the usual way to say neither.
 NAMED_KEYS = ("radio_call1", "radio_call3")
 
+Metal = Literal["copper", "aluminium"]
+METALS: dict[str, Metal | None] = {"none": None, "al": "aluminium"}  # Any other word is copper.
+
 
 class Node(Record, kw_only=True):
     range_max: float
@@ -30,7 +33,7 @@ class Traction(Node, kw_only=True):
     voltage: float
     max_current: float
     resistivity: float
-    material: Literal["copper", "aluminium"] | None
+    material: Metal | None
     thickness: float
     damage: int
     start: Vector
@@ -111,11 +114,7 @@ def read_traction(statement: Statement, context: Context) -> Definition:
         voltage=statement.number(),
         max_current=statement.number(),
         resistivity=0.075 if (resistivity := statement.number()) == 0.01 else resistivity,
-        material=None
-        if (metal := statement.word()) == "none"
-        else "aluminium"
-        if metal == "al"
-        else "copper",
+        material=METALS.get(statement.word(), "copper"),
         thickness=statement.number(),
         damage=statement.integer(),
         start=statement.offset_point(),

@@ -10,7 +10,9 @@ from loaderd.track.records import Dynamic, Trainset
 
 REVERSED = -1.0
 PERMANENT_COUPLING = 128
-DRIVERS: dict[str, Literal["head", "rear", "passenger"] | None] = {
+
+Driver = Literal["head", "rear", "passenger"]
+DRIVERS: dict[str, Driver | None] = {
     "headdriver": "head",
     "1": "head",
     "reardriver": "rear",
@@ -38,7 +40,7 @@ class Vehicle(Dynamic, tag="dynamic", kw_only=True):
     vehicle_type: str
     track_name: str | None
     offset: float
-    driver: Literal["head", "rear", "passenger"] | None
+    driver: Driver | None
     speed: float | None = None
     coupling: int = 0
     settings: tuple[str, ...] = ()
@@ -121,7 +123,7 @@ def read_vehicle(statement: Statement, context: Context) -> Definition:
     return context.define(statement, vehicle)
 
 
-def _read_driver(statement: Statement, context: Context) -> Literal["head", "rear", "passenger"] | None:
+def _read_driver(statement: Statement, context: Context) -> Driver | None:
     word = statement.word()
     if word not in DRIVERS and word != "connected":  # Old sceneries say so for "nobody".
         hint = did_you_mean(word, DRIVERS)

@@ -1,6 +1,6 @@
 """The fields of a row class, derived from its annotations."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cache, partial
 from typing import Annotated, Any, get_args, get_origin, get_type_hints
@@ -69,7 +69,7 @@ class Schema:
         return self.words_of(given, values)
 
     @staticmethod
-    def words_of(fields: "list[Field] | tuple[Field, ...]", values: Values) -> list[str]:
+    def words_of(fields: Sequence[Field], values: Values) -> list[str]:
         return [word for field in fields for word in field.words(values[field.name])]
 
     def values(self, row: Row) -> Values:

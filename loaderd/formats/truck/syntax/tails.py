@@ -10,6 +10,7 @@ from itertools import takewhile
 from typing import NamedTuple
 
 from loaderd.formats.truck import rows
+from loaderd.formats.truck.syntax.schema import schema_of
 from loaderd.formats.truck.syntax.words import Notes, Values, read_float, read_int, spelled
 from loaderd.scene.diagnostics import quoted
 
@@ -32,8 +33,7 @@ def _spell(values: Iterable[object]) -> list[str]:
 
 
 def _changed(kind: type[rows.Row], values: Values, name: str) -> bool:
-    defaults = dict(zip(kind.__struct_fields__[::-1], kind.__struct_defaults__[::-1], strict=False))
-    return bool(values[name] != defaults[name])
+    return any(field.name == name and values[name] != field.default for field in schema_of(kind).fields)
 
 
 def _read_gears(values: Values, rest: list[str], notes: Notes) -> None:

@@ -1,5 +1,4 @@
 import shutil
-from pathlib import Path
 
 import msgspec
 import pytest
@@ -8,8 +7,8 @@ from loaderd.cli.local import LocalLoaders
 from loaderd.formats.interface import Request
 from loaderd.track import TrackGraph, Train
 from loaderd.twins.store import Store
+from tests.support import CORPUS, needs_corpus
 
-CORPUS = Path(__file__).parents[3] / "shared/corpus/maszyna"
 FIZ = "dynamic/demo/van.fiz"
 VAN = "Dimensions: L=10 H=4 W=2\nWheels: Ad=2 Bd=6\n"
 
@@ -218,10 +217,9 @@ def test_the_next_load_sees_an_edit_of_an_included_file(game):
         assert game.load(files=files).centres == [centre]
 
 
+@needs_corpus
 def test_the_real_ep07_is_placed(game):
-    if not CORPUS.is_dir():
-        pytest.skip(f"the real sceneries are not in {CORPUS}")
-    shutil.copytree(CORPUS / "dynamic", game.folder / "dynamic")
-    (vehicle,) = game.load((CORPUS / "scenery/ep07.scn").read_bytes()).vehicles
+    shutil.copytree(CORPUS / "maszyna/dynamic", game.folder / "dynamic")
+    (vehicle,) = game.load((CORPUS / "maszyna/scenery/ep07.scn").read_bytes()).vehicles
     assert (vehicle["length"], vehicle["bogie_spacing"]) == (16.315, 8.55)
     game.assert_a_client_lays_the_same_train()

@@ -1,15 +1,14 @@
 """Writes small installations, and loads them in this process."""
 
-from pathlib import Path
-
 import msgspec
 import pytest
 
 from loaderd.cli.local import LocalLoaders, entry_and_root
 from loaderd.formats.interface import Request
 from loaderd.twins.store import Store
+from tests import support
 
-CORPUS = Path(__file__).parents[3] / "shared/corpus/msts"
+CORPUS = support.CORPUS / "msts"
 HEADER = "SIMISA@@@@@@@@@@JINX0T0t______\n"
 
 TDB, TRK, PAT = "ROUTES/Vale/vale.tdb", "ROUTES/Vale/vale.trk", "ROUTES/Vale/PATHS/out.pat"

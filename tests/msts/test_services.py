@@ -53,7 +53,7 @@ def test_one_service_leaves_no_switch_set_for_the_next(vale):
 )
 def test_how_far_off_the_track_a_path_may_start(vale, x, z, found):
     loaded = vale.load(files={PAT: path((x, z, 1), JUNCTION)})
-    assert all(loaded.centres) == found
+    assert [centre is not None for centre in loaded.centres] == [found, found]
     if not found:
         assert f"'out' starts off the track: no track is within 2.5 m of tile (0, 0) at ({x:.2f}" in (
             loaded.only("point-off-track").message
@@ -80,16 +80,17 @@ def test_a_path_that_leads_back_to_its_start_ends(vale):
 
 
 @pytest.mark.parametrize(
-    ("file", "named_in", "line"), [(SRV, ACT, 3), (CON, SRV, 3), (PAT, SRV, 4), (VAN, CON, 3)]
+    ("file", "named_in", "line", "cars"),
+    [(SRV, ACT, 3, 0), (CON, SRV, 3, 0), (PAT, SRV, 4, 2), (VAN, CON, 3, 2)],
 )
-def test_a_missing_file_is_named_with_where_it_was_looked_for(vale, file, named_in, line):
+def test_a_missing_file_is_named_with_where_it_was_looked_for(vale, file, named_in, line, cars):
     loaded = vale.load(ACT, {file: None})
     fault = loaded.diagnostics[0]
     assert (fault.severity, fault.code, fault.line) == ("error", "missing-file", line)
     assert fault.file == str(vale.folder / named_in)
     assert file.removeprefix("ROUTES/Vale/") in fault.message
     assert len(loaded.of_kind("track")) == 3
-    assert not any(loaded.centres)
+    assert loaded.centres == [None] * cars
 
 
 def test_a_missing_vehicle_keeps_its_record_and_takes_no_room(vale):

@@ -1,4 +1,4 @@
-"""Nodes, beams, masses and chunks, against values worked out by hand."""
+"""Nodes, beams, masses and chunks, against values worked out from the game's rules."""
 
 from array import array
 

@@ -39,9 +39,9 @@ def test_a_truck_is_coloured_by_group_or_preset_and_follows_edits(tab, tmp_path)
         tab.open(viewer)
         assert tab.texts("#layers label") == ["Nodes", "Beams", "Labels"]
         assert tab.texts("#legend div") == ["left", "right"]
-        assert tab.colour_at(LEFT) != tab.colour_at(RIGHT) == tab.colour_at(ACROSS)
+        assert [tab.colour_at(beam) for beam in (LEFT, RIGHT, ACROSS)] == ["blue", "red", "red"]
         tab.page.select_option("#colour-by", "preset")
-        assert tab.colour_at(LEFT) == tab.colour_at(RIGHT) != tab.colour_at(ACROSS)
+        assert [tab.colour_at(beam) for beam in (LEFT, RIGHT, ACROSS)] == ["red", "red", "green"]
 
         tab.click_at(ACROSS)
         expected = {"kind": "beam", "nodes": "0, 2", "spring": "5000", "source": ["frame.truck:17"]}

@@ -133,20 +133,18 @@ def test_equal_memcells_that_lose_their_name_to_a_section_are_all_sent(loader, s
         "b.scm": cell("twice") + cell("b"),
     }
     records = map(msgpack.unpackb, loader.load(Request(write(scenery, files))).records.values())
-    assert [each["name"] for each in records if each["kind"] == "memcell"] == [
-        *("twice", "a", "twice", "b"),
-        "twice",
-    ]
+    names = [each["name"] for each in records if each["kind"] == "memcell"]
+    assert names == ["twice", "a", "twice", "b", "twice"]  # The last is the section's own.
 
 
 def test_check_watch_links_only_what_changed_among_more_scenes_than_are_kept(scenery, monkeypatch):
     names = [f"{n}.scn" for n in range(MAX_KEPT_SCENES + 2)]
     write(scenery, dict.fromkeys(names, "FirstInit\n"))
-    edits = iter([{}, {"7.scn": "FirstInit\nwibble\n"}, {}])
+    saves = iter([{}, {"7.scn": "FirstInit\nwibble\n"}, {}])
     loaded, load = [], Loader.load
 
     def between_rounds(seconds):
-        if (files := next(edits, None)) is None:
+        if (files := next(saves, None)) is None:
             raise KeyboardInterrupt
         if files:
             write(scenery, files)
@@ -207,6 +205,10 @@ VERSIONS = {  # Each file's first text, and those that an edit may give it.
         trainset() + OVERHANGING,
         "\n" + trainset() + OVERHANGING,
         trainset() + "\n\n" + OVERHANGING,
+        trainset(offset=3) + OVERHANGING,
+        trainset().replace("car 0 nobody", "car 0.25 nobody") + OVERHANGING,
+        track("c", 900, 100) + trainset("c"),
+        "\n" + trainset("c") + track("c", 900, 100),
         trainset(offset=50) + LONE,
         trainset(gap=-1) + trainset("a", 60),
         trainset(types=["car", "tram"]) + trainset("nowhere"),
@@ -219,16 +221,24 @@ VERSIONS = {  # Each file's first text, and those that an edit may give it.
 }
 
 
-@pytest.mark.parametrize("seed", range(3))
-def test_trains_stand_where_a_load_from_text_puts_them_after_any_edit(loader, tmp_path, monkeypatch, seed):
-    rng, placings, place_all = random.Random(seed), [], trains._Placer.place_all
+def edits():
+    """Yield each text after the first and after the one before it, and then random mixtures."""
+    for name, texts in VERSIONS.items():
+        yield from ((name, each) for text in texts[1:] for each in (text, texts[0]))
+        yield from ((name, text) for text in [*texts[1:], texts[0]])
+    rng = random.Random(1)
+    for name in rng.choices(list(VERSIONS), k=60):
+        yield name, rng.choice([VERSIONS[name][0], rng.choice(VERSIONS[name])])
+
+
+def test_trains_stand_where_a_load_from_text_puts_them_after_any_edit(loader, tmp_path, monkeypatch):
+    placings, place_all = [], trains._Placer.place_all
     monkeypatch.setattr(trains._Placer, "place_all", lambda *given: placings.append(place_all(*given)))
     entry = write(tmp_path, {name: texts[0] for name, texts in VERSIONS.items()})
     scene = loader.load(Request(entry))
     held, reused = dict(scene.records), 0
-    for _ in range(100):
-        name = rng.choice(list(VERSIONS))
-        if (text := rng.choice([VERSIONS[name][0], rng.choice(VERSIONS[name])])) is None:
+    for name, text in edits():
+        if text is None:
             (tmp_path / name).unlink(missing_ok=True)
         else:
             write(tmp_path, {name: text})

@@ -117,6 +117,8 @@ class Daemon:
         try:
             await connection.serve(self.config.client_timeout)
             return await channel.close()
+        except asyncio.CancelledError:  # The loop is ending, and Python 3.11 would log this as a fault.
+            return channel.abort()
         finally:
             self._connections.remove(connection)
 

@@ -91,7 +91,9 @@ class Scheduler:
                 if priority < job.priority:
                     job.priority = priority
                     self._push(job)
-            return job.future
+        if self._closed:
+            self._fail_queued()
+        return job.future
 
     def wait_for(self, slot: Slot) -> None:
         """Wait while a worker has this file. Whether that leaves its twin fresh is for the caller to see."""
@@ -99,11 +101,19 @@ class Scheduler:
             job.future.result()
 
     def close(self) -> None:
+        """Jobs that have not started fail, as do later ones, so that no thread is left waiting."""
         with self._changed:
             self._closed = True
             self._changed.notify_all()
         for worker in self.workers:
             worker.close()
+        self._fail_queued()
+
+    def _fail_queued(self) -> None:
+        with self._changed:
+            jobs, self._queued = self._queued, {}
+        for slot, job in jobs.items():
+            job.future.set_result(_failure(slot, "it was not compiled, as loaderd is stopping"))
 
     def _push(self, job: Job) -> None:
         heapq.heappush(self._heap, (job.priority, next(self._arrivals), job))
@@ -170,9 +180,12 @@ class Scheduler:
         except WorkerDied as death:
             if deaths + 1 < MAX_DEATHS and not self._closed:
                 return [self._run(worker, [task], deaths + 1)[0] for task in tasks]
-            sources = [task.slot.source for task in tasks]
             cause = f"{MAX_DEATHS} times in a row, the worker that compiled it {death}"
-            return [Outcome(path, error=LoadError("internal", f"{shown(path)}: {cause}")) for path in sources]
+            return [_failure(task.slot, cause) for task in tasks]
+
+
+def _failure(slot: Slot, cause: str) -> Outcome:
+    return Outcome(slot.source, error=LoadError("internal", f"{shown(slot.source)}: {cause}"))
 
 
 def default_workers() -> int:

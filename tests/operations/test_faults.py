@@ -55,6 +55,19 @@ def test_killing_the_daemon_during_a_bake_leaves_no_worker_and_no_harm(world):
         world.assert_unharmed()
 
 
+def test_a_signal_ends_a_load_whose_private_daemon_has_files_left_to_compile(world, tmp_path):
+    world.add_parts(1000, 50)
+    words = [*LOADERD, "load", world.entry, "--socket", tmp_path / "nobody"]
+    with subprocess.Popen(words, stderr=subprocess.PIPE, text=True) as process:
+        try:
+            wait_for_twins(world, 5)
+            process.terminate()
+            assert "Traceback" not in process.communicate(timeout=PATIENCE)[1]
+            assert process.returncode == 1
+        finally:
+            process.kill()
+
+
 def test_a_worker_that_is_stuck_in_a_file_ends_with_the_daemon():
     imports = "import time; from loaderd.twins import worker; "
     program = imports + "worker.run = lambda task: (print(flush=True), time.sleep(3600)); worker.main()"

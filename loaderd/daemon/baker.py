@@ -27,12 +27,14 @@ from loaderd.twins.worker import Task
 EVENT_DELAY = 2.0  # seconds, within which a change's event may still be on its way
 MAX_QUEUED = 4096
 
+TwinStamp = tuple[int, ...]  # a twin's stat data, or empty if there is no twin
+
 
 class Seen(NamedTuple):
-    """A source and its twins at its last bake. While these stand it is left alone, even if it failed."""
+    """A source and its twin at its last bake. While these stand it is left alone, even if it failed."""
 
     source: bytes
-    twins: object = None  # None while it is being baked
+    twin: TwinStamp | None = None  # None while it is being baked
 
 
 class Baker:
@@ -71,17 +73,14 @@ class Baker:
                 self._seen.pop(path, None)  # Its stat data may not show the change.
                 self._look_at(path, Priority.EDIT)
                 if not os.path.lexists(path):
-                    for twin in (
-                        f"{path}b",
-                        *files_under(Path(self._store.mirror_of(path))),
-                        self._store.mirror_of(f"{path}b"),
-                    ):
+                    mirror = self._store.mirror_of(path)
+                    for twin in (f"{path}b", *files_under(Path(mirror)), f"{mirror}b"):
                         self._tidy(twin)
 
     def _is_own_write(self, path: str) -> bool:
         """A large bake has as many events as files, so this test is quick."""
         seen = self._seen.get(path[:-1]) if path.endswith("b") else None
-        return seen is not None and seen.twins in (None, _twins_in([path]))
+        return seen is not None and seen.twin in (None, _twin_stamp([path]))
 
     def _is_plain(self, path: str) -> bool:
         """The watcher follows links to folders, but what lies behind one counts only by its own name."""
@@ -95,7 +94,7 @@ class Baker:
         slot, status = source
         seen, stamp = self._seen.get(name), stamp_of(status)
         changed = seen is None or seen.source != stamp
-        if seen and not changed and seen.twins in (None, _twins_in(slot.places)):
+        if seen and not changed and seen.twin in (None, _twin_stamp(slot.places)):
             return None
         scheduler = self._workspace.scheduler
         while scheduler.queued > MAX_QUEUED and priority == Priority.BACKGROUND and not self.stopped:
@@ -108,21 +107,21 @@ class Baker:
 
     def _baked(self, slot: Slot, stamp: bytes, job: Future[Outcome]) -> None:
         if self._seen.get(name := str(slot.source)) == Seen(stamp):
-            self._seen[name] = Seen(stamp, _twins_in(slot.places))
+            self._seen[name] = Seen(stamp, _twin_stamp(slot.places))
 
     def _tidy(self, name: str) -> None:
         is_cached = name.endswith(UNUSUAL_SUFFIX) and name.startswith(f"{self._store.folder}/")
         is_twin = is_cached or name.lower().endswith(TWIN_ENDINGS)
-        if (is_twin and _is_gone(self._store.source_of(name)) and is_own_twin(name)) or is_abandoned_draft(
-            name
-        ):
-            with suppress(OSError):
-                remove(Path(name))
-                log.info(
-                    "removed",
-                    file=Path(name),
-                    reason="its source is gone" if is_twin else "its writer is gone",
-                )
+        if is_twin and _is_gone(self._store.source_of(name)) and is_own_twin(name):
+            _discard(name, "its source is gone")
+        elif is_abandoned_draft(name):
+            _discard(name, "its writer is gone")
+
+
+def _discard(name: str, reason: str) -> None:
+    with suppress(OSError):
+        remove(Path(name))
+        log.info("removed", file=Path(name), reason=reason)
 
 
 def _is_gone(source: str) -> bool:
@@ -133,7 +132,7 @@ def _is_gone(source: str) -> bool:
     return False
 
 
-def _twins_in(places: Sequence[str]) -> object:
+def _twin_stamp(places: Sequence[str]) -> TwinStamp:
     for place in reversed(places):
         with suppress(OSError):
             status = os.lstat(place)

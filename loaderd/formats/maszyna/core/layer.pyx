@@ -1,6 +1,6 @@
 """Collects the visual nodes of one kind.
 
-A node is its rows and its style: all that its rows share, as bytes that `visuals.py` unpacks.
+A node is its rows and its style: all that its rows share, as bytes that `styles.py` unpacks.
 """
 
 cimport cython

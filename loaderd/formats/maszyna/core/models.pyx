@@ -60,7 +60,8 @@ cdef int read_model(Statement statement, Layer layer) except -1 nogil:
     row.rest[0], row.rest[1], row.rest[2] = options.angles.x, options.angles.y, options.angles.z
     row.rest[3], row.rest[4], row.rest[5] = options.scale.x, options.scale.y, options.scale.z
     append(&layer.style, ranges, sizeof(ranges))
-    append(&layer.style, &options.light_count, 3)
+    cdef uint8_t[3] counts = [options.light_count, options.colour_count, options.transition]
+    append(&layer.style, counts, sizeof(counts))
     if options.light_count or options.colour_count:
         append(&layer.style, options.lights, options.light_count * sizeof(double))
         append(&layer.style, options.colours, options.colour_count * sizeof(int32_t))

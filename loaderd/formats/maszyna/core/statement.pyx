@@ -138,13 +138,10 @@ cdef class Statement:
         self.stream.report("unfinished", self.tokens, self.subject())
         raise Dropped
 
-    def drop_short(self):
-        self.report_missing_field()
-        raise Dropped
-
     cdef const Token* take(self) except NULL:
         if self.at >= self.extent.end:
-            self.drop_short()
+            self.report_missing_field()
+            raise Dropped
         self.at += 1
         return self.tokens + self.at - 1
 

@@ -73,16 +73,20 @@ class Include(NamedTuple):
 
 @dataclass
 class Sources:
-    """Every answer that the first pass got about files, so that later replays get the same."""
+    """Every answer that the first pass got about files, so that later replays get the same.
+
+    Only false markers in a twin can make a replay ask for more, and then there is no such file.
+    """
 
     files: dict[str, str] = field(default_factory=dict)
     twins: dict[str, Twin | LoadError] = field(default_factory=dict)
 
     def find(self, written: str, place: Place) -> str:
-        return self.files[written]
+        return self.files.get(written, "")
 
     def twin(self, file: str) -> Twin:
-        if isinstance(twin := self.twins[file], LoadError):
+        twin = self.twins.get(file) or LoadError("not_found", "the first pass did not meet this include")
+        if isinstance(twin, LoadError):
             raise LoadError(*twin.args)
         return twin
 

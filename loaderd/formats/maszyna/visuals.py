@@ -8,7 +8,7 @@ from loaderd.formats.maszyna.assets import Assets, Installation
 from loaderd.formats.maszyna.chunking import pack_chunks, pieces
 from loaderd.formats.maszyna.core.layer import Layer
 from loaderd.formats.maszyna.core.reader import Reader, Stop
-from loaderd.formats.maszyna.parts import Part
+from loaderd.formats.maszyna.parts import Part, Verdict
 from loaderd.formats.maszyna.problems import diagnostic_of
 from loaderd.formats.maszyna.styles import line_style, model_style, triangle_style
 from loaderd.scene.chunks import Chunk
@@ -65,10 +65,10 @@ def place_of_row(part: Part, label: str, key: str, row: int) -> Place | None:
 
 
 def _replay(part: Part, reader: Reader) -> Iterator[None]:
-    includes = iter(part.includes)
+    verdicts = (include.verdict for include in part.includes)
     for stop in reader:
         if stop is Stop.PART:
-            next(includes).verdict.apply(reader)
+            next(verdicts, Verdict("splice")).apply(reader)
         else:
             yield
 

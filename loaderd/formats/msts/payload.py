@@ -1,17 +1,21 @@
 """What the two kinds of twin share: a file's entries in order, with its includes as references."""
 
 from collections.abc import Callable, Collection, Iterator, Mapping
-from typing import Generic, TypeVar
+from typing import Annotated, Generic, TypeVar
 
 import msgspec
-from msgspec import Struct
+from msgspec import Meta, Struct
 
 from loaderd.formats.msts.fields import Fields
 from loaderd.formats.msts.stf import Block, Parser
 from loaderd.scene.diagnostics import Diagnostic, Diagnostics, Place
-from loaderd.scene.records import pack
+from loaderd.scene.records import MAX_COORDINATE, pack
 
 E = TypeVar("E")
+
+# Decoding refuses a number that no compile gives, not-a-number included.
+Bounded = Annotated[float, Meta(ge=-MAX_COORDINATE, le=MAX_COORDINATE)]
+BoundedVector = tuple[Bounded, Bounded, Bounded]
 
 
 class Entry(Struct, array_like=True, tag=True, gc=False):

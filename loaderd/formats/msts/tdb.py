@@ -8,7 +8,7 @@ from msgspec import Struct
 
 from loaderd.formats.msts.fields import Fields, Malformed
 from loaderd.formats.msts.items import ITEM_READERS, ItemEntry
-from loaderd.formats.msts.payload import Entry, Include, Payload, compile_entries, open_payload
+from loaderd.formats.msts.payload import BoundedVector, Entry, Include, Payload, compile_entries, open_payload
 from loaderd.formats.msts.stf import Block
 from loaderd.scene.records import Vector
 from loaderd.twins.codec import Codec
@@ -25,9 +25,9 @@ class LaidSection(Struct, array_like=True, gc=False):
     section: int
     shape: int
     world_object: tuple[int, int, int]
-    start: Vector
-    forward: Vector
-    right: Vector
+    start: BoundedVector
+    forward: BoundedVector
+    right: BoundedVector
 
 
 class Node(Entry, gc=False):
@@ -36,10 +36,15 @@ class Node(Entry, gc=False):
     index: int
     kind: Literal["vector", "junction", "end"]
     pins: tuple[Pin, ...]
-    position: Vector
+    position: BoundedVector
     shape: int = 0
     sections: tuple[LaidSection, ...] = ()
     items: tuple[int, ...] = ()
+
+    def __post_init__(self) -> None:
+        has_its_parts = bool(self.sections) if self.kind == "vector" else not self.items
+        if not has_its_parts or (self.kind != "end" and len(self.pins) < 2):
+            raise ValueError(f"node {self.index} is no {self.kind} node")
 
 
 Database = Payload[Node | ItemEntry | Include]

@@ -1,11 +1,12 @@
 """Compiles a `tsection.dat`: the shapes of track sections, and the default exits of junctions."""
 
 from math import copysign, radians
+from typing import Annotated
 
 import msgspec
 
-from loaderd.formats.msts.fields import DISTANCE, Fields, Malformed
-from loaderd.formats.msts.payload import Entry, Include, Payload, compile_entries, open_payload
+from loaderd.formats.msts.fields import DISTANCE, MAX_LENGTH, Fields, Malformed
+from loaderd.formats.msts.payload import Bounded, Entry, Include, Payload, compile_entries, open_payload
 from loaderd.formats.msts.stf import Block
 from loaderd.twins.codec import Codec
 
@@ -15,8 +16,8 @@ SHORTEST_CURVE = 1e-9  # metres; editors leave radii like 5e-43 in sections that
 
 class SectionType(Entry, gc=False):
     index: int
-    length: float
-    curvature: float
+    length: Annotated[float, msgspec.Meta(ge=0, le=MAX_LENGTH)]
+    curvature: Bounded
     gauge: float | None
 
 

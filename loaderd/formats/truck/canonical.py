@@ -43,7 +43,10 @@ def canonical(layout: Layout, file: str) -> Written:
         sorter.feed(line)
     sorter.end_section()
     sorter.section.below += sorter.take()
-    lines = sorter.lines(line_ending(layout.lines))
+    lines = sorter.lines(ending := line_ending(layout.lines))
+    start = "".join(line.source for line in lines[:4])[:4]
+    if "\0" in start or start.startswith("\ufeff"):  # So early, these would tell of another encoding.
+        lines[:0] = [Line(ending, COMMENT, sorter.root.modules) for _ in range(4)]
     return write(Layout(lines, layout.modules, layout.encoding), file, tidy=True)
 
 

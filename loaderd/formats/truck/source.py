@@ -66,6 +66,10 @@ def scan_lines(lines: list[str], encoding: Encoding) -> Source:
     return Source(lines, [keywords.keyword_of(line) for line in lines], encoding)
 
 
+def are_lines(texts: list[str]) -> bool:
+    return all(map(_LINE.fullmatch, texts))
+
+
 def ending_of(line: str) -> str:
     return line[len(line.rstrip("\r\n")) :]
 

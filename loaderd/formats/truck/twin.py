@@ -4,11 +4,9 @@ from pathlib import Path
 
 import msgspec
 
-from loaderd.formats.truck import keywords
-from loaderd.formats.truck.source import Source, as_the_game_reads, scan
+from loaderd.formats.truck.keywords import keyword_of
+from loaderd.formats.truck.source import Source, are_lines, as_the_game_reads, scan
 from loaderd.twins.codec import Codec
-
-_KNOWN = {*keywords.SPELLINGS.values(), keywords.DATA, keywords.COMMENT, keywords.GROUP}
 
 
 class Twin(msgspec.Struct, frozen=True):
@@ -29,7 +27,7 @@ def _open(payload: memoryview) -> Twin:
     except msgspec.DecodeError as error:
         raise ValueError(str(error)) from None
     source = twin.source
-    if len(source.lines) != len(source.keywords) or not _KNOWN.issuperset(source.keywords):
+    if not are_lines(source.lines) or source.keywords != list(map(keyword_of, source.lines)):
         raise ValueError("the keywords do not fit the lines")
     if not all(0 < number <= len(source.lines) for number in twin.undecodable):
         raise ValueError("a line number lies outside the file")

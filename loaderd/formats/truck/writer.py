@@ -6,6 +6,7 @@ reads its own output, and refuses it unless every row comes back as it should.
 """
 
 from collections.abc import Iterable
+from contextlib import suppress
 
 from msgspec import Struct
 
@@ -175,7 +176,8 @@ class _Writer:
         text = text_of(row, row.source, self.numbering)
         self.slots.append(self._saved_comment(row, row.source, text))
         if self.tidy and (tidied := syntax_of(type(row)).tidied(text)) != text:
-            text = text_of(row, tidied, self.numbering)
+            with suppress(EditError):  # Without its odd separators, the row would be a keyword.
+                text = text_of(row, tidied, self.numbering)
         self._put_in_force(row)
         if not row.INLINE and not isinstance(row, rows.Description):
             self._group(tuple(row.groups))

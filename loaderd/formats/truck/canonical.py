@@ -81,7 +81,7 @@ class _Sorter:
         elif keyword in _KEPT_AS_COMMENTS:
             self.pending.append(f"; {text}")
         elif keyword == GROUP and not self.groups.issuperset(keywords.groups_of(text)):
-            self.pending.append(f"; {text[1:]}")
+            self.pending.append(keywords.on_its_own(text))
         elif comment := _comment_on_directive(line):
             self.pending.append(comment)
         elif keyword == TITLE:
@@ -180,7 +180,7 @@ class _Printer:
 
     def comment(self, texts: list[str]) -> None:
         for text in texts:
-            self.put(COMMENT, text)
+            self.put(COMMENT, keywords.on_its_own(text))
 
     def sections(self, block: _Block) -> None:
         for rank, section in sorted(block.sections.items()):

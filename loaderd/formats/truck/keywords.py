@@ -71,6 +71,11 @@ def section_after(keyword: str) -> str | None:
     return keyword if keyword in OPENERS else None
 
 
+def on_its_own(comment: str) -> str:
+    """Return a comment as a whole line, where it must not start a group."""
+    return f"; {comment[1:]}" if comment.startswith(GROUP) else comment
+
+
 def groups_of(line: str) -> tuple[str, ...]:
     names = (name.strip() for name in line.partition(GROUP)[2].split(","))
     return tuple(dict.fromkeys(name for name in names if name))

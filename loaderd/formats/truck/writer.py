@@ -190,7 +190,8 @@ class _Writer:
     def _saved_comment(self, row: Row, source: str, text: str) -> list[_Output]:
         """A trailing comment that would be misread in the new text moves to a line of its own."""
         comment = syntax_of(type(row)).comment(source)
-        return [] if comment in text else [_Output(self._new(COMMENT, comment), comment)]
+        line = self._new(COMMENT, keywords.on_its_own(comment))
+        return [] if comment in text else [_Output(line, line.source)]
 
     def _group(self, groups: tuple[str, ...]) -> None:
         if groups != self.groups:

@@ -1,3 +1,4 @@
+import gc
 import json
 import sys
 from pathlib import Path
@@ -23,6 +24,7 @@ def command(paths: tuple[Path, ...], cache_dir: Path | None, workers: int | None
 
     Exits with 1 if some twin could not be made or stored. Needs no daemon.
     """
+    gc.freeze()  # Exiting then need not search the modules for garbage.
     scheduler = Scheduler(Worker, workers or default_workers())
     tally = Tally()
     with progress_bar() as show:

@@ -5,7 +5,6 @@ from pathlib import Path
 
 from loaderd.formats.maszyna.core.compiler import compile_text
 from loaderd.formats.maszyna.core.twin import Twin
-from loaderd.formats.maszyna.text import decode, has_lost_letters, line_of_lost_letters
 from loaderd.scene.errors import LoadError
 from loaderd.twins.codec import Codec
 
@@ -23,6 +22,10 @@ def compile_scenery(data: bytes) -> bytes:
 
 
 def _as_utf_8(data: bytes, words: bytes) -> tuple[bytes, int]:
+    if words.isascii():  # Most files have other letters only in comments, and this import is slow.
+        return words, 0
+    from loaderd.formats.maszyna.text import decode, has_lost_letters, line_of_lost_letters
+
     text = decode(words, within=data)
     return text.encode(), line_of_lost_letters(data) if has_lost_letters(text) else 0
 

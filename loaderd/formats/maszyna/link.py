@@ -93,8 +93,9 @@ class Scenery:
 
     def locate_record(self, id: str) -> Place | None:
         for table in self._tables.values():
-            if id in self.infrastructure.records and id in table.ids:
-                return self._in_scene(table.definitions[table.ids.index(id)].place)
+            for index, record in enumerate(table.records):
+                if record.id == id and index not in table.unsent:
+                    return self._in_scene(table.definitions[index].place)
         return None
 
     def locate_row(self, key: str, index: int) -> Place | None:

@@ -13,10 +13,10 @@ from msgspec import structs
 from loaderd.formats.interface import Files, Request
 from loaderd.formats.maszyna.batches import Step
 from loaderd.formats.maszyna.fiz import Fiz
-from loaderd.formats.maszyna.grammar.events import Event
 from loaderd.formats.maszyna.grammar.tracks import SceneryTrack
 from loaderd.formats.maszyna.grammar.vehicles import SceneryTrainset, Vehicle
 from loaderd.formats.maszyna.resolve.consists import Consist
+from loaderd.formats.maszyna.resolve.references import has_track_trigger
 from loaderd.formats.maszyna.resolve.tables import Tables
 from loaderd.formats.maszyna.stock import Stock, called
 from loaderd.scene.diagnostics import Diagnostics, did_you_mean, quoted
@@ -62,10 +62,10 @@ def place_trains(
         stock.fiz_of(vehicle, definition.place)
         for vehicle, definition in zip(vehicles, tables["dynamic"].definitions, strict=True)
     ]
-    events = cast(list[Event], tables["event"].records)
-    with_event0 = {event.trigger.record for event in events if event.trigger and event.trigger.on == "event0"}
+    triggers = [event.trigger for _, event in tables["event"].passing(has_track_trigger)]
+    with_event0 = {trigger.record for trigger in triggers if trigger.on == "event0"}
     steps = [(step.definition.kind, step.definition.source, step.tracks) for step in tables.steps]
-    records = [tables[kind].pack_all() for kind in ("track", "trainset", "dynamic")]
+    records = [list(tables[kind].sent()) for kind in ("track", "trainset", "dynamic")]
     inputs = fizzes, with_event0, steps, records
 
     def compute() -> Placement:
@@ -86,9 +86,7 @@ class _Placer:
         self._records = placement.records
         self._diagnostics = placement.diagnostics
         self._suggestions = MAX_SUGGESTIONS
-        self._tracks = dict(
-            zip(tables["track"].ids, cast(list[SceneryTrack], tables["track"].records), strict=True)
-        )
+        self._tracks = {track.id: track for track in cast(list[SceneryTrack], tables["track"].records)}
         self._graph = TrackGraph(self._tracks)
 
     def place_all(self, consists: list[Consist], fizzes: list[Fiz | None]) -> None:

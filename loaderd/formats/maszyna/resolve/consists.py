@@ -30,7 +30,7 @@ def gather_trains(tables: Tables, diagnostics: Diagnostics) -> list[Consist]:
             record = step.definition.record
             if not consist.vehicles or (isinstance(record, SceneryTrainset) and record.track_name is None):
                 trainsets.unsent.add(step.position)
-            vehicles = tuple(tables["dynamic"].ids[vehicle.position] for vehicle in consist.vehicles)
+            vehicles = tuple(tables["dynamic"].records[vehicle.position].id for vehicle in consist.vehicles)
             trainsets.amend(step.position, id="", vehicles=vehicles, assignments=consist.assignments)
             trainsets.amend(step.position, id=ordinals.unique(content_id(trainsets.records[step.position])))
     return [consist for consist in consists if consist.vehicles]

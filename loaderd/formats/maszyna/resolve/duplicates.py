@@ -27,7 +27,7 @@ def bind_events(tables: Tables, diagnostics: Diagnostics) -> None:
             table.unsent.update(later)
             continue
         for previous, index in zip([first, *later], later, strict=False):
-            table.amend(index, chained_to=table.ids[previous])
+            table.amend(index, chained_to=table.records[previous].id)
             if switches[bisect_right(switches, index, key=lambda switch: switch[0]) - 1][1]:
                 continue
             if event.event_type == "multiple":

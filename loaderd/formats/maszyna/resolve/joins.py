@@ -8,12 +8,13 @@ from typing import cast
 from msgspec import structs
 
 from loaderd.formats.interface import Files
+from loaderd.formats.maszyna.batches import Group
 from loaderd.formats.maszyna.core.joins import pair_ends
 from loaderd.formats.maszyna.grammar.nodes import Traction, WireJoint
 from loaderd.formats.maszyna.grammar.tracks import SceneryTrack
 from loaderd.formats.maszyna.resolve.tables import Table, Tables, where
 from loaderd.scene.diagnostics import Diagnostics
-from loaderd.scene.records import Record, Vector, pack
+from loaderd.scene.records import Record, Vector
 from loaderd.track.records import Joint, TrackPath
 
 TRACK_TOLERANCE = 0.02
@@ -28,15 +29,14 @@ Ends = list[tuple[Vector, int, bool]]
 @dataclass(frozen=True)
 class Joined:
     inputs: object
-    records: list[Record]
-    packed: list[bytes]
+    groups: list[tuple[int, Group]]
     diagnostics: Diagnostics
 
 
 def join_tracks(files: Files, key: Hashable, tables: Tables, thorough: bool) -> Diagnostics:
     table, anchors = tables["track"], tables["anchor"]
     wanted = {id for _, group in table.groups for id in group.anchors}
-    models = frozenset(wanted.intersection(anchors.ids[: anchors.early]) if wanted else ())
+    models = frozenset(id for ids in anchors.early_ids() for id in wanted & ids) if wanted else frozenset()
     return _cached(
         files, key, table, (models, thorough), lambda found: _tracks(table, models, thorough, found)
     )
@@ -55,10 +55,11 @@ def _cached(
     def compute() -> Joined:
         diagnostics = Diagnostics()
         records = join(diagnostics) + table.records[table.early :]
-        return Joined(inputs, records, [pack(record) for record in records], diagnostics)
+        groups = [(at, group.with_records(records[at : at + len(group.ids)])) for at, group in table.groups]
+        return Joined(inputs, groups, diagnostics)
 
     joined = files.cached((Joined, key, table.kind), compute, lambda joined: joined.inputs == inputs)
-    table.records, table.packed = list(joined.records), list(joined.packed)
+    table.take(joined.groups)
     return joined.diagnostics
 
 

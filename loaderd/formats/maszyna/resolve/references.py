@@ -27,10 +27,7 @@ class References:
         self._diagnostics = diagnostics
         self._suggestions = suggestions
         self._power_reports: dict[str, tuple[Place, str]] = {}
-        self.bound: set[str] = set()
-        for kind in NAMED:
-            table = tables[kind]
-            self.bound.update(table.ids[: table.early], table.made)
+        self._bound = [ids for kind in NAMED for ids in tables[kind].early_ids() if ids]
 
     def check(self) -> None:
         used: set[str] = set()
@@ -43,15 +40,22 @@ class References:
                         self._leave_unbound(table, index)
                     continue
                 used |= group.anchors
-                if lacking := group.references - self.bound:
+                if lacking := self._lacking(group.needs):
                     for index, definition in zip(indexes, group.definitions, strict=True):
                         if not lacking.isdisjoint(definition.references) and index not in table.unsent:
                             self._mend(table, index, [id for id in definition.references if id in lacking])
         anchors = self._tables["anchor"]
         anchors.unsent = {
-            index for index, id in enumerate(anchors.ids) if id not in used or index >= anchors.early
+            index
+            for index, anchor in enumerate(anchors.records)
+            if anchor.id not in used or index >= anchors.early
         }
         self._hide_track_triggers()
+
+    def _lacking(self, ids: set[str]) -> set[str]:
+        for bound in self._bound:
+            ids = ids - bound
+        return ids
 
     def _mend(self, table: Table, index: int, missing: list[str]) -> None:
         place = table.definitions[index].place
@@ -80,7 +84,7 @@ class References:
             event.trigger = None
         if event.event_type == "visible":
             event.target_ids = tuple(map(self._visible_target, event.targets))
-            missing = [id for id in event.target_ids if id not in self.bound]
+            missing = [id for id in event.target_ids if self._lacking({id})]
         effect, lacking = "the game leaves that out", set(missing)
         if (condition := event.condition) and not lacking.isdisjoint(condition.tracks):
             event.condition = structs.replace(condition, track_occupied=False, track_free=False, tracks=())
@@ -92,9 +96,8 @@ class References:
         return event, missing, effect
 
     def _visible_target(self, name: str) -> str:
-        return next(
-            (id for kind in VISIBLE_KINDS if (id := f"{kind}:{name}") in self.bound), f"anchor:{name}"
-        )
+        ids = [f"{kind}:{name}" for kind in VISIBLE_KINDS]
+        return next((id for id in ids if not self._lacking({id})), ids[0])
 
     def _leave_unbound(self, table: Table, index: int) -> None:
         definition, record = table.definitions[index], table.records[index]
@@ -134,9 +137,12 @@ class References:
         if [1, *(setting for setting in settings if setting is not None)][-1] & 1:
             return
         events = self._tables["event"]
-        for index, event in enumerate(cast(list[Event], events.records)):
-            if event.trigger and event.trigger.on in TRACK_TRIGGERS:
-                events.amend(index, trigger=None)
+        for index, _ in events.passing(has_track_trigger):
+            events.amend(index, trigger=None)
+
+
+def has_track_trigger(event: Event) -> bool:
+    return event.trigger is not None and event.trigger.on in TRACK_TRIGGERS
 
 
 def without_cell_test(condition: Condition | None) -> Condition | None:

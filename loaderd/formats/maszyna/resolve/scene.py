@@ -41,7 +41,7 @@ def resolve(
 
     _number_cameras(tables)
     for kind in LAST_ONE_COUNTS:
-        for index in range(len(tables[kind].records) - 1):
+        for index in range(tables[kind].count - 1):
             tables[kind].amend(index, superseded=True)
     return tables
 
@@ -50,7 +50,7 @@ def start_of(tables: Tables) -> Vector:
     """Return where play starts: at the first camera, else the first vehicle, else the first track."""
     cameras = (camera.position for camera in cast(list[Camera], tables["camera"].records))
     vehicles = (each.position for each in cast(list[Dynamic], tables["dynamic"].records) if each.position)
-    tracks = (track.paths[0].start for track in cast(list[SceneryTrack], tables["track"].records))
+    tracks = (cast(SceneryTrack, group.records[0]).paths[0].start for _, group in tables["track"].groups)
     return next(cameras, None) or next(vehicles, None) or next(tracks, ORIGIN)
 
 

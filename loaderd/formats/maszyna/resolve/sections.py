@@ -8,7 +8,7 @@ from loaderd.formats.maszyna.grammar.nodes import MemCell
 from loaderd.formats.maszyna.grammar.tracks import SceneryTrack
 from loaderd.formats.maszyna.resolve.tables import Table, Tables
 from loaderd.scene.diagnostics import Diagnostics, Place, did_you_mean, quoted
-from loaderd.scene.records import ORIGIN
+from loaderd.scene.records import ORIGIN, Record
 
 MAX_SUGGESTIONS = 10
 
@@ -32,7 +32,7 @@ def gather_sections(tables: Tables, diagnostics: Diagnostics) -> None:
         return section
 
     tracks, areas = tables["track"], tables["area"]
-    for index, track in enumerate(cast(list[SceneryTrack], tracks.records)):
+    for index, track in tracks.passing(_is_in_a_section):
         for id in track.isolated:
             mention(id, tracks, index).tracks[track.id] = None
     for step in tables.steps:
@@ -55,6 +55,10 @@ def gather_sections(tables: Tables, diagnostics: Diagnostics) -> None:
     _define(tables, sections)
 
 
+def _is_in_a_section(track: SceneryTrack) -> bool:
+    return bool(track.isolated)
+
+
 def _add_track(tracks: Table, track_id: str, section_id: str, section: Section) -> None:
     if track_id not in section.tracks:
         section.tracks[track_id] = None
@@ -64,13 +68,14 @@ def _add_track(tracks: Table, track_id: str, section_id: str, section: Section) 
 
 def _define(tables: Tables, sections: dict[str, Section]) -> None:
     table = tables["isolated"] = Table("isolated")
-    table.early = sum(section.early for section in sections.values())
+    table.made = {id for id, section in sections.items() if section.early}
     cells = tables["memcell"]
+    records: list[tuple[Record, Place]] = []
+    made_cells: list[tuple[Record, Place]] = []
     for id, section in sorted(sections.items(), key=lambda item: not item[1].early):
         name = id.partition(":")[2]
-        table.add(
-            Isolated(id=id, name=name, tracks=tuple(section.tracks), parent=section.parent), section.place
-        )
+        record = Isolated(id=id, name=name, tracks=tuple(section.tracks), parent=section.parent)
+        records.append((record, section.place))
         index = cells.index_of.get(f"memcell:{name}")
         if section.early and (index is None or index >= cells.early):
             cells.tell_apart([] if index is None else [index])  # One that comes too late loses the name.
@@ -85,5 +90,7 @@ def _define(tables: Tables, sections: dict[str, Section]) -> None:
                 track=None,
                 implicit=True,
             )
-            cells.add(cell, section.place)
-            cells.made.append(cell.id)
+            made_cells.append((cell, section.place))
+            cells.made.add(cell.id)
+    table.add(records)
+    cells.add(made_cells)

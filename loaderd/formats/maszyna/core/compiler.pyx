@@ -22,6 +22,14 @@ cdef struct Word:
     uint8_t parameters  # the highest that it uses, or BREAKS_NODE if no extent is known after it
 
 
+cdef struct RecentWord:
+    # A word of up to 8 bytes. Most words are a few of these, and need then be neither scanned nor hashed.
+    uint64_t text
+    uint64_t mask
+    uint32_t size  # 0 if there is none
+    uint32_t id
+
+
 cdef struct Candidate:
     # A node or event that is being written. It is whole if its terminator comes with no include
     # or other header before it. Whoever starts a statement at it must then end it there.
@@ -47,6 +55,7 @@ cdef class Compiler:
     cdef Lexer lexer
     cdef Buffer codes, words, word_facts, text, folded
     cdef Interner word_ids
+    cdef RecentWord recent[256]  # by a hash of the first four bytes
     cdef uint32_t line  # that of the last code
     cdef Candidate candidate
     cdef OpenRun run
@@ -62,6 +71,7 @@ cdef class Compiler:
     cdef int write_all(self) except -1 nogil:
         cdef uint64_t code
         cdef const char* start
+        cdef RecentWord* recent
         while skip_to_token(&self.lexer):
             start = self.lexer.at
             if start == self.lexer.end:
@@ -71,11 +81,24 @@ cdef class Compiler:
                 self.write(code, self.lexer.line)
                 if self.candidate.header_left:
                     self.follow_header(K_UNKNOWN)
+                continue
+            recent = self.recent_at(start)
+            if recent and is_at(recent, start):
+                self.lexer.at += recent.size
+                self.write_word(recent.id, self.lexer.line)
             elif read_plain_word(&self.lexer):
-                self.write_plain_word(start, self.lexer.at - start)
+                self.write_plain_word(start, self.lexer.at - start, recent)
             else:
                 self.write_quoted_word()
         return self.write_mark(UNCLOSED_COMMENT, self.lexer.line)
+
+    cdef inline RecentWord* recent_at(self, const char* text) noexcept nogil:
+        """Return NULL near the end, where 8 bytes cannot be read."""
+        cdef uint32_t first = 0
+        if self.lexer.end - text < 8:
+            return NULL
+        memcpy(&first, text, 4)
+        return self.recent + (<uint32_t>(first * 0x9E3779B1U) >> 24)
 
     cdef inline int write(self, uint64_t code, uint32_t line) except -1 nogil:
         cdef uint64_t lines = line - self.line, skip = (lines - 1) << ARGUMENT_SHIFT | LINES
@@ -91,7 +114,7 @@ cdef class Compiler:
         self.candidate.header_left = self.candidate.terminator = 0
         return self.write(mark << ARGUMENT_SHIFT | MARK, line)
 
-    cdef inline int write_plain_word(self, const char* text, size_t size) except -1 nogil:
+    cdef inline int write_plain_word(self, const char* text, size_t size, RecentWord* recent) except -1 nogil:
         cdef double value = 0
         cdef size_t at
         if size > MAX_TOKEN_SIZE:
@@ -108,6 +131,9 @@ cdef class Compiler:
             for at in range(size):
                 (<char*>claim(&self.folded, 1))[0] = lower(text[at])
             self.add_word(text, size)
+        if recent and size <= 8:
+            recent[0] = RecentWord(0, (~<uint64_t>0) >> (64 - 8 * size), size, id)
+            memcpy(&recent.text, text, size)
         return self.write_word(id, self.lexer.line)
 
     cdef int write_quoted_word(self) except -1 nogil:
@@ -195,6 +221,12 @@ cdef class Compiler:
         memcpy(self.codes.data + self.run.marker + 1, &extent, sizeof(Run))
         node.terminator = 0
         return 0
+
+
+cdef inline bint is_at(const RecentWord* word, const char* text) noexcept nogil:
+    cdef uint64_t next_bytes = 0
+    memcpy(&next_bytes, text, 8)
+    return next_bytes & word.mask == word.text and word.size and ends_token(text + word.size)
 
 
 cdef int parameters_in(const Token* token) noexcept nogil:

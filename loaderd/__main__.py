@@ -1,3 +1,14 @@
-from loaderd.cli import main
+import atexit
+import gc
 
-main(prog_name="loaderd")
+
+def run() -> None:
+    gc.set_threshold(100_000)  # Imports and scenes are many objects with hardly any cycles.
+    atexit.register(gc.freeze)  # Ending then need not search them all for garbage.
+    from loaderd.cli import main
+
+    main(prog_name="loaderd")
+
+
+if __name__ == "__main__":
+    run()

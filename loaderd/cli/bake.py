@@ -1,4 +1,3 @@
-import gc
 import json
 import sys
 from pathlib import Path
@@ -24,7 +23,6 @@ def command(paths: tuple[Path, ...], cache_dir: Path | None, workers: int | None
 
     Exits with 1 if some twin could not be made or stored. Needs no daemon.
     """
-    gc.freeze()  # Exiting then need not search the modules for garbage.
     scheduler = Scheduler(Worker, workers or default_workers())
     tally = Tally()
     with progress_bar() as show:

@@ -1,6 +1,5 @@
 """Runs the loader in the command's own process."""
 
-import gc
 import os
 from pathlib import Path
 
@@ -33,7 +32,6 @@ class LocalLoaders:
     """One loader for each root, over one pool of threads."""
 
     def __init__(self, store: Store) -> None:
-        gc.set_threshold(200_000)  # A load makes many objects, and hardly any garbage cycles.
         self._store = store
         self._scheduler = Scheduler(Worker, default_workers(), _warn_if_unstored)
         self._loaders: dict[Path, Loader] = {}

@@ -85,7 +85,6 @@ async def _reload(daemon: Daemon, address: Path, file: Path | None, flags: Mappi
 
 def _tune_process() -> None:
     sys.setswitchinterval(0.0002)  # After each system call, a thread waits so long for one that links.
-    gc.freeze()
-    gc.set_threshold(100_000)  # Scenes are many objects with hardly any cycles, and collecting stalls all.
+    gc.freeze()  # A collection stalls every thread, so it should not go through the modules.
     _, most = resource.getrlimit(resource.RLIMIT_NOFILE)
     resource.setrlimit(resource.RLIMIT_NOFILE, (most, most))

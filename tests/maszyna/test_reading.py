@@ -130,7 +130,6 @@ def test_an_origin_is_neither_turned_nor_scaled_and_a_bad_scale_counts_as_one(re
         ("node -1 0 x model 0 0 0 0 hut.t3d none lights on endmodel", "bad-light"),
         ("node -1 0 x model 1e30 0 0 0 hut.t3d none endmodel", "far-away"),
         ("node -1 0 x lines 0 0 0 1 0 0 0 1 1 1", "unfinished"),
-        ("node -1 0 x lines 0 0 0 1 3e5 0 0 3e5 1 1 endline", "shape-outside-region"),
         ("node -1 0 x triangles grass 0 0 0 0 1 0 0,0 end 1 0 0 0 1 0 0,0 endtri", "commas-in-shape"),
         ("node -1 0 x triangles material diffuse: 1 2 3 grass 0 0 0 0 1 0 0 0 endtri", "missing-field"),
         ("node -1 0 x sound 0 0 0 [ a b endsound", "unclosed-set"),
@@ -178,3 +177,9 @@ def test_one_mistake_costs_one_statement(read, mistake, code):
 def test_mistakes_that_cost_nothing(read, text, code):
     scene = read(text)
     assert (names(scene), scene.codes) == (["a"], [code])
+
+
+def test_shapes_outside_the_games_region_are_kept_and_counted_in_one_error(read):
+    scene = read("node -1 0 x lines 0 0 0 1 3e5 0 0 3e5 1 1 endline\n" * 3)
+    assert [node["vertices"][0][0] for node in scene.nodes] == [3e5] * 3
+    assert scene.codes == ["shape-outside-region"]

@@ -73,7 +73,7 @@ PROBLEMS: dict[str, tuple[Severity, str]] = {
     "bad-scale": ("warning", "a scale must be above 0 on every axis, and the game ignores this one"),
     "far-away": ("error", "this lies, or is scaled, beyond the limit of a million kilometres"),
     "outside-region": ("warning", "this lies over 250 km from the origin, where the game does not see it"),
-    "shape-outside-region": ("error", "this shape lies over 250 km from the origin, and the game drops it"),
+    "shape-outside-region": ("error", "this shape lies over 250 km from the origin, so the game drops it"),
     "flat-triangle": ("warning", "this shape has a triangle with no area, which the game drops"),
     "spare-vertices": ("warning", "this {plain!r} has vertices left over, which the game drops"),
     "bad-light": ("error", "{word} is no value for a light, and the game would crash"),

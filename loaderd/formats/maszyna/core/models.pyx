@@ -52,7 +52,7 @@ cdef int read_model(Statement statement, Layer layer) except -1 nogil:
         if not (is_within(position, FARTHEST) and is_within(options.scale, FARTHEST)):
             statement.stream.report("far-away", tokens, tokens)
             return False
-        statement.stream.report("outside-region", tokens, tokens)
+        statement.stream.report_for_file("outside-region", tokens)
 
     layer.rows.size = layer.style.size = 0
     cdef Row* row = <Row*>claim(&layer.rows, sizeof(Row))

@@ -51,7 +51,7 @@ cdef int read_triangles(Statement statement, Layer layer) except -1 nogil:
         at, number = at + VERTEX_SIZE, number + 1
     if number < 3 or (type == K_TRIANGLES and number % 3):
         statement.stream.report("spare-vertices", statement.tokens, statement.tokens + NODE_HEADER - 1)
-    return lies_in_region(statement, layer)
+    return check_extent(statement, layer)
 
 
 cdef int read_lines(Statement statement, Layer layer) except -1 nogil:
@@ -80,7 +80,7 @@ cdef int read_lines(Statement statement, Layer layer) except -1 nogil:
         add_segment(layer, previous, first)
     if count < 2 or (type == K_LINES and count % 2):
         statement.stream.report("spare-vertices", statement.tokens, statement.tokens + NODE_HEADER - 1)
-    return lies_in_region(statement, layer)
+    return check_extent(statement, layer)
 
 
 cdef Py_ssize_t read_material(Statement statement, Layer layer) except -1 nogil:
@@ -142,7 +142,8 @@ cdef inline int add_segment(Layer layer, Vector start, Vector end) except -1 nog
     return 0
 
 
-cdef int lies_in_region(Statement statement, Layer layer) except -1 nogil:
+cdef int check_extent(Statement statement, Layer layer) except -1 nogil:
+    """Return whether the node has rows, and none of them is absurdly far away."""
     cdef Row* rows = <Row*>layer.rows.data
     cdef size_t count = layer.rows.size // sizeof(Row), index
     cdef Vector sum = Vector(0, 0, 0)
@@ -153,8 +154,7 @@ cdef int lies_in_region(Statement statement, Layer layer) except -1 nogil:
         sum.x += rows[index].position.x
         sum.z += rows[index].position.z
     if count and not is_within(sum, <double>REGION * count):
-        statement.stream.report("shape-outside-region", statement.tokens, statement.tokens)
-        return False
+        statement.stream.report_for_file("shape-outside-region", statement.tokens)
     return count > 0
 
 

@@ -157,7 +157,7 @@ cdef class Statement:
             self.stream.report("far-away", self.tokens, self.tokens)
             raise Dropped
         if not is_within(position, REGION):
-            self.stream.report("outside-region", self.tokens, self.tokens)
+            self.stream.report_for_file("outside-region", self.tokens)
         return position.x, position.y, position.z
 
     cdef double faulty_number(self, const Token* token) except 1e300 nogil:

@@ -68,10 +68,10 @@ class Diagnostics:
         return (diagnostic.code, diagnostic.file, diagnostic.line) in self._entries
 
     def error(self, code: str, place: Place, message: str, position: Vector | None = None) -> None:
-        self._report("error", code, place, message, position)
+        self.add(diagnostic_at(place, "error", code, message, position=position))
 
     def warning(self, code: str, place: Place, message: str, position: Vector | None = None) -> None:
-        self._report("warning", code, place, message, position)
+        self.add(diagnostic_at(place, "warning", code, message, position=position))
 
     def extend(self, diagnostics: Iterable[Diagnostic]) -> None:
         for diagnostic in diagnostics:
@@ -87,9 +87,12 @@ class Diagnostics:
             diagnostic = structs.replace(first, count=first.count + diagnostic.count)
         self._entries[key] = diagnostic
 
-    def _report(self, severity: Severity, code: str, place: Place, message: str, at: Vector | None) -> None:
-        at = at or (place.position if isinstance(place, Spot) else None)
-        self.add(Diagnostic(severity, code, message, place.file, place.line, place.included_from, 1, at))
+
+def diagnostic_at(
+    place: Place, severity: Severity, code: str, message: str, count: int = 1, position: Vector | None = None
+) -> Diagnostic:
+    position = position or (place.position if isinstance(place, Spot) else None)
+    return Diagnostic(severity, code, message, place.file, place.line, place.included_from, count, position)
 
 
 def quoted(text: str) -> str:

@@ -3,7 +3,7 @@
 from loaderd.formats.maszyna.core.statement import number_of, terminator_for
 from loaderd.formats.maszyna.grammar import events, statements
 from loaderd.formats.maszyna.grammar.context import PLACEHOLDER, UNFILLED
-from loaderd.scene.diagnostics import Diagnostic, Place, Severity, Spot, did_you_mean, quoted
+from loaderd.scene.diagnostics import Diagnostic, Place, Severity, diagnostic_at, did_you_mean, quoted
 from loaderd.scene.errors import LoadError
 
 VISUAL_NODES = ("model", "triangles", "triangle_strip", "triangle_fan", "lines", "line_strip", "line_loop")
@@ -91,8 +91,7 @@ def diagnostic_of(code: str, place: Place, about: str | LoadError, count: int) -
         severity, template = PROBLEMS[code]
         message = template.format(**_words_for(about, template))
         message += _hidden_cause(code, about) + did_you_mean(about.lower(), KNOWN_WORDS.get(code, ()))
-    position = place.position if isinstance(place, Spot) else None
-    return Diagnostic(severity, code, message, place.file, place.line, place.included_from, count, position)
+    return diagnostic_at(place, severity, code, message, count)
 
 
 def _hidden_cause(code: str, word: str) -> str:

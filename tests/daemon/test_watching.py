@@ -1,10 +1,12 @@
 """Baking in the background, and the ways in which events get lost."""
 
+import itertools
 import os
 import shutil
 import signal
 import subprocess
 import time
+from contextlib import contextmanager
 from pathlib import Path
 
 import pytest
@@ -20,6 +22,16 @@ def twins_in(folder):
 def baked(daemon, folder, twins):
     eventually(lambda: twins_in(folder) == twins, f"the twins {twins}")
     daemon.wait_until_idle()
+
+
+@contextmanager
+def paused(daemon):
+    daemon.process.send_signal(signal.SIGSTOP)
+    os.waitpid(daemon.process.pid, os.WUNTRACED)  # The signal takes a moment to reach every thread.
+    try:
+        yield
+    finally:
+        daemon.process.send_signal(signal.SIGCONT)
 
 
 def test_scenery_is_baked_once_and_nothing_else_is(tmp_path):
@@ -132,11 +144,10 @@ def test_events_lost_to_a_full_queue_are_made_up_for(tmp_path):
     write(tmp_path, {"scenery/a.scn": ""})
     with serving(tmp_path, env={"LOADERD_RESCAN_INTERVAL": "0.5"}) as daemon:
         baked(daemon, tmp_path, ["scenery/a.scnb"])
-        daemon.process.send_signal(signal.SIGSTOP)
-        for number in range(2 * queue_size):
-            os.utime(noise[number % 2])
-        write(tmp_path, {"scenery/unheard.scn": ""})
-        daemon.process.send_signal(signal.SIGCONT)
+        with paused(daemon):
+            for number in range(2 * queue_size):
+                os.utime(noise[number % 2])
+            write(tmp_path, {"scenery/unheard.scn": ""})
         baked(daemon, tmp_path, ["scenery/a.scnb", "scenery/unheard.scnb"])
 
 
@@ -145,14 +156,22 @@ def test_a_change_without_an_event_is_baked_and_shows_in_status_with_its_remedy(
     root = tmp_path / "root"
     source = write(root, {"scenery/a.scn": cell("a")})
     os.link(source, back_door := tmp_path / "link")
+    twin, numbers = Path(f"{source}b"), itertools.count()
+
+    def a_silent_change_is_noted():
+        """A scan blames the events only if it had no other cause and began well after the change."""
+        before = twin.read_bytes()
+        with paused(daemon):
+            back_door.write_text(cell(f"b{next(numbers)}"))
+            time.sleep(EVENT_DELAY + 0.1)
+        eventually(lambda: twin.read_bytes() != before, "a new twin")
+        daemon.wait_until_idle()
+        return daemon.status()["watching"]["degraded"]
+
     with serving(root, env={"LOADERD_RESCAN_INTERVAL": "0.5"}) as daemon:
         baked(daemon, root, ["scenery/a.scnb"])
         assert "degraded" not in run("status", "--socket", daemon.address).stdout
-        daemon.process.send_signal(signal.SIGSTOP)
-        back_door.write_text(cell("b"))
-        time.sleep(EVENT_DELAY + 0.1)
-        daemon.process.send_signal(signal.SIGCONT)
-        eventually(lambda: daemon.status()["watching"]["degraded"] and daemon.status()["compiled"] == 2)
+        eventually(a_silent_change_is_noted)
         shown = run("status", "--socket", daemon.address).stdout
     assert f"degraded  no event told of the change to {source}\n" in shown
     assert "remedy    if this is a network folder, set watch = 'poll'" in shown

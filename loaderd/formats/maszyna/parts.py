@@ -9,6 +9,7 @@ hold, only on the state that they leave. It depends on the seed only if it draws
 """
 
 import posixpath
+import sys
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -28,6 +29,9 @@ from loaderd.formats.maszyna.text import report_lost_letters
 from loaderd.formats.maszyna.twin import CODEC
 from loaderd.scene.diagnostics import Diagnostics, Place, Site, quoted
 from loaderd.scene.errors import LoadError, shown
+
+# Parts nest 128 deep at up to 7 calls each, and the innermost may still have to import a library.
+sys.setrecursionlimit(max(sys.getrecursionlimit(), 2000))
 
 
 class Draws(NamedTuple):

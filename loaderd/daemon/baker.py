@@ -46,14 +46,15 @@ class Baker:
         self._store = workspace.store
         self._seen: dict[str, Seen] = {}
 
-    def scan(self) -> list[str]:
-        """Look at everything. Return the sources that had changed long enough ago for an event to tell."""
+    def scan(self, watched_since: float) -> list[str]:
+        """Look at everything. Return the sources whose change an event should have told of by now."""
         unseen, overdue = set(self._seen), []
         before = time.time() - EVENT_DELAY
         for root in self._workspace.roots.folders:
             for name in (*files_under(root), *files_under(Path(self._store.mirror_of(root)))):
                 unseen.discard(name)
-                if (changed_at := self._look_at(name, Priority.BACKGROUND)) and changed_at < before:
+                changed_at = self._look_at(name, Priority.BACKGROUND)
+                if changed_at and watched_since < changed_at < before:
                     overdue.append(name)
         for name in unseen:
             self._seen.pop(name, None)

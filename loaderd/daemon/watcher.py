@@ -7,6 +7,7 @@ and that also comes from time to time.
 """
 
 import errno
+import math
 import os
 import threading
 import time
@@ -56,6 +57,7 @@ class Watcher:
         self._trouble: tuple[str, str] | None = None  # a cause and its remedy
         self._missed: str | None = None
         self._missed_at = 0.0
+        self._watched_since = math.inf
         self._skips_closed_folders = False
         self._stop = threading.Event()
         self._restart = False
@@ -110,7 +112,7 @@ class Watcher:
             self._set_trouble(trouble)
             self._stop.wait(TICK_MILLISECONDS / 1000)
             return
-        self._restart, started = False, False
+        self._restart, self._watched_since = False, math.inf
         for changes in watch(
             *roots,
             watch_filter=None,
@@ -124,8 +126,8 @@ class Watcher:
         ):
             paths = {path for _, path in changes}
             self._pass_on(paths)
-            if not started:  # Only now is it certain that whatever the scan misses has an event.
-                started = True
+            if self._watched_since == math.inf:  # Only now does whatever a scan misses have an event.
+                self._watched_since = time.time()
                 self._set_trouble(trouble)
                 self._work.put(None)
             if self._restart or self._present_roots() != roots or not paths.isdisjoint(roots):
@@ -209,10 +211,10 @@ class Watcher:
         """Return the processor time that it took."""
         since = time.thread_time()
         self.scanning = self._bakes
-        overdue = self._baker.scan() if self._bakes else []
+        overdue = self._baker.scan(self._watched_since) if self._bakes else []
         self.scanning = False
         self._on_change(())
-        if overdue and not expects_changes and self._work.empty() and self._config.watch == "events":
+        if overdue and not expects_changes and self._work.empty():
             self._restart = self._missed is None  # That shows whether the watch limit is the cause.
             self._missed, self._missed_at = overdue[0], time.monotonic()
             log.warning("a change had no event", file=shown(overdue[0]), remedy=MISSED_REMEDY)

@@ -177,6 +177,14 @@ def test_a_change_without_an_event_is_baked_and_shows_in_status_with_its_remedy(
     assert "remedy    if this is a network folder, set watch = 'poll'" in shown
 
 
+def test_a_scan_before_the_watch_begins_blames_no_event(tmp_path):
+    write(tmp_path, {"scenery/a.scn": cell("a")})
+    time.sleep(EVENT_DELAY + 0.1)
+    with serving(tmp_path, env={"LOADERD_RESCAN_INTERVAL": "0.05"}) as daemon:
+        baked(daemon, tmp_path, ["scenery/a.scnb"])
+        assert not daemon.status()["watching"]["degraded"]
+
+
 def with_watch_limit(limit):
     """Return a launcher that runs loaderd in a user namespace with a watch limit of its own."""
     script = f'echo {limit} > /proc/sys/user/max_inotify_watches && exec "$@"'

@@ -7,6 +7,7 @@ import click
 from loaderd.cli import options as flags
 from loaderd.cli.output import counted, printable
 from loaderd.loading.baking import TWIN_ENDINGS, files_under, is_abandoned_draft, is_own_twin, remove
+from loaderd.loading.shelf import stored_under
 from loaderd.twins.store import UNUSUAL_SUFFIX, Store
 
 
@@ -15,7 +16,7 @@ from loaderd.twins.store import UNUSUAL_SUFFIX, Store
 @flags.cache_dir
 @click.option("--dry-run", is_flag=True, help="List the files, and remove none.")
 def command(paths: tuple[Path, ...], cache_dir: Path | None, dry_run: bool) -> None:
-    """Remove the twins of files, or all twins in folders, and their twins in the cache folder.
+    """Remove the twins of files, or all twins in folders, and what the cache folder holds for them.
 
     Only files that loaderd wrote are removed.
     """
@@ -47,3 +48,4 @@ def _own_files(path: Path, store: Store) -> Iterator[Path]:
         named_like_twin = name.lower().endswith((*TWIN_ENDINGS, UNUSUAL_SUFFIX))
         if (named_like_twin and is_own_twin(name)) or is_abandoned_draft(name):
             yield Path(name)
+    yield from stored_under(path, store.folder)

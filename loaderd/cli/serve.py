@@ -57,4 +57,4 @@ def command(
         raise click.UsageError(printable(str(error))) from None
     with suppress(OSError):
         sys.stderr.flush()
-    os._exit(0)  # A thread that is still linking cannot be stopped, and has nothing to save.
+    os._exit(0)  # A thread that is still linking or storing cannot be stopped, and need not finish.

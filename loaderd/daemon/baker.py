@@ -2,7 +2,7 @@
 
 import os
 import time
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from concurrent.futures import Future
 from contextlib import suppress
 from functools import partial
@@ -21,13 +21,11 @@ from loaderd.loading.baking import (
 from loaderd.loading.fetching import Workspace
 from loaderd.loading.scheduler import Priority
 from loaderd.twins.sources import stamp_of
-from loaderd.twins.store import UNUSUAL_SUFFIX, Outcome, Slot
+from loaderd.twins.store import UNUSUAL_SUFFIX, Outcome, Slot, TwinStamp, twin_stamp
 from loaderd.twins.worker import Task
 
 EVENT_DELAY = 2.0  # seconds, within which a change's event may still be on its way
 MAX_QUEUED = 4096
-
-TwinStamp = tuple[int, ...]  # a twin's stat data, or empty if there is no twin
 
 
 class Seen(NamedTuple):
@@ -81,7 +79,7 @@ class Baker:
     def _is_own_write(self, path: str) -> bool:
         """A large bake has as many events as files, so this test is quick."""
         seen = self._seen.get(path[:-1]) if path.endswith("b") else None
-        return seen is not None and seen.twin in (None, _twin_stamp([path]))
+        return seen is not None and seen.twin in (None, twin_stamp([path]))
 
     def _is_plain(self, path: str) -> bool:
         """The watcher follows links to folders, but what lies behind one counts only by its own name."""
@@ -95,7 +93,7 @@ class Baker:
         slot, status = source
         seen, stamp = self._seen.get(name), stamp_of(status)
         changed = seen is None or seen.source != stamp
-        if seen and not changed and seen.twin in (None, _twin_stamp(slot.places)):
+        if seen and not changed and seen.twin in (None, twin_stamp(slot.places)):
             return None
         scheduler = self._workspace.scheduler
         while scheduler.queued > MAX_QUEUED and priority == Priority.BACKGROUND and not self.stopped:
@@ -108,7 +106,7 @@ class Baker:
 
     def _baked(self, slot: Slot, stamp: bytes, job: Future[Outcome]) -> None:
         if self._seen.get(name := str(slot.source)) == Seen(stamp):
-            self._seen[name] = Seen(stamp, _twin_stamp(slot.places))
+            self._seen[name] = Seen(stamp, twin_stamp(slot.places))
 
     def _tidy(self, name: str) -> None:
         is_cached = name.endswith(UNUSUAL_SUFFIX) and name.startswith(f"{self._store.folder}/")
@@ -131,11 +129,3 @@ def _is_gone(source: str) -> bool:
     except OSError as error:
         return isinstance(error, FileNotFoundError | NotADirectoryError)
     return False
-
-
-def _twin_stamp(places: Sequence[str]) -> TwinStamp:
-    for place in reversed(places):
-        with suppress(OSError):
-            status = os.lstat(place)
-            return status.st_ino, status.st_size, status.st_mtime_ns
-    return ()

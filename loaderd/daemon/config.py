@@ -33,6 +33,7 @@ class Config(Struct, frozen=True, kw_only=True):
     rescan_interval: Seconds = 60.0
     preload: tuple[PathText, ...] = ()
     memory_cap_mib: Annotated[int, Meta(ge=0, le=1 << 30)] = 2048
+    stored_scenes_mib: Annotated[int, Meta(ge=0, le=1 << 30)] = 2048
     max_clients: Annotated[int, Meta(ge=1, le=100_000)] = 512
     client_timeout: Seconds = 60.0
     log_level: Literal["debug", "info", "warning", "error"] = "info"

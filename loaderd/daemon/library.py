@@ -5,6 +5,7 @@ import time
 from collections import deque
 from collections.abc import Callable, Hashable, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from typing import TypeVar
 from weakref import WeakValueDictionary
 
@@ -13,6 +14,7 @@ from loaderd.daemon.logs import log
 from loaderd.formats.interface import Request, Visuals
 from loaderd.loading.loader import Loader
 from loaderd.loading.scenes import Scene
+from loaderd.loading.shelf import Restored, Shelf
 from loaderd.loading.snapshot import Snapshot
 from loaderd.scene.errors import LoadError
 
@@ -29,6 +31,7 @@ class Library:
         self.hints = Hints()
         self.recent_loads: deque[dict[str, object]] = deque(maxlen=RECENT_LOADS)
         self._threads = ThreadPoolExecutor(LINKING_THREADS, "linker")
+        self._storing = ThreadPoolExecutor(1, "storer")
         self._turns: WeakValueDictionary[Hashable, asyncio.Lock] = WeakValueDictionary()
 
     async def in_turn(self, key: Hashable, work: Callable[[], T]) -> T:
@@ -36,9 +39,12 @@ class Library:
         async with self._turns.setdefault(key, asyncio.Lock()):
             return await asyncio.get_running_loop().run_in_executor(self._threads, work)
 
-    async def load(self, request: Request, snapshot: Snapshot, *, follow: bool = False) -> Scene:
+    async def load(
+        self, request: Request, snapshot: Snapshot, *, follow: bool = False, restore: bool = False
+    ) -> Scene:
         def work() -> Scene:
-            scene = (self.loader.reload if follow else self.loader.load)(request, snapshot)
+            load = self.loader.reload if follow else self.loader.load
+            scene = load(request, snapshot, restore=restore)
             scene.prepare()
             return scene
 
@@ -51,6 +57,19 @@ class Library:
             return visuals
 
         return scene.visuals() if scene.is_complete else await self.in_turn(scene, work)
+
+    async def with_parts(self, scene: Scene) -> Scene:
+        """Return an equal scene that edits can build on, unless its files have changed already."""
+        if isinstance(scene.linked, Restored):
+            with suppress(LoadError):
+                return await self.in_turn(scene, scene.linked.relink)
+        return scene
+
+    def store(self, scene: Scene) -> None:
+        """Put a complete scene on the shelf, in the background."""
+        if scene.is_unstored and (shelf := self.loader.shelf):
+            scene.is_unstored = False
+            self._storing.submit(_store, shelf, scene)
 
     async def preload(self, paths: Sequence[str]) -> None:
         self.loader.pinned.clear()
@@ -84,3 +103,14 @@ class Library:
             log.info("cannot link again", file=request.entry, cause=error.message)
         except Exception:
             log.exception("linking again failed", file=request.entry)
+
+
+def _store(shelf: Shelf, scene: Scene) -> None:
+    try:
+        if shelf.wants(scene):
+            shelf.store(scene)
+            log.info("stored", file=scene.request.entry)
+    except OSError as error:
+        log.info("cannot store scene", file=scene.request.entry, cause=error.strerror)
+    except Exception:
+        log.exception("storing failed", file=scene.request.entry)

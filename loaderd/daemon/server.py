@@ -20,6 +20,7 @@ from loaderd.loading.fetching import Workspace
 from loaderd.loading.loader import Loader
 from loaderd.loading.paths import Roots
 from loaderd.loading.scheduler import Scheduler, default_workers
+from loaderd.loading.shelf import Shelf
 from loaderd.loading.workers import Worker
 from loaderd.scene.errors import shown
 from loaderd.twins.store import Store
@@ -47,6 +48,8 @@ class Daemon:
         loader = self._library.loader
         loader.workspace.roots = Roots(map(Path, config.roots))
         loader.workspace.store = Store(Path(config.cache_dir) if config.cache_dir else None)
+        cap = config.stored_scenes_mib << 20
+        loader.shelf = Shelf(loader.workspace.store.folder, cap) if cap else None
         loader.memory_cap = config.memory_cap_mib << 20
         loader.trim()
         self._scheduler.resize(config.workers or default_workers())

@@ -12,7 +12,7 @@ from loaderd.daemon.following import Change, Follower
 from loaderd.daemon.library import Library
 from loaderd.daemon.logs import log
 from loaderd.formats.interface import Request
-from loaderd.loading.loader import format_for
+from loaderd.loading.loader import format_for, is_restored
 from loaderd.loading.scenes import Scene, as_arrays
 from loaderd.scene.chunks import Chunk
 from loaderd.scene.diagnostics import Diagnostic
@@ -70,14 +70,20 @@ class Stream:
             await send("progress", id, stage="chunks", done=0, total=len(chunks))
             await self._send_chunks(chunks, scene)
             await self._send_diagnostics(scene.diagnostics(visual=True)[len(first) :])
+            if self._load.seed is not None or not scene.infrastructure.seeded:
+                self._library.store(scene)
+        if self.follows:
+            self.scenes[0] = await self._library.with_parts(scene)
         await send("complete", id, generation=0)
         seconds = {"playable": round(playable, 4), "complete": round(time.perf_counter() - since, 4)}
         self._library.recent_loads.append({"path": shown(request.entry), **seconds})
-        log.info("loaded", file=request.entry, seed=request.seed, **seconds)
+        log.info("loaded", file=request.entry, seed=request.seed, restored=is_restored(scene), **seconds)
 
     async def _link(self, request: Request) -> Scene:
         snapshot = self._library.loader.snapshot()
-        linking = asyncio.create_task(self._library.load(request, snapshot, follow=self.follows))
+        linking = asyncio.create_task(
+            self._library.load(request, snapshot, follow=self.follows, restore=True)
+        )
         try:
             while not (await asyncio.wait([linking], timeout=PROGRESS_INTERVAL))[0]:
                 done, total = snapshot.progress()

@@ -15,7 +15,7 @@ from loaderd.scene.errors import LoadError, shown
 from loaderd.twins.codec import Codec
 from loaderd.twins.container import Stale
 from loaderd.twins.sources import Identity, identify, learn, read_source, recall
-from loaderd.twins.store import DAMAGED, Outcome, Slot, Store, read_twin
+from loaderd.twins.store import DAMAGED, Outcome, Slot, Store, TwinStamp, read_twin, twin_stamp
 from loaderd.twins.worker import Task
 
 READ_AHEAD_SIZE = 1 << 18  # For a smaller file, handing over to a thread costs more than it saves.
@@ -49,18 +49,22 @@ class Fetcher:
         self._compiles: dict[Slot, Future[Outcome]] = {}
         self._submitted = 0
 
-    def identity(self, path: Path, codec: Codec[Any] | None) -> Identity:
+    def identity(self, path: Path) -> Identity:
         if path not in self._identities:
             source = self._finder.real(path)
-            identity = recall(source) or (
-                self._identify(self._slot(path, codec)) if codec else identify(source)
-            )
+            identity = recall(source) or self._identify(path, source)
             # A file has one identity, by however many links it is reached.
             self._identities[path] = self._identities.setdefault(source, identity)
         return self._identities[path]
 
     def is_empty(self, path: Path) -> bool:
         return path in self._identities and self._identities[path].status.st_size == 0
+
+    def twin_stamp(self, path: Path) -> TwinStamp:
+        with suppress(LoadError):
+            if codec := codec_of(path):
+                return twin_stamp(self._slot(path, codec).places)
+        return ()
 
     def prefetch(self, path: Path, codec: Codec[Any]) -> None:
         slot = self._slot(path, codec)
@@ -73,7 +77,7 @@ class Fetcher:
             self._workspace.readers.submit(self.fetch, path, codec)
 
     def fetch(self, path: Path, codec: Codec[Any]) -> Fetched:
-        slot, identity = self._slot(path, codec), self.identity(path, codec)
+        slot, identity = self._slot(path, codec), self.identity(path)
         cell = self._workspace.memo.cell((slot, identity.digest))
         with cell.lock:
             if slot not in self._fetched:
@@ -88,8 +92,11 @@ class Fetcher:
         waiting = sum(not future.done() for future in list(self._compiles.values()))
         return self._submitted - waiting, self._submitted
 
-    def _identify(self, slot: Slot) -> Identity:
+    def _identify(self, path: Path, source: Path) -> Identity:
         """A worker that compiles the file for this snapshot hashes it anyway."""
+        if (codec := codec_of(source)) is None:
+            return identify(source)
+        slot = self._slot(path, codec)
         if (compile := self._compiles.get(slot)) and (identity := compile.result().identity):
             return learn(slot.source, identity)
         return identify(slot.source, slot.places)

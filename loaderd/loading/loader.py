@@ -4,12 +4,15 @@ import threading
 from collections import OrderedDict
 from collections.abc import Hashable
 from dataclasses import replace
+from functools import cache, partial
 from pathlib import Path
 
 from loaderd.formats import FORMATS, Format, format_of
 from loaderd.formats.interface import Infrastructure, RecordsOnly, Request
 from loaderd.loading.fetching import Workspace
+from loaderd.loading.memo import Trace
 from loaderd.loading.scenes import Scene
+from loaderd.loading.shelf import Restored, Shelf
 from loaderd.loading.snapshot import Snapshot
 from loaderd.scene.diagnostics import Diagnostic, quoted
 from loaderd.scene.errors import LoadError, shown
@@ -24,6 +27,7 @@ class Loader:
     def __init__(self, workspace: Workspace, memory_cap: int = 0) -> None:
         self.workspace = workspace
         self.memory_cap = memory_cap
+        self.shelf: Shelf | None = None
         self.pinned: set[Path] = set()  # entry files whose scenes are the last to be forgotten
         self._kept: OrderedDict[Hashable, Scene] = OrderedDict()
         self._lock = threading.Lock()
@@ -39,15 +43,20 @@ class Loader:
                 return entry
         raise LoadError("not_found", f"{written!r} does not exist")
 
-    def load(self, request: Request, snapshot: Snapshot | None = None) -> Scene:
-        """Return a scene whose first pass is done. It shows every save made before `snapshot` was."""
+    def load(self, request: Request, snapshot: Snapshot | None = None, *, restore: bool = False) -> Scene:
+        """Return a scene whose first pass is done. It shows every save made before `snapshot` was.
+
+        With `restore`, it may come from the shelf, and then has no parts that an edit could reuse.
+        """
         snapshot = snapshot or self.snapshot()
         key = _key_of(request)
         turn = self.workspace.memo.cell(key)
         with turn.lock:
             scene = self._kept.get(key)
-            if scene and _serves(scene, request, snapshot):
+            if scene and (restore or not is_restored(scene)) and _serves(scene, request, snapshot):
                 scene.is_reused = True
+            elif restore and scene is None:
+                scene = self._restore(request, snapshot) or _link(request, snapshot)
             else:
                 scene = _link(request, snapshot)
             with self._lock:
@@ -56,10 +65,10 @@ class Loader:
         self.trim()
         return scene
 
-    def reload(self, request: Request, snapshot: Snapshot) -> Scene:
+    def reload(self, request: Request, snapshot: Snapshot, *, restore: bool = False) -> Scene:
         """Like `load`, but an entry file that cannot be used gives an empty scene with an error."""
         try:
-            return self.load(request, snapshot)
+            return self.load(request, snapshot, restore=restore)
         except LoadError as error:
             nothing = Infrastructure({}, ORIGIN, [unloadable(request.entry, error)])
             return Scene(request, snapshot, RecordsOnly(nothing))
@@ -76,6 +85,19 @@ class Loader:
                 if key in self._kept:
                     self._kept[key] = scene
             return scene
+
+    def _restore(self, request: Request, snapshot: Snapshot) -> Scene | None:
+        relink = cache(partial(self._relink, request, snapshot.trace))
+        restored = self.shelf and self.shelf.restore(request, snapshot, relink)
+        return Scene(request, snapshot, restored) if restored else None
+
+    def _relink(self, request: Request, trace: Trace) -> Scene:
+        scene = self.load(request)
+        scene.visuals()
+        if scene.snapshot.trace.answers != trace.answers:
+            raise LoadError("not_found", "the scene's files have changed since it was loaded; load it again")
+        scene.is_unstored = False
+        return scene
 
     def kept(self) -> list[Scene]:
         with self._lock:
@@ -101,6 +123,10 @@ def unloadable(entry: Path, error: LoadError) -> Diagnostic:
     return Diagnostic("error", error.code.replace("_", "-"), error.message, shown(entry), error.line)
 
 
+def is_restored(scene: Scene) -> bool:
+    return isinstance(scene.linked, Restored)
+
+
 def _key_of(request: Request) -> Hashable:
     return request.entry, tuple(sorted(request.options.items())), request.thorough, request.assets
 
@@ -116,4 +142,6 @@ def _link(request: Request, snapshot: Snapshot) -> Scene:
     entry = snapshot.find(request.entry.parent, request.entry.name)
     if entry is None:
         raise LoadError("not_found", f"{shown(request.entry)} does not exist")
-    return Scene(request, snapshot, linker.link(snapshot, replace(request, entry=entry)))
+    scene = Scene(request, snapshot, linker.link(snapshot, replace(request, entry=entry)))
+    scene.is_unstored = True
+    return scene

@@ -1,14 +1,13 @@
 """Results that outlive a load, each with the answers from the disk that it was built on."""
 
 import threading
-from collections.abc import Callable, Hashable
+from collections.abc import Hashable
 from dataclasses import dataclass, field
 from typing import Any
 from weakref import WeakValueDictionary
 
-# A method of `Snapshot` and its arguments. Asked again of a later snapshot, it shows what changed.
-# The first argument is a path as text, since a `Path` is slow to hash.
-Question = tuple[Callable[..., Any], *tuple[Any, ...]]
+# What is asked, of which path, and any further words. Asked again later, it shows what changed.
+Question = tuple[str, ...]
 
 CHANGED_MEANWHILE = object()  # an answer that no snapshot gives
 
@@ -20,6 +19,15 @@ class Trace:
     answers: dict[Question, object] = field(default_factory=dict)
     twins: set["Cell"] = field(default_factory=set)
     crashed: bool = False  # A compile failed for a passing cause, so a new load should try again.
+
+    @property
+    def is_sound(self) -> bool:
+        """Whether a later snapshot could agree with it."""
+        return not self.crashed and all(answer is not CHANGED_MEANWHILE for answer in self.answers.values())
+
+    @property
+    def twin_bytes(self) -> int:
+        return sum(cell.size for cell in self.twins.copy())
 
     def note(self, question: Question, answer: object) -> None:
         known = self.answers.setdefault(question, answer)

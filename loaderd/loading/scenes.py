@@ -1,8 +1,9 @@
 """A loaded scene, ready to be sent, and the difference between two."""
 
 import threading
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from typing import TypeVar
 
 from loaderd.formats.interface import Infrastructure, Linked, Request, Visuals
 from loaderd.loading.snapshot import Snapshot
@@ -10,6 +11,8 @@ from loaderd.scene.chunks import MAX_BODY, Chunk
 from loaderd.scene.diagnostics import Diagnostic, Diagnostics
 from loaderd.scene.records import pack
 from loaderd.scene.runs import Runs
+
+T = TypeVar("T")
 
 BODY_SIZE = 1 << 19
 MEMORY_PER_RECORD = 2500  # bytes on average, packed, in a frame's body and as Python objects
@@ -27,6 +30,7 @@ class Scene:
         self.records = Runs.of(self.infrastructure.records)
         self.record_bodies: list[bytes] = []
         self.is_reused = False  # whether it has served a later load than the one that it was linked for
+        self.is_unstored = False  # whether it was linked from files that load, and is not yet on the shelf
         self._visuals: Visuals | None = None
         self._first_diagnostics = self._all_diagnostics = list(Diagnostics(self.infrastructure.diagnostics))
         self._lock = threading.Lock()
@@ -60,7 +64,7 @@ class Scene:
     def _weigh(self) -> None:
         chunks = self._visuals.chunks if self._visuals else ()
         self.size = (
-            sum(cell.size for cell in self.snapshot.trace.twins.copy())
+            self.snapshot.trace.twin_bytes
             + len(self.records) * MEMORY_PER_RECORD
             + sum(len(chunk.head) + len(chunk.body) for chunk in chunks)
         )
@@ -108,17 +112,19 @@ def difference(old: Scene, new: Scene, *, infrastructure: bool, visual: bool) ->
 
 def as_arrays(items: Iterable[bytes]) -> Iterator[bytes]:
     """Join packed items into msgpack arrays that each fit a frame."""
-    batch: list[bytes] = []
-    size = 0
+    for batch in in_batches(items, len):
+        yield b"".join([ARRAY_32, len(batch).to_bytes(4, "big"), *batch])
+
+
+def in_batches(items: Iterable[T], size_of: Callable[[T], int]) -> Iterator[list[T]]:
+    batch: list[T] = []
+    total = 0
     for item in items:
-        if batch and size + len(item) > BODY_SIZE:
-            yield _array(batch)
-            batch, size = [], 0
+        size = size_of(item)
+        if batch and total + size > BODY_SIZE:
+            yield batch
+            batch, total = [], 0
         batch.append(item)
-        size += len(item)
+        total += size
     if batch:
-        yield _array(batch)
-
-
-def _array(items: list[bytes]) -> bytes:
-    return b"".join([ARRAY_32, len(items).to_bytes(4, "big"), *items])
+        yield batch

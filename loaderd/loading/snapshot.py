@@ -16,6 +16,7 @@ from loaderd.loading.paths import Finder
 from loaderd.scene.errors import LoadError
 from loaderd.twins.codec import Codec
 from loaderd.twins.sources import read_source
+from loaderd.twins.store import TwinStamp
 
 T = TypeVar("T")
 
@@ -46,13 +47,13 @@ class Snapshot:
         self._computing = Computing()
 
     def find(self, folder: Path, written: str) -> Path | None:
-        return cast(Path | None, self._ask((Snapshot._find, str(folder), written)))
+        return cast(Path | None, self._ask(("find", str(folder), written)))
 
     def names(self, folder: Path, suffix: str) -> Sequence[str]:
-        return cast(Sequence[str], self._ask((Snapshot._names, str(folder), suffix)))
+        return cast(Sequence[str], self._ask(("names", str(folder), suffix)))
 
     def read(self, path: Path) -> bytes:
-        question = Snapshot._digest, str(path), None
+        question = "digest", str(path)
         digest, actual = self._ask(question), None
         try:
             data, identity = read_source(self._finder.real(path))
@@ -63,7 +64,7 @@ class Snapshot:
                 self._note(Trace({question: CHANGED_MEANWHILE}))
 
     def twin(self, path: Path, codec: Codec[T]) -> T:
-        question = Snapshot._digest, str(path), codec
+        question = "digest", str(path)
         self._ask(question)
         fetched = self._fetcher.fetch(path, codec)
         if fetched.changed:
@@ -77,7 +78,7 @@ class Snapshot:
 
     def prefetch(self, folder: Path, written: Iterable[str], codec: Codec[Any]) -> None:
         for name in written:
-            if isinstance(path := self._answer((Snapshot._find, str(folder), name)), Path):
+            if isinstance(path := self.answer(("find", str(folder), name)), Path):
                 with suppress(LoadError, OSError):
                     self._fetcher.prefetch(path, codec)
 
@@ -98,15 +99,32 @@ class Snapshot:
         self.trace.add(trace)
         return value
 
+    def answer(self, question: Question) -> object:
+        """Look without coming to depend on it."""
+        if (answer := self._answers.get(question, NOT_ASKED)) is not NOT_ASKED:
+            return answer
+        try:
+            answer = self._look(question)
+        except LoadError as error:
+            answer = Refusal(error.code, error.message)
+        return self._answers.setdefault(question, answer)
+
+    def depend_on(self, questions: Iterable[Question]) -> None:
+        self.trace.add(Trace({question: self.answer(question) for question in questions}))
+
+    def twin_stamps(self, questions: Iterable[Question]) -> list[TwinStamp]:
+        paths = (Path(question[1]) for question in questions if question[0] == "digest")
+        return [self._fetcher.twin_stamp(path) for path in paths]
+
     def agrees_with(self, trace: Trace) -> bool:
         answers = trace.answers.copy()  # Its own second pass may still be adding to it.
-        return not trace.crashed and all(self._answer(asked) == answer for asked, answer in answers.items())
+        return not trace.crashed and all(self.answer(asked) == answer for asked, answer in answers.items())
 
     def changes_since(self, trace: Trace) -> dict[Path, bool]:
         """Return the paths that changed, each with whether it is now gone or empty."""
         changes = {}
         for question, old in trace.answers.copy().items():
-            if (new := self._answer(question)) != old:
+            if (new := self.answer(question)) != old:
                 path = next(each for each in (new, old, Path(question[1])) if isinstance(each, Path))
                 vanished = new is None or (isinstance(new, Refusal) and new.code == "not_found")
                 changes[path] = vanished or self._fetcher.is_empty(path)
@@ -129,7 +147,7 @@ class Snapshot:
             self._computing.trace = outer
 
     def _ask(self, question: Question) -> object:
-        answer = self._answer(question)
+        answer = self.answer(question)
         self.trace.note(question, answer)
         if self._computing.trace:
             self._computing.trace.note(question, answer)
@@ -137,25 +155,17 @@ class Snapshot:
             raise LoadError(*answer)
         return answer
 
-    def _answer(self, question: Question) -> object:
-        if (answer := self._answers.get(question, NOT_ASKED)) is not NOT_ASKED:
-            return answer
-        try:
-            answer = question[0](self, *question[1:])
-        except LoadError as error:
-            answer = Refusal(error.code, error.message)
-        return self._answers.setdefault(question, answer)
-
     def _note(self, learned: Trace) -> None:
         self.trace.add(learned)
         if self._computing.trace:
             self._computing.trace.add(learned)
 
-    def _find(self, folder: str, written: str) -> Path | None:
-        return self._finder.find(folder, written)
-
-    def _names(self, folder: str, suffix: str) -> Sequence[str]:
-        return self._finder.names(folder, suffix)
-
-    def _digest(self, path: str, codec: Codec[Any] | None) -> bytes:
-        return self._fetcher.identity(Path(path), codec).digest
+    def _look(self, question: Question) -> object:
+        match question:
+            case "find", folder, written:
+                return self._finder.find(folder, written)
+            case "names", folder, suffix:
+                return self._finder.names(folder, suffix)
+            case "digest", path:
+                return self._fetcher.identity(Path(path)).digest
+        raise ValueError(f"{question} is no question")

@@ -7,7 +7,7 @@ link met on the way was put there since, and is never followed.
 import errno
 import os
 import stat
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from io import FileIO
 from pathlib import Path
@@ -77,15 +77,22 @@ def take_owner(file: int | Path, like: os.stat_result) -> None:
         os.chown(file, like.st_uid if os.geteuid() == 0 else -1, like.st_gid)
 
 
-def write_atomically(path: str, pieces: Sequence[bytes], like: Source) -> None:
-    """Replace a file all at once, with one that nobody can read who cannot read `like`."""
+def make_private_folder(folder: Path) -> None:
+    if not folder.is_dir():
+        make_private_folder(folder.parent)
+        folder.mkdir(mode=0o700, exist_ok=True)
+
+
+def write_atomically(path: str, pieces: Iterable[bytes], like: Source | None = None) -> None:
+    """Replace a file all at once, with one that is private, or that those can read who can read `like`."""
     draft = draft_name()
     with folder_of(path) as folder:
         descriptor = os.open(draft, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600, dir_fd=folder)
         try:
             with open(descriptor, "wb") as file:
                 file.writelines(pieces)
-                _share_like(descriptor, like)
+                if like:
+                    _share_like(descriptor, like)
             os.replace(draft, os.path.basename(path), src_dir_fd=folder, dst_dir_fd=folder)
         except BaseException:
             with suppress(OSError):

@@ -2,7 +2,7 @@
 
 import os
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from io import FileIO
@@ -14,12 +14,14 @@ from xxhash import xxh3_64, xxh3_64_intdigest
 from loaderd.scene.errors import LoadError, shown
 from loaderd.twins.codec import Codec
 from loaderd.twins.container import HEADER, Stale, checksum_in, header_for, is_own
-from loaderd.twins.disk import Source, blocks, open_regular, write_atomically
+from loaderd.twins.disk import Source, blocks, make_private_folder, open_regular, write_atomically
 from loaderd.twins.sources import Identity, identify, read_source, remember
 
 DAMAGED = "the twin is damaged"
 UNUSUAL_SUFFIX = ".twin"
 MAX_GROWTH = 16  # No payload is this many times larger than its source.
+
+TwinStamp = tuple[int, ...]  # a twin's stat data, or empty if there is no twin
 
 
 @dataclass(frozen=True)
@@ -76,6 +78,14 @@ class Store:
     def source_of(self, twin: str) -> str:
         source = twin.removesuffix(UNUSUAL_SUFFIX) if twin.endswith(UNUSUAL_SUFFIX) else twin[:-1]
         return source.removeprefix(str(self.folder)) if source.startswith(f"{self.folder}/") else source
+
+
+def twin_stamp(places: Sequence[str]) -> TwinStamp:
+    for place in reversed(places):
+        with suppress(OSError):
+            status = os.lstat(place)
+            return status.st_ino, status.st_size, status.st_mtime_ns
+    return ()
 
 
 def read_twin(slot: Slot, identity: Identity) -> bytes:
@@ -159,19 +169,13 @@ def _fresh_twin(slot: Slot, identity: Identity) -> Iterator[tuple[FileIO, int]]:
     remember(place, identity)
 
 
-def _make_private_folder(folder: Path) -> None:
-    if not folder.is_dir():
-        _make_private_folder(folder.parent)
-        folder.mkdir(mode=0o700, exist_ok=True)
-
-
 def _write_twin(slot: Slot, identity: Identity, pieces: list[bytes]) -> str | None:
     """Return None once the twin is stored, or else why it is not."""
     causes = []
     for place in slot.places:
         try:
             if place == slot.places[-1]:
-                _make_private_folder(Path(place).parent)
+                make_private_folder(Path(place).parent)
             elif not os.stat(os.path.dirname(place)).st_mode & 0o222:
                 continue  # The folder is meant to be read-only, although root could write to it.
             write_atomically(place, pieces, Source(slot.source, identity.status))

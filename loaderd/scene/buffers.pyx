@@ -4,8 +4,10 @@ A `Buffer` is bytes that grow. An `Interner` numbers byte strings in the order t
 them. Both start as zeroed memory, and their owner releases them.
 """
 
-from cpython.bytes cimport PyBytes_FromStringAndSize
+from cpython.bytes cimport PyBytes_AS_STRING, PyBytes_FromStringAndSize
 from libc.stdlib cimport calloc, free, realloc
+
+from loaderd.scene.pages cimport prefer_huge_pages
 
 
 cdef int out_of_memory() except -1 with gil:
@@ -17,6 +19,7 @@ cdef int grow(Buffer* buffer, size_t extra) except -1 nogil:
     cdef void* data = realloc(buffer.data, capacity)
     if data == NULL:
         out_of_memory()
+    prefer_huge_pages(data, capacity)
     buffer.data = <uint8_t*>data
     buffer.capacity = capacity
     return 0
@@ -28,7 +31,11 @@ cdef void release(Buffer* buffer) noexcept nogil:
 
 
 cdef bytes as_bytes(const Buffer* buffer):
-    return PyBytes_FromStringAndSize(<const char*>buffer.data, buffer.size)
+    cdef bytes copy = PyBytes_FromStringAndSize(NULL, buffer.size)
+    prefer_huge_pages(<void*>copy, buffer.size)
+    if buffer.size:
+        memcpy(PyBytes_AS_STRING(copy), buffer.data, buffer.size)
+    return copy
 
 
 cdef int double_slots(Interner* table) except -1 nogil:

@@ -17,6 +17,7 @@ from pathlib import Path
 from xxhash import xxh3_128
 
 from loaderd.scene.errors import LoadError, shown
+from loaderd.scene.pages import read_rest
 from loaderd.twins.disk import blocks, open_regular
 
 MAX_SOURCE_SIZE = 1 << 30
@@ -41,7 +42,7 @@ def stamp_of(status: os.stat_result) -> bytes:
 
 def read_source(path: Path) -> tuple[bytes, Identity]:
     with _opened(path) as (file, status, stamp):
-        data = file.readall()
+        data = read_rest(file, status.st_size)
     return data, Identity(xxh3_128(data).digest(), status, stamp)
 
 

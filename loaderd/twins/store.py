@@ -12,6 +12,7 @@ from typing import Any
 from xxhash import xxh3_64, xxh3_64_intdigest
 
 from loaderd.scene.errors import LoadError, shown
+from loaderd.scene.pages import read_rest
 from loaderd.twins.codec import Codec
 from loaderd.twins.container import HEADER, Stale, checksum_in, header_for, is_own
 from loaderd.twins.disk import Source, blocks, make_private_folder, open_regular, write_atomically
@@ -91,7 +92,7 @@ def twin_stamp(places: Sequence[str]) -> TwinStamp:
 def read_twin(slot: Slot, identity: Identity) -> bytes:
     """Return the payload of a fresh twin, or raise `Stale`."""
     with _fresh_twin(slot, identity) as (file, checksum):
-        payload = file.readall()
+        payload = read_rest(file, os.fstat(file.fileno()).st_size - HEADER.size)
         if xxh3_64_intdigest(payload) != checksum:
             raise Stale(DAMAGED)
     return payload

@@ -1,0 +1,3 @@
+from io import FileIO
+
+def read_rest(file: FileIO, expected: int) -> bytes: ...

@@ -47,10 +47,10 @@ class Snapshot:
         self._computing = Computing()
 
     def find(self, folder: Path, written: str) -> Path | None:
-        return cast(Path | None, self._ask(("find", str(folder), written)))
+        return cast("Path | None", self._ask(("find", str(folder), written)))
 
     def names(self, folder: Path, suffix: str) -> Sequence[str]:
-        return cast(Sequence[str], self._ask(("names", str(folder), suffix)))
+        return cast("Sequence[str]", self._ask(("names", str(folder), suffix)))
 
     def read(self, path: Path) -> bytes:
         question = "digest", str(path)

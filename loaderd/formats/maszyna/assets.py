@@ -2,8 +2,8 @@
 
 import posixpath
 from collections.abc import Iterable
-from contextlib import suppress
 from dataclasses import dataclass
+from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple, Protocol
 
@@ -47,6 +47,7 @@ class Assets:
         self._diagnostics = diagnostics
         self._game = installation.scenery.parent
         self._found: dict[tuple[str, str], Found | None] = {}
+        self._bases: dict[tuple[str, ...], list[Path]] = {}
 
     def mesh(self, written: str, user: Located | None) -> str:
         return self._spelled(
@@ -113,14 +114,29 @@ class Assets:
             check_case(on_disk, user.place, self._diagnostics)
         return found.name if found else written
 
-    def _search(self, stem: str, folders: Iterable[str], suffixes: Iterable[str]) -> Found | None:
+    def _search(self, stem: str, folders: tuple[str, ...], suffixes: Iterable[str]) -> Found | None:
         for suffix in suffixes:
-            for folder in folders:
-                with suppress(LoadError):
-                    base = self._files.find(self._game, folder) if folder else self._game
-                    if base and (path := self._files.find(base, stem + suffix)):
-                        return Found(*(shown(posixpath.relpath(path, each)) for each in (base, self._game)))
+            for base in self._bases_for(folders):
+                if path := self._find(base, stem + suffix):
+                    return _found(path, base, self._game)
         return None
+
+    def _bases_for(self, folders: tuple[str, ...]) -> list[Path]:
+        if folders not in self._bases:
+            bases = (self._find(self._game, folder) if folder else self._game for folder in folders)
+            self._bases[folders] = [base for base in bases if base]
+        return self._bases[folders]
+
+    def _find(self, folder: Path, written: str) -> Path | None:
+        try:
+            return self._files.find(folder, written)
+        except LoadError:
+            return None
+
+
+@lru_cache(1024)  # Thousands of parts may name the same few files.
+def _found(path: Path, base: Path, game: Path) -> Found:
+    return Found(shown(posixpath.relpath(path, base)), shown(posixpath.relpath(path, game)))
 
 
 def check_case(on_disk: str, place: Place, diagnostics: Diagnostics) -> None:

@@ -3,6 +3,7 @@
 import struct
 from array import array
 from collections.abc import Iterator, Mapping, Sequence
+from operator import attrgetter
 
 from loaderd.formats.maszyna.assets import Assets
 from loaderd.formats.maszyna.core.reader import Reader
@@ -34,8 +35,9 @@ def pieces(reader: Reader, label: str) -> Iterator[tuple[str, str, Piece]]:
 
 def pack_chunks(reader: Reader, label: str, assets: Assets) -> list[Chunk]:
     models = [model_style(packed) for packed in reader.models.styles()]
-    models = [style._replace(mesh=assets.mesh(style.mesh, None)) for style in models]
-    model_tables = {column: Table([getattr(style, column) for style in models]) for column in MODEL_TABLES}
+    values = {column: list(map(attrgetter(column), models)) for column in MODEL_TABLES}
+    values["mesh"] = [assets.mesh(written, None) for written in values["mesh"]]
+    model_tables = {column: Table(values[column]) for column in MODEL_TABLES}
     batch_styles = {
         "triangles": [triangle_style(packed)._asdict() for packed in reader.triangles.styles()],
         "lines": [line_style(packed)._asdict() for packed in reader.lines.styles()],

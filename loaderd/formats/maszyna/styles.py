@@ -1,6 +1,7 @@
 """Unpacks the styles that the core writes: all that the rows of a visual node share."""
 
 import struct
+from functools import lru_cache
 from typing import NamedTuple
 
 from msgspec import Struct
@@ -42,6 +43,7 @@ class LineStyle(NamedTuple):
     range: tuple[float, float]
 
 
+@lru_cache(1024)  # Thousands of parts may have the same few.
 def model_style(packed: bytes) -> ModelStyle:
     farthest, nearest = RANGES.unpack_from(packed)
     light_count, colour_count, transition = MODEL_COUNTS.unpack_from(packed, RANGES.size)

@@ -22,12 +22,15 @@ Step = Callable[[World], Samples]
 def compare(
     settings: Settings, shape: str, step: Step, sizes: tuple[float, float], at_most: float
 ) -> Iterator[Figure]:
-    results = []
-    for size in sizes:
-        with scratch_world(settings, shape, size) as world:
-            values = medians(sample for _ in range(settings.runs) for sample in step(world))
-            results.append({"text": world.text_size} | values)
-    small, large = results
+    """The two sizes take turns, so that a spell of a busy host falls on both."""
+    with (
+        scratch_world(settings, shape, sizes[0]) as lesser,
+        scratch_world(settings, shape, sizes[1]) as world,
+    ):
+        samples: dict[World, list[tuple[str, float]]] = {lesser: [], world: []}
+        for each in [lesser, world] * settings.runs:
+            samples[each] += step(each)
+    small, large = ({"text": each.text_size} | medians(samples[each]) for each in samples)
     for name in small:
         if name in ("text", MEMORY):
             note = f"{small[name] / 1e6:,.1f} -> {large[name] / 1e6:,.1f} MB"
@@ -42,12 +45,13 @@ def loads(world: World) -> Samples:
     with serving(world.loaderd, world.folder, "--no-watch") as daemon:
         yield "cold load, complete", world.verified_load(daemon).seconds["complete"]
         yield MEMORY, peak_memory(daemon.process.pid)
-    with serving(world.loaderd, world.folder, "--no-watch") as daemon:
-        expect("twins missing after a load", sum(not twin.exists() for twin in world.twins()), 0)
-        warm = world.verified_load(daemon).seconds
-        yield "warm load, playable", warm["playable"]
-        yield "warm load, complete", warm["complete"]
-        yield "hot load, complete", world.verified_load(daemon).seconds["complete"]
+    expect("twins missing after a load", sum(not twin.exists() for twin in world.twins()), 0)
+    for label, load in world.later_loads():
+        seconds = load.seconds
+        del load  # At scale 10 it is most of a gigabyte.
+        if label != "hot":
+            yield f"{label} load, playable", seconds["playable"]
+        yield f"{label} load, complete", seconds["complete"]
 
 
 def bake_and_loads(world: World) -> Samples:

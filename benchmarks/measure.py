@@ -10,14 +10,13 @@ from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 from statistics import quantiles
 
-from benchmarks.harness.daemon import Daemon, serving
+from benchmarks.harness.daemon import serving
 from benchmarks.harness.figures import Figure, Samples, medians
 from benchmarks.harness.outcomes import WrongResult
 from benchmarks.harness.scene import Scene
 from benchmarks.harness.settings import Settings
 from benchmarks.harness.usage import peak_memory
-from benchmarks.harness.verify import verify
-from benchmarks.harness.wire import Connection
+from benchmarks.harness.wire import Connection, Generation
 from benchmarks.harness.world import SEED, World, save, scratch_world
 
 CROWD = 8
@@ -29,6 +28,8 @@ TARGETS = {  # figure: (at most, unit)
     "cold load, complete": (7.5, "R"),
     "warm load, playable": (3.0, "R"),
     "warm load, complete": (5.0, "R"),
+    "stored load, playable": (3.0, "R"),
+    "stored load, complete": (5.0, "R"),
     "hot load, playable": (0.1, "R"),
     "hot load, complete": (0.7, "R"),
     "vehicles not placed": (0.0, ""),
@@ -45,6 +46,8 @@ GOALS = {  # in the target's unit; missing one fails nothing
     "cold load, playable": 2.0,
     "warm load, playable": 0.5,
     "warm load, complete": 1.5,
+    "stored load, playable": 0.5,
+    "stored load, complete": 1.5,
     "hot load, complete": 0.25,
     "peak memory, all processes": 1.5,
     "event edit, p95": 30.0,
@@ -52,10 +55,8 @@ GOALS = {  # in the target's unit; missing one fails nothing
 }
 
 
-def timed_load(world: World, daemon: Daemon, label: str) -> Samples:
-    with daemon.connect() as connection:
-        load = connection.load(world.entry)
-    records = verify(load, world.expected).records
+def figures_of(world: World, label: str, load: Generation) -> Samples:
+    records = Scene().apply(load).records
     vehicles = [record for record in records.values() if record["kind"] == "dynamic"]
     yield "vehicles not placed", sum(vehicle["position"] is None for vehicle in vehicles)
     for moment in ("playable", "complete"):
@@ -72,16 +73,14 @@ def bake(world: World) -> Samples:
 def cold(world: World) -> Samples:
     world.remove_twins()
     with serving(world.loaderd, world.folder, "--no-watch") as daemon:
-        yield from timed_load(world, daemon, "cold")
+        yield from figures_of(world, "cold", world.verified_load(daemon))
         yield "peak memory, all processes", peak_memory(daemon.process.pid) / world.text_size
 
 
 def warm(world: World) -> Samples:
-    """Warm is a new daemon with twins on disk. Hot is that daemon's next load."""
     world.bake()
-    with serving(world.loaderd, world.folder, "--no-watch") as daemon:
-        yield from timed_load(world, daemon, "warm")
-        yield from timed_load(world, daemon, "hot")
+    for label, load in world.later_loads():
+        yield from figures_of(world, label, load)
 
 
 def edit(world: World) -> Samples:

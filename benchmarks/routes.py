@@ -16,6 +16,7 @@ from benchmarks.harness.daemon import serving
 from benchmarks.harness.figures import Figure
 from benchmarks.harness.outcomes import WrongResult, expect
 from benchmarks.harness.settings import Settings
+from benchmarks.harness.stored import remove_stored_scenes
 from loaderd.client import DaemonError, connect
 from loaderd.track import TrackGraph, Traveller
 
@@ -76,6 +77,7 @@ def run(settings: Settings) -> Iterator[Figure]:
                 ) as daemon:
                     seconds, records = asyncio.run(time_to_playable(daemon.address, entry))
                 times.append(seconds)
+                remove_stored_scenes(cache)
                 graph = TrackGraph.from_records(records)
                 sections = sum(len(track.paths[0].sections or ()) for track in graph.tracks.values())
                 expect("sections", sections, SECTIONS)

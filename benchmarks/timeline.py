@@ -1,4 +1,4 @@
-"""Record a cold, a warm and a hot load of the generated line, and plot them as an SVG."""
+"""Record each kind of load of the generated line, and plot them as an SVG."""
 
 import argparse
 from dataclasses import dataclass
@@ -16,8 +16,13 @@ from benchmarks.harness.world import World, scratch_world
 
 # The background is clear, and each colour has a contrast of over 3.5 with both white and near black.
 INK = "#737d89"
-LOADS = {"cold": "#2f81f7", "warm": "#c07a00", "hot": "#e5484d"}
-CAPTIONS = {"cold": "cold: text only", "warm": "warm: twins on disk", "hot": "hot: linked in memory"}
+LOADS = {"cold": "#2f81f7", "warm": "#c07a00", "stored": "#2c974b", "hot": "#e5484d"}
+CAPTIONS = {
+    "cold": "cold: text only",
+    "warm": "warm: twins on disk",
+    "stored": "stored: scene on disk",
+    "hot": "hot: linked in memory",
+}
 MARKERS = {"playable": "D", "complete": "o"}
 STYLE = {
     "font.size": 10,
@@ -54,16 +59,20 @@ def record(world: World, runs: int) -> dict[str, Curve]:
     curves: dict[str, list[Curve]] = {name: [] for name in LOADS}
     for _ in range(runs):
         world.remove_twins()
-        for names in (["cold"], ["warm", "hot"]):
-            with serving(world.loaderd, world.folder, "--no-watch") as daemon:
-                for name in names:
-                    curves[name].append(Curve.of(world.verified_load(daemon)))
-    return {name: sorted(each, key=lambda one: one.seconds[-1])[runs // 2] for name, each in curves.items()}
+        with serving(world.loaderd, world.folder, "--no-watch") as daemon:
+            curves["cold"].append(Curve.of(world.verified_load(daemon)))
+        for name, load in world.later_loads():
+            curves[name].append(Curve.of(load))
+    return {
+        name: sorted(each, key=lambda one: one.seconds[-1])[len(each) // 2]
+        for name, each in curves.items()
+        if each
+    }
 
 
 @mpl.rc_context(STYLE)
 def plot(curves: dict[str, Curve], title: str, out: Path) -> None:
-    figure = Figure(figsize=(8, 3.2), layout="constrained")
+    figure = Figure(figsize=(8, 3.4), layout="constrained")
     axes = figure.subplots()
     for name, curve in curves.items():
         times = [f"{mark} {curve.seconds[index] * 1000:,.0f} ms" for mark, index in curve.marks.items()]

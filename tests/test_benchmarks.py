@@ -37,8 +37,13 @@ def loaded(tiny):
 
 def test_measure_gives_a_figure_for_every_target(tiny):
     figures = {figure.name: figure for figure in BENCHMARKS["measure"](tiny)}
-    assert figures.keys() >= TARGETS.keys()
+    assert figures.keys() >= {name for name in TARGETS if "stored" not in name}  # It is too small for that.
     assert figures["vehicles not placed"].value == 0
+
+
+def test_a_world_that_is_large_enough_gets_a_stored_load_too(tiny):
+    with scratch_world(tiny, size=50) as world:
+        assert [label for label, _ in world.later_loads()] == ["warm", "hot", "stored"]
 
 
 @pytest.mark.parametrize("shape", SHAPES)

@@ -15,6 +15,7 @@ from benchmarks.harness.daemon import Daemon, serving
 from benchmarks.harness.outcomes import WrongResult
 from benchmarks.harness.scene import Scene
 from benchmarks.harness.settings import Settings
+from benchmarks.harness.stored import remove_stored_scenes, wait_for_stored_scene
 from benchmarks.harness.verify import verify
 from benchmarks.harness.wire import Generation
 from benchmarks.worlds.store import generated
@@ -45,6 +46,7 @@ class World:
         return [path.with_name(path.name + "b") for path in self.sources]
 
     def remove_twins(self) -> None:
+        remove_stored_scenes()
         for twin in self.twins():
             twin.unlink(missing_ok=True)
 
@@ -58,6 +60,17 @@ class World:
             load = connection.load(self.entry)
         verify(load, self.expected)
         return load
+
+    def later_loads(self) -> Iterator[tuple[str, Generation]]:
+        """With the twins on disk: a new daemon's load, its next one, and that of one more new daemon."""
+        remove_stored_scenes()
+        with serving(self.loaderd, self.folder, "--no-watch") as daemon:
+            yield "warm", self.verified_load(daemon)
+            is_stored = wait_for_stored_scene()
+            yield "hot", self.verified_load(daemon)
+        if is_stored:
+            with serving(self.loaderd, self.folder, "--no-watch") as daemon:
+                yield "stored", self.verified_load(daemon)
 
     def compare_with_new_load(self, followed: Scene) -> None:
         """The new load is from text, in a new daemon."""

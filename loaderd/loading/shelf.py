@@ -113,13 +113,17 @@ class Shelf:
 
     def wants(self, scene: Scene) -> bool:
         trace = scene.snapshot.trace
-        return trace.is_sound and trace.twin_bytes >= LEAST_TWIN_BYTES and scene.size <= self._cap
+        return trace.is_sound and trace.twin_bytes >= LEAST_TWIN_BYTES and self._could_hold(scene)
 
     def store(self, scene: Scene) -> None:
         """Raises `OSError`."""
         make_private_folder(self._folder)
         write_atomically(str(self._path_for(scene.request)), as_blocks(self._values_of(scene)))
         self._trim()
+
+    def _could_hold(self, scene: Scene) -> bool:
+        bodies = chain(scene.records.in_order(), (chunk.body for chunk in scene.visuals().chunks))
+        return sum(map(len, bodies)) <= self._cap
 
     def _values_of(self, scene: Scene) -> Iterator[object]:
         first, second = scene.infrastructure, scene.visuals()

@@ -16,6 +16,7 @@ from loaderd.daemon.library import Library
 from loaderd.daemon.logs import log
 from loaderd.daemon.streaming import PROGRESS_INTERVAL, Stream
 from loaderd.loading.baking import Tally, submit_all
+from loaderd.loading.loader import is_restored
 from loaderd.loading.scheduler import Priority
 from loaderd.protocol import BadRequest
 from loaderd.scene.diagnostics import quoted
@@ -166,7 +167,8 @@ class Connection:
             find = partial(scene.linked.locate_row, request.chunk, request.index)
         else:
             raise LoadError("bad_request", "locate needs a record or a chunk")
-        if (place := await self._library.in_turn(self, find)) is None:
+        turn = scene if is_restored(scene) else self  # All who ask wait for one link.
+        if (place := await self._library.in_turn(turn, find)) is None:
             raise LoadError("not_found", f"the scene has no {what}")
         await self.channel.send("location", request.id, **structs.asdict(place))
 

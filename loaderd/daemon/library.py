@@ -7,7 +7,7 @@ from collections.abc import Callable, Hashable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from typing import TypeVar
-from weakref import WeakValueDictionary
+from weakref import WeakValueDictionary, ref
 
 from loaderd.daemon.hints import Hints
 from loaderd.daemon.logs import log
@@ -66,10 +66,9 @@ class Library:
         return scene
 
     def store(self, scene: Scene) -> None:
-        """Put a complete scene on the shelf, in the background."""
-        if scene.is_unstored and (shelf := self.loader.shelf):
-            scene.is_unstored = False
-            self._storing.submit(_store, shelf, scene)
+        """Put a complete scene on the shelf, in the background. Waiting for that keeps no scene alive."""
+        if shelf := self.loader.shelf:
+            self._storing.submit(_store, shelf, ref(scene))
 
     async def preload(self, paths: Sequence[str]) -> None:
         self.loader.pinned.clear()
@@ -105,10 +104,11 @@ class Library:
             log.exception("linking again failed", file=request.entry)
 
 
-def _store(shelf: Shelf, scene: Scene) -> None:
+def _store(shelf: Shelf, wanted: ref[Scene]) -> None:
+    if (scene := wanted()) is None:
+        return
     try:
-        if shelf.wants(scene):
-            shelf.store(scene)
+        if shelf.store(scene):
             log.info("stored", file=scene.request.entry)
     except OSError as error:
         log.info("cannot store scene", file=scene.request.entry, cause=error.strerror)

@@ -20,7 +20,7 @@ from loaderd.loading.fetching import Workspace
 from loaderd.loading.loader import Loader
 from loaderd.loading.paths import Roots
 from loaderd.loading.scheduler import Scheduler, default_workers
-from loaderd.loading.shelf import Shelf
+from loaderd.loading.shelf import Shelf, program_stamp
 from loaderd.loading.workers import Worker
 from loaderd.scene.errors import shown
 from loaderd.twins.store import Store
@@ -35,6 +35,7 @@ class Daemon:
         self._loop = asyncio.get_running_loop()
         self._started = time.monotonic()
         self._bakes = bakes
+        program_stamp()
         self._scheduler = Scheduler(worker_kind, 0, log_outcome)
         self._library = Library(Loader(Workspace(Roots([]), Store(), self._scheduler)))
         self._connections: set[Connection] = set()

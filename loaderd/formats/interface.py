@@ -55,6 +55,11 @@ class Request:
     thorough: bool = False  # also run the checks that only `loaderd check` has time for
     assets: bool = False  # also report missing models, textures and sounds
 
+    @property
+    def key(self) -> tuple[Hashable, ...]:
+        """All but the seed, which most scenes do not depend on."""
+        return self.entry, tuple(sorted(self.options.items())), self.thorough, self.assets
+
 
 @dataclass(frozen=True)
 class Infrastructure:

@@ -1,13 +1,12 @@
 """A file of msgpack values, each in a block with a checksum, to be read a few at a time.
 
-Each checksum starts from the one before. So a reader that comes back for more can tell that it
-still has the same file, and need not keep it open meanwhile.
+Each checksum starts from the one before, so blocks of two files cannot pass for one.
 """
 
 import os
 import struct
+import weakref
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
 from pathlib import Path
 from typing import TypeVar
 
@@ -23,7 +22,7 @@ HEADER = struct.Struct("<QQ")  # size and checksum
 
 
 class Unreadable(Exception):
-    """The file is gone, damaged, replaced, or of another layout."""
+    """The file is missing, damaged or of another layout."""
 
 
 def as_blocks(values: Iterable[object]) -> Iterator[bytes]:
@@ -34,23 +33,29 @@ def as_blocks(values: Iterable[object]) -> Iterator[bytes]:
         yield block
 
 
-@dataclass
 class BlockReader:
-    path: Path
-    offset: int = 0
-    checksum: int = 0
+    """It keeps its file open, so it reads on in the same one even if that is replaced."""
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self._checksum = 0
+        try:
+            self._file = open_regular(path)
+        except OSError as error:
+            raise Unreadable from error
+        self.close = weakref.finalize(self, self._file.close)
 
     def read(self, kind: type[T], count: int = 1) -> list[T]:
         try:
-            with open_regular(self.path) as file:
-                return [msgspec.msgpack.decode(self._next(file.fileno()), type=kind) for _ in range(count)]
-        except (OSError, ValueError, RecursionError, struct.error) as error:
+            return [msgspec.msgpack.decode(self._next(), type=kind) for _ in range(count)]
+        except (OSError, ValueError, RecursionError, struct.error, msgspec.DecodeError) as error:
+            self.close()
             raise Unreadable from error
 
-    def _next(self, file: int) -> bytes:
-        size, checksum = HEADER.unpack(os.pread(file, HEADER.size, self.offset))
-        block = os.pread(file, min(size, os.fstat(file).st_size), self.offset + HEADER.size)
-        if len(block) != size or xxh3_64_intdigest(block, self.checksum) != checksum:
-            raise Unreadable
-        self.offset, self.checksum = self.offset + HEADER.size + size, checksum
+    def _next(self) -> bytes:
+        size, checksum = HEADER.unpack(self._file.read(HEADER.size))
+        block = self._file.read(min(size, os.fstat(self._file.fileno()).st_size))
+        if len(block) != size or xxh3_64_intdigest(block, self._checksum) != checksum:
+            raise ValueError("a block is damaged")
+        self._checksum = checksum
         return block

@@ -62,7 +62,7 @@ class Fetcher:
 
     def twin_stamp(self, path: Path) -> TwinStamp:
         with suppress(LoadError):
-            if codec := codec_of(path):
+            if codec := codec_of(self._finder.real(path)):
                 return twin_stamp(self._slot(path, codec).places)
         return ()
 

@@ -49,7 +49,7 @@ class Loader:
         With `restore`, it may come from the shelf, and then has no parts that an edit could reuse.
         """
         snapshot = snapshot or self.snapshot()
-        key = _key_of(request)
+        key = request.key
         turn = self.workspace.memo.cell(key)
         with turn.lock:
             scene = self._kept.get(key)
@@ -70,12 +70,13 @@ class Loader:
         try:
             return self.load(request, snapshot, restore=restore)
         except LoadError as error:
+            snapshot.trace.crashed = True  # No other load may be given this scene.
             nothing = Infrastructure({}, ORIGIN, [unloadable(request.entry, error)])
             return Scene(request, snapshot, RecordsOnly(nothing))
 
     def refresh(self, request: Request) -> Scene | None:
         """Link a kept scene again if its files changed, without making it count as used."""
-        key, snapshot = _key_of(request), self.snapshot()
+        key, snapshot = request.key, self.snapshot()
         turn = self.workspace.memo.cell(key)
         with turn.lock:
             if (old := self._kept.get(key)) is None or not snapshot.changes_since(old.snapshot.trace):
@@ -94,9 +95,11 @@ class Loader:
     def _relink(self, request: Request, trace: Trace) -> Scene:
         scene = self.load(request)
         scene.visuals()
+        self.trim()
         if scene.snapshot.trace.answers != trace.answers:
             raise LoadError("not_found", "the scene's files have changed since it was loaded; load it again")
-        scene.is_unstored = False
+        if not scene.snapshot.trace.is_sound:
+            raise LoadError("internal", "one of the scene's files could not be compiled; try again")
         return scene
 
     def kept(self) -> list[Scene]:
@@ -127,10 +130,6 @@ def is_restored(scene: Scene) -> bool:
     return isinstance(scene.linked, Restored)
 
 
-def _key_of(request: Request) -> Hashable:
-    return request.entry, tuple(sorted(request.options.items())), request.thorough, request.assets
-
-
 def _serves(scene: Scene, request: Request, snapshot: Snapshot) -> bool:
     same_draws = scene.request.seed == request.seed or not scene.infrastructure.seeded
     return same_draws and snapshot.agrees_with(scene.snapshot.trace)
@@ -142,6 +141,4 @@ def _link(request: Request, snapshot: Snapshot) -> Scene:
     entry = snapshot.find(request.entry.parent, request.entry.name)
     if entry is None:
         raise LoadError("not_found", f"{shown(request.entry)} does not exist")
-    scene = Scene(request, snapshot, linker.link(snapshot, replace(request, entry=entry)))
-    scene.is_unstored = True
-    return scene
+    return Scene(request, snapshot, linker.link(snapshot, replace(request, entry=entry)))

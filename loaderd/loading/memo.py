@@ -18,7 +18,7 @@ class Trace:
 
     answers: dict[Question, object] = field(default_factory=dict)
     twins: set["Cell"] = field(default_factory=set)
-    crashed: bool = False  # A compile failed for a passing cause, so a new load should try again.
+    crashed: bool = False  # It failed, perhaps for a passing cause, so a new load should try again.
 
     @property
     def is_sound(self) -> bool:

@@ -30,7 +30,6 @@ class Scene:
         self.records = Runs.of(self.infrastructure.records)
         self.record_bodies: list[bytes] = []
         self.is_reused = False  # whether it has served a later load than the one that it was linked for
-        self.is_unstored = False  # whether it was linked from files that load, and is not yet on the shelf
         self._visuals: Visuals | None = None
         self._first_diagnostics = self._all_diagnostics = list(Diagnostics(self.infrastructure.diagnostics))
         self._lock = threading.Lock()

@@ -14,6 +14,7 @@ from dataclasses import dataclass
 from functools import cache
 from itertools import chain
 from pathlib import Path
+from weakref import WeakSet
 
 import msgspec
 from msgspec import Struct
@@ -67,9 +68,9 @@ class Restored:
         try:
             blocks = self.reader.read(list[Chunk], self.contents.chunk_blocks)
         except Unreadable:
-            with suppress(OSError):
-                remove(self.reader.path)
+            _discard(self.reader.path)
             return self.relink().visuals()
+        self.reader.close()
         return Visuals(list(chain.from_iterable(blocks)), self.contents.later_diagnostics)
 
     def visual_nodes(self) -> Iterator[Mapping[str, object]]:
@@ -86,15 +87,16 @@ class Shelf:
     def __init__(self, cache_dir: Path, cap: int) -> None:
         self._folder = cache_dir / FOLDER
         self._cap = cap
-        self._program = _program_stamp()
+        self._dealt_with: WeakSet[Scene] = WeakSet()
 
     def restore(self, request: Request, snapshot: Snapshot, relink: Callable[[], Scene]) -> Restored | None:
-        reader = BlockReader(self._path_for(request))
+        path = self._path_for(request)
         try:
+            reader = BlockReader(path)
             (label,) = reader.read(Label)
             questions = list(map(tuple[str, ...], json.loads(label.questions)))
             if not (
-                label.program == self._program
+                label.program == program_stamp()
                 and label.seed in (None, str(request.seed))
                 and label.twins == _hash(snapshot.twin_stamps(questions))
                 and label.answers == _hash(map(snapshot.answer, questions))
@@ -103,39 +105,47 @@ class Shelf:
             (contents,) = reader.read(Contents)
             blocks = reader.read(dict[str, bytes], contents.record_blocks)
         except Unreadable:
+            _discard(path)
             return None
         with suppress(OSError):
-            os.utime(reader.path, follow_symlinks=False)
+            os.utime(path, follow_symlinks=False)
         snapshot.depend_on(questions)
         records = {id: record for block in blocks for id, record in block.items()}
         first = Infrastructure(records, contents.start, contents.first_diagnostics, label.seed is not None)
         return Restored(first, contents, reader, relink)
 
-    def wants(self, scene: Scene) -> bool:
-        trace = scene.snapshot.trace
-        return trace.is_sound and trace.twin_bytes >= LEAST_TWIN_BYTES and self._could_hold(scene)
+    def store(self, scene: Scene) -> bool:
+        """Return whether it was written. It is not if it is there already. Raises `OSError`."""
+        if scene in self._dealt_with:
+            return False
+        path = self._path_for(scene.request)
+        if is_new := self._wants(scene) and (label := self._label_of(scene)) != _label_in(path):
+            make_private_folder(self._folder)
+            try:
+                write_atomically(str(path), as_blocks(chain([label], self._contents_of(scene))))
+            finally:
+                self._trim()
+        self._dealt_with.add(scene)
+        return is_new
 
-    def store(self, scene: Scene) -> None:
-        """Raises `OSError`."""
-        make_private_folder(self._folder)
-        write_atomically(str(self._path_for(scene.request)), as_blocks(self._values_of(scene)))
-        self._trim()
-
-    def _could_hold(self, scene: Scene) -> bool:
+    def _wants(self, scene: Scene) -> bool:
         bodies = chain(scene.records.in_order(), (chunk.body for chunk in scene.visuals().chunks))
-        return sum(map(len, bodies)) <= self._cap
+        trace = scene.snapshot.trace
+        return trace.is_sound and trace.twin_bytes >= LEAST_TWIN_BYTES and sum(map(len, bodies)) <= self._cap
 
-    def _values_of(self, scene: Scene) -> Iterator[object]:
-        first, second = scene.infrastructure, scene.visuals()
-        answers = scene.snapshot.trace.answers
-        yield Label(
+    def _label_of(self, scene: Scene) -> Label:
+        answers = dict(sorted(scene.snapshot.trace.answers.items()))  # Threads ask in any order.
+        return Label(
             os.fsencode(scene.request.entry),
-            self._program,
-            str(scene.request.seed) if first.seeded else None,
+            program_stamp(),
+            str(scene.request.seed) if scene.infrastructure.seeded else None,
             json.dumps(list(answers)),
             _hash(scene.snapshot.twin_stamps(answers)),
             _hash(answers.values()),
         )
+
+    def _contents_of(self, scene: Scene) -> Iterator[object]:
+        first, second = scene.infrastructure, scene.visuals()
         records = list(in_batches(scene.records.items(), lambda item: len(item[1])))
         chunks = list(in_batches(second.chunks, lambda chunk: len(chunk.body)))
         yield Contents(first.start, [*first.diagnostics], [*second.diagnostics], len(records), len(chunks))
@@ -143,8 +153,7 @@ class Shelf:
         yield from chunks
 
     def _path_for(self, request: Request) -> Path:
-        key = request.entry, sorted(request.options.items()), request.thorough, request.assets
-        return self._folder / f"{_hash(key).hex()}{SUFFIX}"
+        return self._folder / f"{_hash(request.key).hex()}{SUFFIX}"
 
     def _trim(self) -> None:
         """Remove the scenes that were used longest ago, until the rest fit the cap."""
@@ -162,12 +171,26 @@ class Shelf:
 
 
 def stored_under(path: Path, cache_dir: Path) -> Iterator[Path]:
-    """Yield the stored scenes of an entry file, or of all those in a folder."""
-    for file in (cache_dir / FOLDER).glob(f"*{SUFFIX}"):
-        with suppress(Unreadable):
-            (label,) = BlockReader(file).read(Label)
-            if Path(os.path.realpath(os.fsdecode(label.entry))).is_relative_to(path):
-                yield file
+    """Yield the stored scenes of an entry file or of a folder, and the files that are of no use to any."""
+    for name in files_under(cache_dir / FOLDER):
+        if name.endswith(SUFFIX):
+            label = _label_in(Path(name))
+            if label is None or Path(os.path.realpath(os.fsdecode(label.entry))).is_relative_to(path):
+                yield Path(name)
+        elif is_abandoned_draft(name):
+            yield Path(name)
+
+
+def _label_in(path: Path) -> Label | None:
+    try:
+        return BlockReader(path).read(Label)[0]
+    except Unreadable:
+        return None
+
+
+def _discard(path: Path) -> None:
+    with suppress(OSError):
+        remove(path)
 
 
 def _hash(values: Iterable[object]) -> bytes:
@@ -175,8 +198,12 @@ def _hash(values: Iterable[object]) -> bytes:
 
 
 @cache
-def _program_stamp() -> bytes:
-    """It changes with any file of loaderd, and whenever a library beside it is installed or removed."""
+def program_stamp() -> bytes:
+    """It changes with any file of loaderd, and whenever a library beside it is installed or removed.
+
+    Call it at the start, while those files are still the ones that are running.
+    """
     files = [name for name in files_under(Path(__file__).parents[1]) if name.endswith((".py", ".so"))]
     libraries = str(Path(msgspec.__file__).parents[1])
-    return _hash([sys.version, *(stamp_of(os.stat(name)) for name in (*files, libraries))])
+    stamps = [stamp_of(os.stat(name)) for name in (*files, libraries) if os.path.exists(name)]
+    return _hash([sys.version, *stamps])

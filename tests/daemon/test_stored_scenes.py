@@ -10,7 +10,9 @@ from pathlib import Path
 import pytest
 
 import loaderd
+from benchmarks.refusals import bomb
 from loaderd.formats.interface import Request
+from loaderd.formats.maszyna import parts
 from loaderd.loading.fetching import Workspace
 from loaderd.loading.loader import Loader, is_restored
 from loaderd.loading.paths import Roots
@@ -43,7 +45,8 @@ def entry(root):
 
 
 @pytest.fixture
-def new_loader(root, cache):
+def new_loader(root, cache, monkeypatch):
+    monkeypatch.setattr("loaderd.loading.shelf.LEAST_TWIN_BYTES", 1)
     scheduler = Scheduler(Worker, 1)
 
     def make(cap=1 << 30):
@@ -56,7 +59,7 @@ def new_loader(root, cache):
 
 
 def store(loader, entry, seed=0):
-    loader.shelf.store(loader.load(Request(entry, seed)))
+    return loader.shelf.store(loader.load(Request(entry, seed)))
 
 
 def restore(loader, entry, seed=0):
@@ -167,15 +170,48 @@ def test_no_flipped_bit_and_no_cut_changes_a_result(new_loader, root, cache):
         for damaged in good[:at], good[:at] + bytes([good[at] ^ 0x40]) + good[at + 1 :]:
             file.write_bytes(damaged)
             assert contents(restore(new_loader(), entry)) == expected
+            assert not file.exists()
 
 
-def test_the_two_passes_never_come_from_two_versions(new_loader, root):
+def test_a_load_keeps_its_scene_although_a_newer_one_is_stored_between_its_passes(new_loader, root):
     store(new_loader(), entry := write(root, {"scenery/main.scn": cell("a") + model(1)}))
+    scene, expected = restore(new_loader(), entry), from_text(entry)
+    save(entry, cell("b") + model(2))
+    assert store(new_loader(), entry)
+    assert contents(scene) == expected
+    assert is_restored(restore(new_loader(), entry))
+
+
+def test_damaged_chunks_are_not_made_up_for_from_newer_files(new_loader, root, cache):
+    store(new_loader(), entry := write(root, {"scenery/main.scn": cell("a") + model(1)}))
+    (file,) = shelved(cache)
+    file.write_bytes(file.read_bytes()[:-1])
     scene = restore(new_loader(), entry)
     save(entry, cell("b") + model(2))
-    store(new_loader(), entry)
     with pytest.raises(LoadError, match="have changed"):
         scene.visuals()
+    assert shelved(cache) == []
+
+
+def test_a_link_that_lost_a_file_does_not_stand_for_the_stored_scene(new_loader, root, cache, monkeypatch):
+    entry = write(root, {"scenery/main.scn": "include a.scm end", "scenery/a.scm": cell("a")})
+    store(new_loader(), entry)
+    scene = restore(new_loader(), entry)
+    next(cache.rglob("a.scmb")).unlink()
+    with monkeypatch.context() as patch:
+        patch.setattr("loaderd.twins.worker.bake", None)
+        with pytest.raises(LoadError, match="could not be compiled"):
+            scene.linked.locate_record("memcell:a")
+    assert scene.linked.locate_record("memcell:a").line == 1
+
+
+def test_a_scene_is_written_once_and_the_stand_in_for_one_that_failed_never(new_loader, entry, monkeypatch):
+    assert [store(new_loader(), entry), store(new_loader(), entry)] == [True, False]
+    monkeypatch.setattr(parts, "MAX_EXPANSION", 1 << 16)
+    loader = new_loader()
+    scene = loader.reload(Request(write(entry.parent, bomb(".inc", model()))), loader.snapshot())
+    assert [each.code for each in scene.diagnostics(visual=True)] == ["limit"]
+    assert not loader.shelf.store(scene)
 
 
 def test_names_that_are_not_utf_8_can_be_stored(new_loader, root):
@@ -201,6 +237,7 @@ def test_the_scenes_used_longest_ago_go_at_the_cap(new_loader, root, cache):
 
 def test_a_changed_installation_links_anew(root, cache, entry, tmp_path):
     package = shutil.copytree(Path(loaderd.__file__).parent, tmp_path / "program/loaderd")
+    (package / ".#an-editors-lock.py").symlink_to("nothing")
 
     def is_load_restored():
         with serving(root, "--cache-dir", cache, "--no-watch", cwd=package.parent) as daemon:
@@ -242,7 +279,8 @@ def test_load_stores_without_a_daemon_and_clean_removes(root, cache, entry):
     for each in entry, other:
         subprocess.run([*LOADERD, "load", each, "--cache-dir", cache], capture_output=True)
     assert len(shelved(cache)) == 2
-    assert run("clean", entry.parent, "--cache-dir", cache).stdout == "removed 3 files\n"
+    write(cache, {".scenes/.loaderd-4999999-0.tmp": "abandoned", ".scenes/0.scene": "damaged"})
+    assert run("clean", entry.parent, "--cache-dir", cache).stdout == "removed 5 files\n"
     assert len(shelved(cache)) == 1
 
 
@@ -251,3 +289,6 @@ def test_a_scene_that_cannot_be_stored_still_loads(root, cache, entry):
     with serving(root, "--cache-dir", cache, "--no-watch") as daemon:
         assert daemon.load(entry).rows() == 60_001
         assert eventually(lambda: daemon.log("cannot store scene"))[0]["cause"] == "File exists"
+        (cache / ".scenes").unlink()
+        daemon.load(entry)
+        eventually(lambda: daemon.log("stored"))

@@ -81,6 +81,7 @@ def warm(world: World) -> Samples:
     world.bake()
     for label, load in world.later_loads():
         yield from figures_of(world, label, load)
+        del load  # The next one would have to take fresh memory.
 
 
 def edit(world: World) -> Samples:

@@ -1,5 +1,6 @@
 """A blocking client. It shares no code with loaderd, so that it checks the protocol from outside."""
 
+import gc
 import itertools
 import socket
 import struct
@@ -61,11 +62,15 @@ class Connection:
     def generation(self, since: float) -> "Generation":
         """Read up to the next `complete`, leaving bodies undecoded so that the clock is fair."""
         generation = Generation()
-        while "complete" not in generation.seconds:
-            head, body = self.receive()
-            generation.arrivals.append(time.perf_counter() - since)
-            generation.seconds.setdefault(head["type"], generation.arrivals[-1])
-            generation.frames.append((head, body))
+        gc.disable()  # It would go through all the heads so far, again and again.
+        try:
+            while "complete" not in generation.seconds:
+                head, body = self.receive()
+                generation.arrivals.append(time.perf_counter() - since)
+                generation.seconds.setdefault(head["type"], generation.arrivals[-1])
+                generation.frames.append((head, body))
+        finally:
+            gc.enable()
         return generation
 
     def load(self, path: Path, **fields: Any) -> "Generation":

@@ -82,6 +82,17 @@ def test_the_source_line_is_shown_as_text_that_cannot_steer_a_terminal(scenery, 
 
 
 @pytest.mark.parametrize(
+    ("name", "data"),
+    [("a.truck", b""), ("a.truck", b"\xef\xbb\xbf"), ("a.scn", b"bogus // \x81\x90\nFirstInit")],
+)
+def test_quoting_an_empty_or_undecodable_file_adds_no_message(scenery, name, data):
+    write(scenery, {name: data})
+    done = subprocess.run([*LOADERD, "check", name], capture_output=True, text=True)
+    assert done.stdout.startswith(f"{name}:1: error:")
+    assert done.stderr == "1 error and 0 warnings in 1 scene\n"
+
+
+@pytest.mark.parametrize(
     ("body", "missing", "effect"),
     [
         ("updatevalues 0 signal|gone * * *", "memcell", "disables"),

@@ -51,8 +51,11 @@ def forget_sources() -> None:
 
 @lru_cache(maxsize=8)
 def _lines_of(file: str) -> list[str]:
+    import logging
+
     from bs4.dammit import UnicodeDammit
 
+    logging.getLogger("bs4").setLevel(logging.ERROR)  # It warns of an empty or undecodable file, naming none.
     try:
         data, _ = read_source(Path(os.fsdecode(file.encode())).resolve())
     except LoadError:

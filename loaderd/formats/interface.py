@@ -2,8 +2,9 @@
 
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import wraps
 from pathlib import Path
-from typing import Protocol, TypeVar
+from typing import Concatenate, ParamSpec, Protocol, TypeVar
 
 from loaderd.scene.chunks import Chunk
 from loaderd.scene.diagnostics import Diagnostic, Place
@@ -11,6 +12,7 @@ from loaderd.scene.records import Vector
 from loaderd.twins.codec import Codec
 
 T = TypeVar("T")
+P = ParamSpec("P")
 
 
 class Files(Protocol):
@@ -45,6 +47,16 @@ class Files(Protocol):
         Whatever else it depends on belongs in `key` or must be tested by `still_valid`. That goes
         for the results of other `cached` calls too. A result is shared, and must never be changed.
         """
+
+
+def query(function: Callable[Concatenate[Files, P], T]) -> Callable[Concatenate[Files, P], T]:
+    """Make a function of files and of hashable, positional arguments run only when what it read changes."""
+
+    @wraps(function)
+    def ask(files: Files, /, *arguments: P.args, **keywords: P.kwargs) -> T:
+        return files.cached((function, *arguments), lambda: function(files, *arguments, **keywords))
+
+    return ask
 
 
 @dataclass(frozen=True)

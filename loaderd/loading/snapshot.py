@@ -97,6 +97,8 @@ class Snapshot:
             if not (trace and stands):
                 trace, value = cell.trace, cell.value = self._traced(compute)
         self.trace.add(trace)
+        if self._computing.trace and still_valid is None:
+            self._computing.trace.add(trace)
         return value
 
     def answer(self, question: Question) -> object:

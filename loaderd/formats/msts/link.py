@@ -97,14 +97,11 @@ class _Scene:
         )
 
     def _link_network(self, trk: Path, block: Block) -> Network:
-        files, folder = self._reader.files, self._folder
         name, place = trk.stem, block.place
         with self._reader.costing("the track database is taken to have this file's name"):
             given = self._reader.child(block, "FileName")
             name, place = self._reader.word(given), given.place
-        return files.cached(
-            (__name__, folder, name, place), lambda: link_network(Reader(files), folder, name, place)
-        )
+        return link_network(self._reader.files, self._folder, name, place)
 
     def add_activity(self, file: Path, block: Block) -> None:
         reader, name = self._reader, shown(file.stem)

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from msgspec import structs
 
+from loaderd.formats.interface import Files, query
 from loaderd.formats.msts import tdb, tsection
 from loaderd.formats.msts.fields import in_tile
 from loaderd.formats.msts.items import ItemEntry
@@ -70,10 +71,12 @@ def _local_sections(reader: Reader, route: Path) -> Path | None:
     return None
 
 
-def link_network(reader: Reader, route: Path, name: str, place: Place) -> Network:
+@query
+def link_network(files: Files, route: Path, name: str, place: Place) -> Network:
     """`name` is the database's, and `place` where the route file gives it."""
-    reader.files.prefetch(route, [*STANDARD_SECTIONS[::-1], "tsection.dat"], tsection.CODEC)
-    reader.files.prefetch(route, [f"{name}.tdb"], tdb.CODEC)
+    reader = Reader(files)
+    files.prefetch(route, [*STANDARD_SECTIONS[::-1], "tsection.dat"], tsection.CODEC)
+    files.prefetch(route, [f"{name}.tdb"], tdb.CODEC)
     linker = _Linker(reader, Catalogue(reader, route, place))
     if path := reader.find("the track database", place, route, f"{name}.tdb"):
         reported = len(reader.diagnostics)

@@ -230,7 +230,9 @@ def test_the_clients_members_are_documented(clone):
             await load.complete()
             return connection, load, load.chunks.popitem()[1], client.Update(1, [], 0, [], [])
 
-    for each in asyncio.run(objects()):
+    with client.BlockingClient() as blocking:
+        polled = blocking, blocking.load("trucks/pickup.truck")
+    for each in (*asyncio.run(objects()), *polled):
         members = {name for name in dir(each) if not name.startswith("_")}
         assert members <= set(first_cells(section("python.md", f"`{type(each).__name__}`")))
 

@@ -9,7 +9,7 @@ import msgspec
 from loaderd.cli import options as flags
 from loaderd.cli.output import Failure, counted, printable
 from loaderd.locations import default_socket
-from loaderd.protocol import MAX_BODY, PROTOCOL, SIZES, frame
+from loaderd.protocol import PROTOCOL, BadFrame, Decoder, frame, replies
 
 TIMEOUT = 10.0
 SHOWN = 5
@@ -25,7 +25,7 @@ def command(socket: Path | None, as_json: bool) -> None:
         status = _ask(address)
     except OSError as error:
         raise Failure(f"no daemon answers at {address}: {error.strerror or error}") from None
-    except msgspec.DecodeError:
+    except BadFrame:
         raise Failure(f"what answers at {address} is not loaderd") from None
     if as_json:
         click.echo(msgspec.json.encode(status))
@@ -36,20 +36,21 @@ def command(socket: Path | None, as_json: bool) -> None:
 
 def _ask(address: Path) -> dict[str, Any]:
     """A plain socket, since importing asyncio would take longer than all the rest."""
-    with sockets.socket(sockets.AF_UNIX) as connection, connection.makefile("rb") as replies:
+    with sockets.socket(sockets.AF_UNIX) as connection:
         connection.settimeout(TIMEOUT)
         connection.connect(str(address))
         with suppress(ConnectionError):  # A daemon that is full says so, and hangs up without reading.
             connection.sendall(
                 frame({"type": "hello", "id": 1, "protocol": PROTOCOL}) + frame({"type": "status", "id": 2})
             )
-        while len(sizes := replies.read(SIZES.size)) == SIZES.size:
-            head = replies.read(min(SIZES.unpack(sizes)[0], MAX_BODY))
-            reply = msgspec.msgpack.decode(head, type=dict[str, Any])
-            if reply.get("type") == "error":
-                raise Failure(reply.get("message"))
-            if reply.get("type") == "status":
-                return {key: value for key, value in reply.items() if key not in ("type", "id")}
+        decoder = Decoder()
+        while data := connection.recv(1 << 16):
+            decoder.feed(data)
+            while reply := decoder.next_reply():
+                if isinstance(reply, replies.Error):
+                    raise Failure(reply.message)
+                if isinstance(reply, replies.Status):
+                    return reply.fields()
     raise ConnectionError("it closed the connection")
 
 

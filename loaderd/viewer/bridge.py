@@ -15,7 +15,7 @@ import msgspec
 from websockets import CloseCode, ConnectionClosed
 from websockets.asyncio.server import ServerConnection
 
-from loaderd.protocol import MAX_BODY, SIZES, frame
+from loaderd.protocol import MAX_BODY, SIZES, BadFrame, Decoder, frame, replies
 
 ALLOWED_REQUESTS = ("hello", "load", "focus", "locate")
 BODY_ALIGNMENT = 16  # so that the page can lay typed arrays over a chunk's columns
@@ -38,7 +38,7 @@ async def carry(subject: Subject, page: ServerConnection) -> None:
     except OSError as error:
         await page.close(CloseCode.TRY_AGAIN_LATER, f"cannot reach the daemon: {error.strerror}")
         return
-    replies = asyncio.create_task(_carry_replies(reader, page))
+    replying = asyncio.create_task(_carry_replies(reader, page))
     try:
         with suppress(ConnectionClosed, ConnectionError):
             async for message in page:
@@ -47,7 +47,7 @@ async def carry(subject: Subject, page: ServerConnection) -> None:
     except (ValueError, OverflowError, RecursionError, msgspec.DecodeError):
         await page.close(CloseCode.POLICY_VIOLATION, "this is no request that a preview makes")
     finally:
-        replies.cancel()
+        replying.cancel()
         writer.close()
 
 
@@ -61,17 +61,19 @@ def _request_frame(subject: Subject, message: str | bytes) -> bytes:
 
 
 async def _carry_replies(reader: asyncio.StreamReader, page: ServerConnection) -> None:
-    with suppress(asyncio.IncompleteReadError, ConnectionError, ConnectionClosed):
-        while True:
-            head_size, body_size = SIZES.unpack(await reader.readexactly(SIZES.size))
-            head = msgspec.msgpack.decode(await reader.readexactly(head_size))
-            await page.send(_reply_message(head, await reader.readexactly(body_size)))
+    decoder = Decoder()
+    with suppress(BadFrame, ConnectionError, ConnectionClosed):
+        while data := await reader.read(MAX_BODY):
+            decoder.feed(data)
+            while reply := decoder.next_reply():
+                await page.send(_reply_message(reply))
     await page.close(CloseCode.TRY_AGAIN_LATER, "the daemon closed the connection")
 
 
-def _reply_message(head: Mapping[str, Any], body: bytes) -> bytes:
-    if body and head["type"] != "chunk":
+def _reply_message(reply: replies.Reply) -> bytes:
+    body = reply.body
+    if isinstance(reply, replies.Infrastructure | replies.Diagnostics | replies.Update):
         body = msgspec.json.encode(msgspec.msgpack.decode(body))
-    text = msgspec.json.encode(head)
+    text = msgspec.json.encode({"id": reply.id, **reply.head})
     text += b" " * (-(SIZES.size + len(text)) % BODY_ALIGNMENT)
     return SIZES.pack(len(text), len(body)) + text + body

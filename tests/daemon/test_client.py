@@ -1,8 +1,10 @@
 import asyncio
+import itertools
 import json
 import signal
 import socket
 import subprocess
+from contextlib import aclosing, suppress
 
 import pytest
 
@@ -82,6 +84,43 @@ def test_a_daemon_that_stops_is_an_error(daemon, entry):
         with pytest.raises(DaemonError) as lost:
             await anext(load.updates())
         assert lost.value.code == "disconnected"
+
+    talk(daemon, conversation)
+
+
+async def impatiently(fetch):
+    """Ask until there is an answer, with a timeout that mostly strikes first. Return it, and the timeouts."""
+    for timeouts in itertools.count():
+        with suppress(TimeoutError):
+            return await asyncio.wait_for(fetch(), 0.0002), timeouts
+    return None
+
+
+def test_a_timeout_loses_no_chunk_and_no_update(daemon, tmp_path):
+    entry = write(tmp_path, {"scenery/wide.scn": "".join(model(1000 * tile) for tile in range(40))})
+
+    async def conversation(client):
+        load = await client.load(entry, follow=True)
+        stream, updates = load.stream(), load.updates()
+        answers = [await impatiently(lambda: anext(stream)) for _ in range(40)]
+        assert [chunk.key for chunk, _ in answers] == list(load.chunks) and answers[0][1] > 0
+        assert await anext(stream, None) is None
+        for generation, fetch in enumerate([lambda: anext(updates), lambda: anext(load.updates())], 1):
+            save(entry, cell(f"c{generation}"))
+            update, timeouts = await impatiently(fetch)
+            assert (update.generation, list(load.records)) == (generation, [f"memcell:c{generation}"])
+            assert timeouts > 0
+
+    talk(daemon, conversation)
+
+
+def test_a_stream_can_be_closed_like_a_generator(daemon, entry):
+    async def conversation(client):
+        load = await client.load(entry)
+        async with aclosing(load.stream()) as stream:
+            pass
+        assert await anext(stream, None) is None
+        assert (await anext(load.stream())).count == 2
 
     talk(daemon, conversation)
 

@@ -1,19 +1,12 @@
-"""Frames and requests, as both ends see them. No I/O. docs/protocol.md is the contract."""
+"""The requests, and how the daemon reads them."""
 
 import math
-import struct
-from collections.abc import Mapping
 from typing import Annotated, Any, Literal
 
 import msgspec
 from msgspec import Meta, Struct
 
-__all__ = ["MAX_BODY", "MAX_REQUEST_HEAD", "PROTOCOL", "SIZES", "frame"]
-
-PROTOCOL = 1
-SIZES = struct.Struct("<II")
-MAX_REQUEST_HEAD = 64 << 10
-MAX_BODY = 4 << 20
+from loaderd.protocol.frames import MAX_REQUEST_HEAD, SIZES
 
 Id = Annotated[int, Meta(ge=0)]
 Position = tuple[float, float, float]
@@ -74,21 +67,6 @@ class BadRequest(Exception):
         super().__init__(message)
         self.code = code
         self.id = id
-
-
-def frame(head: Mapping[str, Any], body: bytes = b"") -> bytes:
-    packed = msgspec.msgpack.encode(head)
-    return SIZES.pack(len(packed), len(body)) + packed + body
-
-
-def frame_start(head: bytes, packed_id: bytes, body_size: int) -> bytes:
-    """Return a frame up to its body, with an id added to a head that is packed already."""
-    if head[0] == 0xDE:
-        count, entries = int.from_bytes(head[1:3], "big"), head[3:]
-    else:
-        count, entries = head[0] & 0x0F, head[1:]
-    start = b"\xde" + (count + 1).to_bytes(2, "big") + b"\xa2id" + packed_id
-    return SIZES.pack(len(start) + len(entries), body_size) + start + entries
 
 
 def request_size(sizes: bytes) -> int:

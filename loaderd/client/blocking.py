@@ -1,0 +1,202 @@
+"""The client for a game's frame loop. It has no thread and no event loop, and works only inside `poll`.
+
+with BlockingClient() as client:
+    load = client.load("scenery/line.scn", on_chunk=upload)
+    while playing:
+        client.poll(0.004)
+        draw()
+"""
+
+import itertools
+import os
+import select
+import socket as sockets
+import time
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import suppress
+from typing import Self
+
+from loaderd.client.scene import (
+    Chunk,
+    DaemonError,
+    Progress,
+    Scene,
+    Update,
+    load_fields,
+    next_reply,
+    request_frame,
+)
+from loaderd.locations import default_socket
+from loaderd.protocol import PROTOCOL, Decoder, replies
+
+READ_SIZE = 1 << 18
+RECORDS_SIZE = 1 << 15  # So many bytes of records are unpacked between two looks at the clock.
+
+Handler = Callable[[replies.Reply], None]
+
+
+class BlockingLoad(Scene):
+    def __init__(
+        self,
+        client: "BlockingClient",
+        fields: Mapping[str, object],
+        on_progress: Progress | None,
+        on_chunk: Callable[[Chunk], None] | None,
+        on_update: Callable[[Update], None] | None,
+    ) -> None:
+        super().__init__(on_progress)
+        self._client = client
+        self._follow = fields["follow"]
+        self._on_chunk = on_chunk
+        self._on_update = on_update
+        self._focus: list[float] | None = None
+        self._id = client._send("load", fields, self._on_reply)
+
+    def focus(self, position: Sequence[float]) -> None:
+        """Have the chunks that are still to come sent nearest first from here."""
+        point = list(map(float, position))
+        if point != self._focus and self._id in self._client._handlers:
+            self._focus = self._client._unsent_focus[self._id] = point
+
+    def cancel(self) -> None:
+        if self._client._handlers.pop(self._id, None):
+            self._client._send("cancel", {"load": self._id})
+
+    def _on_reply(self, reply: replies.Reply) -> None:
+        if isinstance(reply, replies.Error):
+            del self._client._handlers[self._id]
+            raise DaemonError(reply.code, reply.message)
+        if isinstance(reply, replies.Complete) and not self._follow:
+            del self._client._handlers[self._id]
+        match self._take(reply):
+            case Chunk() as chunk if self._on_chunk:
+                self._on_chunk(chunk)
+            case Update() as update if self._on_update:
+                self._on_update(update)
+
+
+class BlockingClient:
+    """One connection, by default to the daemon that `loaderd serve` starts. Raises `OSError` if none runs."""
+
+    def __init__(self, socket: str | os.PathLike[str] | None = None) -> None:
+        self.version = ""
+        self.roots: list[str] = []
+        self._ids = itertools.count(1)
+        self._handlers: dict[int | None, Handler] = {}  # by the id of a request that still runs
+        self._decoder = Decoder()
+        self._split: Iterator[replies.Reply] = iter(())  # the rest of a reply that is taken in parts
+        self._outbox = bytearray()
+        self._unsent_focus: dict[int, list[float]] = {}  # by the id of a load
+
+        address = os.fspath(socket or default_socket())
+        self._socket = sockets.socket(sockets.AF_UNIX)
+        self._socket.setblocking(False)
+        try:
+            self._socket.connect(address)
+        except OSError as error:
+            self._socket.close()
+            raise OSError(error.errno, error.strerror or str(error), address) from None
+        self._send("hello", {"protocol": PROTOCOL}, self._on_hello)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        self._socket.close()
+
+    def fileno(self) -> int:
+        return self._socket.fileno()
+
+    def load(
+        self,
+        path: str | os.PathLike[str],
+        *,
+        seed: int | None = None,
+        position: Sequence[float] | None = None,
+        passes: Sequence[str] | None = None,
+        follow: bool = False,
+        options: Mapping[str, str] | None = None,
+        on_progress: Progress | None = None,
+        on_chunk: Callable[[Chunk], None] | None = None,
+        on_update: Callable[[Update], None] | None = None,
+    ) -> BlockingLoad:
+        """Start a load of a path that is absolute or relative to one of the daemon's roots."""
+        fields = load_fields(path, seed, position, passes, follow, options)
+        return BlockingLoad(self, fields, on_progress, on_chunk, on_update)
+
+    def poll(self, budget: float, *, wait: bool = False) -> None:
+        """Take in what has arrived, until nothing is left or `budget` seconds have passed in all.
+
+        With `wait`, the rest of the budget is spent waiting for more. It also returns at `playable` and at
+        each `complete`, so that the game has its turn.
+        """
+        deadline = time.perf_counter() + budget
+        self._flush()
+        while True:
+            if reply := self._next_reply():
+                if handler := self._handlers.get(reply.id):
+                    handler(reply)
+                if isinstance(reply, replies.Playable | replies.Complete):
+                    return
+            elif not self._read():
+                if not wait:
+                    return
+                self._wait(deadline - time.perf_counter())
+            if time.perf_counter() >= deadline:
+                return
+
+    def _on_hello(self, reply: replies.Reply) -> None:
+        match reply:
+            case replies.Hello():
+                self.version, self.roots = reply.version, reply.roots
+            case replies.Error():
+                raise DaemonError(reply.code, reply.message)
+
+    def _send(self, type: str, fields: Mapping[str, object], handler: Handler | None = None) -> int:
+        """Send a request, and return its id. The handler gets its replies while it is in `_handlers`."""
+        self._outbox += request_frame(type, id := next(self._ids), fields)
+        if handler:
+            self._handlers[id] = handler
+        self._flush()
+        return id
+
+    def _flush(self) -> None:
+        """Only the latest focus is sent, and only behind nothing, so a busy daemon makes no backlog."""
+        if not self._outbox:
+            for load, position in self._unsent_focus.items():
+                self._outbox += request_frame("focus", next(self._ids), {"load": load, "position": position})
+            self._unsent_focus.clear()
+        if self._outbox:
+            with suppress(BlockingIOError, ConnectionError):  # The next read tells of a lost connection.
+                del self._outbox[: self._socket.send(self._outbox, sockets.MSG_NOSIGNAL)]
+
+    def _next_reply(self) -> replies.Reply | None:
+        if part := next(self._split, None):
+            return part
+        reply = next_reply(self._decoder)
+        if isinstance(reply, replies.Infrastructure) and len(reply.body) > RECORDS_SIZE:
+            self._split = reply.split(RECORDS_SIZE)
+            return next(self._split)
+        return reply
+
+    def _read(self) -> bool:
+        """Return whether there was anything to read."""
+        try:
+            data = self._socket.recv(READ_SIZE)
+        except BlockingIOError:
+            return False
+        except ConnectionError:
+            data = b""
+        if not data:
+            raise DaemonError("disconnected", "the daemon closed the connection")
+        self._decoder.feed(data)
+        return True
+
+    def _wait(self, seconds: float) -> None:
+        waiting = select.poll()
+        waiting.register(self._socket, select.POLLIN | (select.POLLOUT if self._outbox else 0))
+        waiting.poll(min(max(seconds, 0), 3600) * 1000)
+        self._flush()

@@ -1,0 +1,154 @@
+"""What a client holds of a scene, and how each reply changes it. Both clients use it, and it does no I/O."""
+
+import os
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from loaderd.protocol import BadFrame, Decoder, frame, replies
+
+Map = dict[str, Any]
+Progress = Callable[[str, int, int], None]
+
+ITEM_FORMATS = {"f4": "f", "u4": "I", "u2": "H", "u1": "B"}
+
+
+class DaemonError(Exception):
+    """An `error` reply. The client's own codes are `cancelled`, `disconnected` and `bad_frame`."""
+
+    def __init__(self, code: str, message: str) -> None:
+        super().__init__(message)
+        self.code = code
+
+
+@dataclass(frozen=True)
+class Chunk:
+    """`head` has the chunk's tables, such as `meshes` or `batches`."""
+
+    head: Map
+    body: bytes = field(repr=False)
+
+    @property
+    def key(self) -> str:
+        return str(self.head["key"])
+
+    @property
+    def kind(self) -> str:
+        return str(self.head["kind"])
+
+    @property
+    def count(self) -> int:
+        return int(self.head["count"])
+
+    @property
+    def origin(self) -> tuple[float, float, float]:
+        x, y, z = self.head["origin"]
+        return x, y, z
+
+    def column(self, name: str) -> memoryview:
+        """Return a view of the body, with the shape (count, width), or (count,) for a width of 1."""
+        layout = self.head["columns"][name]
+        type, width, start = layout["type"], layout["width"], layout["offset"]
+        view: Any = memoryview(self.body)[start : start + self.count * width * int(type[1])]
+        shaped: memoryview = view.cast(ITEM_FORMATS[type], [self.count, width] if width > 1 else [self.count])
+        return shaped
+
+
+@dataclass
+class Update:
+    """One change of a followed scene. `records` and `chunks` are added or replaced."""
+
+    generation: int
+    files: list[str]
+    seconds: float
+    removed_records: list[str]
+    removed_chunks: list[str]
+    records: list[Map] = field(default_factory=list)
+    chunks: list[Chunk] = field(default_factory=list)
+    diagnostics: list[Map] = field(default_factory=list)
+
+
+class Scene:
+    """A scene as far as it has arrived."""
+
+    def __init__(self, on_progress: Progress | None) -> None:
+        self.seed = 0
+        self.start: tuple[float, float, float] | None = None
+        self.generation: int | None = None  # None until the first `complete`
+        self.records: dict[str, Map] = {}
+        self.chunks: dict[str, Chunk] = {}
+        self.diagnostics: list[Map] = []
+        self._on_progress = on_progress
+        self._update: Update | None = None  # It is held back until its `complete`.
+
+    def _take(self, reply: replies.Reply) -> Chunk | Update | None:
+        """Take in one reply. Return the chunk of the first generation, or the update, that it brings."""
+        update = self._update
+        match reply:
+            case replies.Chunk() if update:
+                update.chunks.append(Chunk(reply.head, reply.body))
+            case replies.Chunk():
+                chunk = self.chunks[reply.key] = Chunk(reply.head, reply.body)
+                return chunk
+            case replies.Infrastructure() if update:
+                update.records += reply.records()
+            case replies.Infrastructure():
+                self.records.update((record["id"], record) for record in reply.records())
+            case replies.Diagnostics():
+                (update or self).diagnostics.extend(reply.diagnostics())
+            case replies.Started():
+                self.seed = reply.seed
+            case replies.Playable():
+                self.start = reply.start
+            case replies.Progress() if self._on_progress:
+                self._on_progress(reply.stage, reply.done, reply.total)
+            case replies.Update():
+                removals = reply.removals()
+                self._update = update or Update(reply.generation, reply.files, reply.seconds, [], [])
+                self._update.removed_records += removals.records
+                self._update.removed_chunks += removals.chunks
+            case replies.Complete():
+                self.generation, self._update = reply.generation, None
+                return self._apply(update) if update else None
+        return None
+
+    def _apply(self, update: Update) -> Update:
+        for id in update.removed_records:
+            del self.records[id]
+        for key in update.removed_chunks:
+            del self.chunks[key]
+        self.records.update((record["id"], record) for record in update.records)
+        self.chunks.update((chunk.key, chunk) for chunk in update.chunks)
+        self.diagnostics = update.diagnostics
+        return update
+
+
+def load_fields(
+    path: str | os.PathLike[str],
+    seed: int | None,
+    position: Sequence[float] | None,
+    passes: Sequence[str] | None,
+    follow: bool,
+    options: Mapping[str, str] | None,
+) -> Map:
+    position = None if position is None else list(map(float, position))
+    fields = {"seed": seed, "position": position, "passes": passes, "follow": follow, "options": options}
+    return {"path": os.fspath(path), **fields}
+
+
+def request_frame(type: str, id: int, fields: Mapping[str, object]) -> bytes:
+    """Pack a request, without the fields that are None."""
+    return frame(
+        {"type": type, "id": id, **{key: value for key, value in fields.items() if value is not None}}
+    )
+
+
+def next_reply(decoder: Decoder) -> replies.Reply | None:
+    """Return the next reply that has arrived whole. Raise an error that concerns the whole connection."""
+    try:
+        reply = decoder.next_reply()
+    except BadFrame as error:
+        raise DaemonError("bad_frame", str(error)) from None
+    if isinstance(reply, replies.Error) and reply.id is None:
+        raise DaemonError(reply.code, reply.message)
+    return reply

@@ -404,11 +404,11 @@ def test_a_fragment_may_use_names_from_elsewhere_but_keeps_its_own_mistakes(foun
 
 @pytest.mark.parametrize("fragment", sorted(EXAMPLE.parent.glob("*/*.*[cmr]")), ids=lambda path: path.name)
 def test_each_fragment_of_the_example_is_fine_alone(fragment, tmp_path):
-    assert check(fragment, "--cache-dir", tmp_path, "--ignore", "random-include") == []
+    assert check(fragment, "--cache-dir", tmp_path) == []
 
 
-def test_the_examples_have_no_error(tmp_path):
-    assert codes(check(EXAMPLE.parents[1], "--cache-dir", tmp_path)) == ["random-include"]
+def test_the_examples_have_no_diagnostic(tmp_path):
+    assert check(EXAMPLE.parents[1], "--assets", "--cache-dir", tmp_path) == []
 
 
 def test_ignored_codes_are_not_shown_and_do_not_fail(found):

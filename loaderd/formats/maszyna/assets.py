@@ -14,7 +14,7 @@ from loaderd.scene.errors import LoadError, shown
 MESH_SUFFIXES = (".e3d", ".t3d")
 SOUND_SUFFIXES = (".ogg", ".flac", ".wav")
 NO_MESH = "notload"  # The game does not miss a model file of this name.
-MATERIAL_SUFFIXES = (".mat", ".dds", ".tga", ".png", ".ktx", ".bmp", ".tex")
+MATERIAL_SUFFIXES = (".mat", ".dds", ".tga", ".png", ".ktx", ".bmp", ".jpg", ".tex")
 
 
 class Located(Protocol):

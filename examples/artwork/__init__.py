@@ -1,0 +1,1 @@
+"""Makes the models, textures and sounds of the MaSzyna example: `python -m examples.artwork`."""

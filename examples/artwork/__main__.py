@@ -1,0 +1,13 @@
+from pathlib import Path
+
+from examples.artwork import buildings, lineside, paint, skins, vehicles
+from examples.artwork.saving import save_chime, save_image, save_model
+
+GAME = Path(__file__).parents[1]
+
+for name, image in {**paint.textures(), **skins.textures()}.items():
+    save_image(GAME / name, image)
+for name, parts in {**lineside.models(), **buildings.models(), **vehicles.models()}.items():
+    save_model(GAME / name, parts)
+save_chime(GAME / "sounds/station/rising.wav", (523, 659, 784))
+save_chime(GAME / "sounds/station/falling.wav", (784, 659, 523))

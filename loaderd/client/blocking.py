@@ -45,29 +45,33 @@ class BlockingLoad(Scene):
         on_update: Callable[[Update], None] | None,
     ) -> None:
         super().__init__(on_progress)
-        self._client = client
-        self._follow = fields["follow"]
+        self._fields = dict(fields)
         self._on_chunk = on_chunk
         self._on_update = on_update
-        self._focus: list[float] | None = None
-        self._id = client._send("load", fields, self._on_reply)
+        self._request(client)
 
     def focus(self, position: Sequence[float]) -> None:
         """Have the chunks that are still to come sent nearest first from here."""
         point = list(map(float, position))
-        if point != self._focus and self._id in self._client._handlers:
-            self._focus = self._client._unsent_focus[self._id] = point
+        if point != self._fields["position"] and self._id in self._client._handlers:
+            self._fields["position"] = self._client._unsent_focus[self._id] = point
 
     def cancel(self) -> None:
         if self._client._handlers.pop(self._id, None):
             self._client._send("cancel", {"load": self._id})
 
+    def _request(self, client: "BlockingClient") -> None:
+        self._client = client
+        self._id = client._send("load", self._fields, self._on_reply)
+
     def _on_reply(self, reply: replies.Reply) -> None:
         if isinstance(reply, replies.Error):
             del self._client._handlers[self._id]
             raise DaemonError(reply.code, reply.message)
-        if isinstance(reply, replies.Complete) and not self._follow:
+        if isinstance(reply, replies.Complete) and not self._fields["follow"]:
             del self._client._handlers[self._id]
+        if isinstance(reply, replies.Started):
+            self._fields["seed"] = reply.seed
         match self._take(reply):
             case Chunk() as chunk if self._on_chunk:
                 self._on_chunk(chunk)
@@ -126,6 +130,11 @@ class BlockingClient:
         """Start a load of a path that is absolute or relative to one of the daemon's roots."""
         fields = load_fields(path, seed, position, passes, follow, options)
         return BlockingLoad(self, fields, on_progress, on_chunk, on_update)
+
+    def resume(self, load: BlockingLoad) -> None:
+        """Take over a load whose connection was lost. What has changed since then comes as one update."""
+        load._resume()
+        load._request(self)
 
     def poll(self, budget: float, *, wait: bool = False) -> None:
         """Take in what has arrived, until nothing is left or `budget` seconds have passed in all.

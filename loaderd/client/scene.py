@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from loaderd.protocol import BadFrame, Decoder, frame, replies
+from loaderd.scene.replacements import replacements
 
 Map = dict[str, Any]
 Progress = Callable[[str, int, int], None]
@@ -66,6 +67,7 @@ class Update:
     records: list[Map] = field(default_factory=list)
     chunks: list[Chunk] = field(default_factory=list)
     diagnostics: list[Map] = field(default_factory=list)
+    replaced: dict[str, str] = field(default_factory=dict)  # ids of new records, by those of removed ones
 
 
 class Scene:
@@ -80,10 +82,22 @@ class Scene:
         self.diagnostics: list[Map] = []
         self._on_progress = on_progress
         self._update: Update | None = None  # It is held back until its `complete`.
+        self._unseen: tuple[set[str], set[str]] | None = None  # ids and keys, while a load is resumed
+
+    def _resume(self) -> None:
+        """Take the stream of a new load as an update of what is held."""
+        if self.start is None:
+            self.records.clear()
+            self.diagnostics.clear()
+        else:
+            self._update = Update(0, [], 0.0, [], [])
+            self._unseen = set(self.records), set(self.chunks)
 
     def _take(self, reply: replies.Reply) -> Chunk | Update | None:
         """Take in one reply. Return the chunk of the first generation, or the update, that it brings."""
         update = self._update
+        if update and self._unseen and self._compare(reply, update, *self._unseen):
+            return None
         match reply:
             case replies.Chunk() if update:
                 update.chunks.append(Chunk(reply.head, reply.body))
@@ -108,9 +122,26 @@ class Scene:
                 self._update.removed_records += removals.records
                 self._update.removed_chunks += removals.chunks
             case replies.Complete():
-                self.generation, self._update = reply.generation, None
+                self.generation, self._update, self._unseen = reply.generation, None, None
                 return self._apply(update) if update else None
         return None
+
+    def _compare(self, reply: replies.Reply, update: Update, ids: set[str], keys: set[str]) -> bool:
+        """Note how a reply to a resumed load differs from what is held. Return whether that is all to do."""
+        match reply:
+            case replies.Infrastructure():
+                records = reply.records()
+                ids.difference_update(record["id"] for record in records)
+                update.records += [each for each in records if each != self.records.get(each["id"])]
+                return True
+            case replies.Chunk():
+                keys.discard(reply.key)
+                return Chunk(reply.head, reply.body) == self.chunks.get(reply.key)
+            case replies.Complete():
+                update.removed_records, update.removed_chunks = sorted(ids), sorted(keys)
+                added = [each for each in update.records if each["id"] not in self.records]
+                update.replaced = replacements([self.records[id] for id in ids], added)
+        return False
 
     def _apply(self, update: Update) -> Update:
         for id in update.removed_records:

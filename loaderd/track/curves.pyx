@@ -111,3 +111,10 @@ def bezier_point(points, double fraction):
     if not size > 0:
         return point, (0.0, 0.0, 1.0)
     return point, tuple([velocity(&curve, axis, t) / size for axis in range(3)])
+
+
+def bezier_parameter(points, double fraction):
+    """Return the curve's parameter, from 0 to 1, at a fraction of its length."""
+    cdef Cubic curve
+    read_points(points, &curve)
+    return parameter_at(&curve, fraction)

@@ -1,15 +1,31 @@
-"""Points and tangents on one path."""
+"""Points, tangents and roll on one path."""
 
 from bisect import bisect_right
 from itertools import accumulate
-from math import cos, dist, sin
+from math import cos, dist, hypot, radians, sin
 
 from loaderd.scene.records import Vector
-from loaderd.track.curves import bezier_point
+from loaderd.track.curves import bezier_parameter, bezier_point
 from loaderd.track.records import Section, TrackPath
 
 SAMPLES = 16
 MAX_REFINEMENTS = 30
+
+
+def dot(a: Vector, b: Vector) -> float:
+    return a[0] * b[0] + a[1] * b[1] + a[2] * b[2]
+
+
+def axes(forward: Vector, roll: float) -> tuple[Vector, Vector]:
+    """Return the unit vectors to the left and up, for one who faces `forward` and leans right by `roll`."""
+    x, y, z = forward
+    level = hypot(x, z)
+    lx, lz = (z / level, -x / level) if level else (1.0, 0.0)
+    ux, uy, uz = y * lz, level, -y * lx
+    if not roll:
+        return (lx, 0.0, lz), (ux, uy, uz)
+    s, c = sin(roll), cos(roll)
+    return (lx * c + ux * s, uy * s, lz * c + uz * s), (ux * c - lx * s, uy * c, uz * c - lz * s)
 
 
 def section_point(section: Section, distance: float) -> tuple[Vector, Vector]:
@@ -50,6 +66,16 @@ class Shape:
             return section_point(path.sections[number], distance - self._offsets[number])
         points = path.bezier.points if path.bezier else (path.start, path.start, path.end, path.end)
         return bezier_point(points, distance / path.length if path.length else 0.0)
+
+    def roll(self, distance: float) -> float:
+        """Return by how many radians the track leans to the right, seen toward the path's end."""
+        path = self._path
+        if not path.bezier:
+            return 0.0
+        first, last = path.bezier.roll
+        if first != last and path.length:
+            first += (last - first) * bezier_parameter(path.bezier.points, distance / path.length)
+        return radians(first)
 
     def nearest(self, target: Vector, low: float, high: float) -> tuple[float, float]:
         """Return how close the stretch from `low` to `high` comes to a point, and where it does."""

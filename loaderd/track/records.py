@@ -1,6 +1,6 @@
 """The records that describe track and trains, the same for every game."""
 
-from typing import Literal
+from typing import Any, Literal
 
 from msgspec import Struct
 
@@ -73,6 +73,16 @@ class TrackPosition(Struct, frozen=True, gc=False):
     path: int
     distance: float
     direction: Direction
+
+    # These two let `**position` stand where a record's map would.
+
+    def keys(self) -> tuple[str, ...]:
+        return self.__struct_fields__
+
+    def __getitem__(self, key: str) -> Any:
+        if key not in self.__struct_fields__:
+            raise KeyError(key)
+        return getattr(self, key)
 
 
 class Dynamic(Record, tag="dynamic", kw_only=True):

@@ -1,16 +1,19 @@
 """Lays a train's cars on the track, and moves them."""
 
-from collections.abc import Iterable, Mapping, Sequence
-from math import dist, hypot
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from math import copysign, dist
 from typing import Any, TypeVar
 
 import msgspec
 from msgspec import Struct, structs
 
 from loaderd.scene.records import Vector
-from loaderd.track.graph import TrackGraph
+from loaderd.track.geometry import axes
+from loaderd.track.graph import TrackGraph, Way
 from loaderd.track.records import Direction, Dynamic, TrackPosition
-from loaderd.track.traveller import Traveller
+from loaderd.track.relocation import Relocation
+from loaderd.track.traveller import Traveller, opposite
+from loaderd.track.trips import LONGEST_TRIP, Passage, Trip, check_trip
 
 D = TypeVar("D", bound=Dynamic)
 
@@ -28,9 +31,13 @@ class Car(Struct, frozen=True):
     nose: Direction = 1  # whether its model faces +z or -z
     shift: float = 0.0  # of its body to its own right, as on a road
 
+    @classmethod
+    def from_record(cls, vehicle: Mapping[str, Any]) -> "Car":
+        return car_of(msgspec.convert(vehicle, Dynamic))
+
 
 class CarPose(Struct, frozen=True):
-    """Where a car stands. The fields are those of a `dynamic` record."""
+    """Where a car stands. The fields are those of a `dynamic` record, but `matrix` leans with the track."""
 
     matrix: tuple[float, ...]
     position: Vector
@@ -50,12 +57,16 @@ class Train:
     front: Traveller
     front_overhang: float
     poses: list[CarPose | None]
+    _ways: list[Passage] | None
 
     def __init__(self, rear: Traveller, cars: Iterable[Car], offset: float = 0.0) -> None:
         self.cars = tuple(cars)
+        self.stranded = False  # whether an update has taken all its track away
+        self._graph = rear.graph
         self._rear = _Cursor(rear)
         self._rear.move(offset)
         self._lay()
+        self._graph.trains.add(self)
 
     @classmethod
     def from_records(cls, graph: TrackGraph, vehicles: Iterable[Mapping[str, Any]]) -> "Train":
@@ -82,14 +93,94 @@ class Train:
     def rear_overhang(self) -> float:
         return abs(self._rear.overhang)
 
+    @property
+    def occupied(self) -> list[str]:
+        """The ids of the tracks under it, front first."""
+        return [] if self.stranded else [each.track for each in reversed(self._route())]
+
     def move(self, distance: float) -> float:
         """Move ahead, or back if `distance` is negative, and return what a dead end left of it."""
+        if self.stranded:
+            return distance
         left = (self.front if distance > 0 else self.rear).copy().move(distance)
         self._rear.move(distance - left)
         self._lay()
         return left
 
+    def travel(self, distance: float) -> Trip:
+        """Move, and return the tracks that the leading end entered or forced, and that the other end left."""
+        check_trip(distance)
+        ahead = distance > 0
+        ways = [_way_of(each) for each in self._route()]
+        leading, trailing = _on(self.rear.graph.copy(), self.front if ahead else self.rear), self.rear
+        after = -self.rear_overhang
+        if not ahead:
+            ways = [(track, path, opposite(direction)) for track, path, direction in reversed(ways)]
+            trailing, after = self.front.copy(), -self.front_overhang
+            leading.reverse()
+            trailing.reverse()
+        after += _behind(trailing)
+
+        left = self.move(distance)
+        moved = abs(distance - left)
+        passages = _entered(leading, moved, self.front if ahead else self.rear)
+        ways += [_way_of(each) for each in passages if each.kind == "entered"]
+        for track, path, direction in ways[: max(len(ways) - len(self._route()), 0)]:
+            after -= leading.graph.tracks[track].paths[path].length
+            passages.append(Passage("left", track, path, direction, min(-after, moved)))
+        return Trip(copysign(moved, distance), left, sorted(passages, key=lambda each: each.after))
+
+    def refit(self, cars: Iterable[Car]) -> None:
+        """Lay other cars ahead from where the rear end is."""
+        self.cars = tuple(cars)
+        self._lay()
+
+    def relocate(self, old: TrackGraph, relocation: Relocation) -> None:
+        """Find the train's place on tracks that `TrackGraph.apply` has changed."""
+        if self.stranded:
+            old = self.rear.graph
+        self._rear.traveller, self.front = _on(old, self.rear), _on(old, self.front)
+        for search in (False, True):
+            found = [
+                (*spot, along)
+                for mark, along in self._marks()
+                if (spot := relocation.find(old, mark, search=search))
+            ]
+            if found:
+                break
+        self.stranded = not found
+        if found:
+            for each in self._route():
+                self._graph.restore_switch(relocation.path(each.track, old.tracks[each.track], each.path))
+            _, place, along = min(found, key=lambda each: each[0])
+            overhang, self._rear = self._rear.overhang, _Cursor(Traveller(self._graph, **place))
+            self._graph.restore_switch((place.track, place.path))
+            self._rear.move(overhang - along)
+            self._lay()
+
+    def _marks(self) -> Iterator[tuple[TrackPosition, float]]:
+        """Yield the rear end and a place on each further track, with how far ahead of `rear` each is."""
+        yield self.rear.record(), 0.0
+        for each in self._route()[1:]:
+            if length := self.rear.graph.tracks[each.track].paths[each.path].length:
+                inside = min(length, max(self._extent() - each.after, 0.0)) / 2
+                distance = inside if each.direction > 0 else length - inside
+                yield TrackPosition(each.track, each.path, distance, each.direction), each.after + inside
+
+    def _extent(self) -> float:
+        return max(self.length - self.rear_overhang - self.front_overhang, 0.0)
+
+    def _route(self) -> list[Passage]:
+        """Return the ways under the train, from the rear. They are worked out when first needed."""
+        if self._ways is None:
+            rear = self.rear
+            further = _entered(_on(rear.graph.copy(), rear), self._extent(), self.front)
+            self._ways = [Passage("entered", rear.track, rear.path, rear.direction, 0.0)]
+            self._ways += [each for each in further if each.kind == "entered"]
+        return self._ways
+
     def _lay(self) -> None:
+        self._ways = None
         cursor = _Cursor(self.rear, self._rear.overhang)
         self.poses = []
         for car in reversed(self.cars):
@@ -117,7 +208,41 @@ def car_of(record: Dynamic) -> Car:
 
 
 def placed(record: D, pose: CarPose | None) -> D:
-    return structs.replace(record, **structs.asdict(pose)) if pose else record
+    """A record's matrix does not lean."""
+    if pose is None:
+        return record
+    matrix = _matrix(record.nose, pose.forward, pose.position, 0.0)
+    return structs.replace(record, **structs.asdict(pose) | {"matrix": matrix})
+
+
+def _on(graph: TrackGraph, traveller: Traveller) -> Traveller:
+    return Traveller(graph, traveller.track, traveller.path, traveller.distance, traveller.direction)
+
+
+def _way_of(passage: Passage) -> Way:
+    return passage.track, passage.path, passage.direction
+
+
+def _behind(traveller: Traveller) -> float:
+    """Return how much of its path lies behind a traveller."""
+    length = traveller.graph.tracks[traveller.track].paths[traveller.path].length
+    return traveller.distance if traveller.direction > 0 else length - traveller.distance
+
+
+def _entered(scout: Traveller, distance: float, goal: Traveller) -> list[Passage]:
+    """Return what is entered and forced on the way to a goal that lies `distance` ahead.
+
+    At a joint, rounding may have put the goal on either side. So go a little further, and come back to it.
+    """
+    passages = scout.travel(min(distance + SLACK, LONGEST_TRIP), force_switches=True).passages
+    passages = [each for each in passages if each.kind != "left"]
+    while passages and passages[-1].after > distance - SLACK:
+        last = passages[-1]
+        arrived = last.kind == "entered" and (last.track, last.path) == (goal.track, goal.path)
+        if arrived and abs(goal.distance - scout.distance) <= 3 * SLACK:
+            break
+        passages.pop()
+    return passages
 
 
 class _Cursor:
@@ -136,7 +261,7 @@ class _Cursor:
 
 
 def _pose(car: Car, front: Traveller, rear: Traveller) -> CarPose:
-    """The body lies on the chord between its bogies, without roll."""
+    """The body lies on the chord between its bogies, and leans by the mean of their rolls."""
     if car.flipped:
         front, rear = rear, front
         front.reverse()
@@ -144,10 +269,19 @@ def _pose(car: Car, front: Traveller, rear: Traveller) -> CarPose:
     (px, py, pz), (qx, qy, qz) = ends = front.position, rear.position
     chord = dist(*ends)
     forward = ((px - qx) / chord, (py - qy) / chord, (pz - qz) / chord) if chord > SLACK else front.forward
-    zx, zy, zz = (car.nose * part for part in forward)
-    level = hypot(zx, zz)
-    xx, xz = (zz / level, -zx / level) if level else (1.0, 0.0)
+    xx, _, xz = axes(_along_z(car.nose, forward), 0.0)[0]
     aside = -car.nose * car.shift
     position = (px + qx) / 2 + aside * xx, (py + qy) / 2 + car.lift, (pz + qz) / 2 + aside * xz
-    matrix = (xx, 0.0, xz, 0.0, zy * xz, level, -zy * xx, 0.0, zx, zy, zz, 0.0, *position, 1.0)
+    matrix = _matrix(car.nose, forward, position, (front.roll + rear.roll) / 2)
     return CarPose(matrix, position, forward, front.record(), rear.record())
+
+
+def _matrix(nose: Direction, forward: Vector, position: Vector, roll: float) -> tuple[float, ...]:
+    z = _along_z(nose, forward)
+    x, y = axes(z, nose * roll)
+    return (*x, 0.0, *y, 0.0, *z, 0.0, *position, 1.0)
+
+
+def _along_z(nose: Direction, forward: Vector) -> Vector:
+    """Return where the model's z axis points."""
+    return nose * forward[0], nose * forward[1], nose * forward[2]

@@ -3,8 +3,10 @@
 from math import atan2, fmod, hypot, isfinite
 
 from loaderd.scene.records import Vector
+from loaderd.track.geometry import axes
 from loaderd.track.graph import TrackGraph, Way
 from loaderd.track.records import Direction, TrackPosition
+from loaderd.track.trips import Passage, Trip, check_trip
 
 
 def opposite(direction: Direction) -> Direction:
@@ -33,21 +35,8 @@ class Traveller:
     @classmethod
     def nearest(cls, graph: TrackGraph, point: Vector, within: float = 10.0) -> "Traveller | None":
         """Return a traveller on the track closest to a point, or None if none is `within` metres."""
-        if not all(map(isfinite, point)):
-            raise ValueError(f"{point} is not a finite point")
-        found = [
-            (
-                *graph.shape(at.track, at.path).nearest(point, at.offset, at.offset + at.length),
-                at.track,
-                at.path,
-            )
-            for at in graph.near(point, within)
-            if at.length
-        ]
-        if not found or min(found)[0] > within:
-            return None
-        _, distance, track, path = min(found)
-        return cls(graph, track, path, min(distance, graph.tracks[track].paths[path].length))
+        found = graph.nearest(point, within)
+        return cls(graph, *found) if found else None
 
     def __repr__(self) -> str:
         return f"<Traveller {self.track} path {self.path} at {self.distance:.3f} m facing {self.direction:+}>"
@@ -83,11 +72,31 @@ class Traveller:
         x, y, z = self.forward
         return atan2(y, hypot(x, z))
 
+    @property
+    def roll(self) -> float:
+        """Radians that the track leans to the traveller's right."""
+        return self.graph.shape(self.track, self.path).roll(self.distance) * self.direction + 0.0
+
+    @property
+    def up(self) -> Vector:
+        """The unit vector at right angles to the track's surface."""
+        return axes(self.forward, self.roll)[1]
+
     def move(self, distance: float, *, force_switches: bool = False) -> float:
         """Move ahead, or back if `distance` is negative, and return what a dead end left of it.
 
         With `force_switches`, a switch that is entered from a branch is set to that branch.
         """
+        return self._move(distance, force_switches, None)
+
+    def travel(self, distance: float, *, force_switches: bool = False) -> Trip:
+        """Move, and return all that was passed on the way."""
+        check_trip(distance)
+        passages: list[Passage] = []
+        left = self._move(distance, force_switches, passages)
+        return Trip(distance - left, left, passages)
+
+    def _move(self, distance: float, force_switches: bool, passages: list[Passage] | None) -> float:
         target = self.distance + distance * self.direction
         if 0 <= target <= self._length:
             self.distance = target
@@ -95,33 +104,41 @@ class Traveller:
         if not isfinite(distance):
             raise ValueError(f"cannot move by {distance}")
         if distance > 0:
-            return self._cross_joints(distance, force_switches)
+            return self._cross_joints(distance, force_switches, passages)
         self.reverse()
-        left = self._cross_joints(-distance, force_switches)
+        left = self._cross_joints(-distance, force_switches, passages)
         self.reverse()
         return -left if left else 0.0
 
-    def _cross_joints(self, left: float, force_switches: bool) -> float:
+    def _cross_joints(self, left: float, force_switches: bool, passages: list[Passage] | None) -> float:
         """Move ahead past the end of this path. A path without length is crossed, never stopped on."""
-        graph = self.graph
+        graph, whole = self.graph, left
         left -= self._length - self.distance if self.direction > 0 else self.distance
         self.distance = self._length if self.direction > 0 else 0.0
-        way: Way | None = self.track, self.path, self.direction
+        way: Way = self.track, self.path, self.direction
         laps = _LapFinder(graph)
-        while left > 0 and way and (way := graph.beyond(*way)):
-            track, path, direction = way
-            if force_switches and graph.switch_state(track) not in (None, path):
+        crossing: list[Passage] = []  # They count once a path with a length is reached.
+        while left > 0 and (following := graph.beyond(*way)):
+            track, path, direction = following
+            if forced := force_switches and graph.switch_state(track) not in (None, path):
                 graph.set_switch(track, path)
-            length = graph.tracks[track].paths[path].length
+            if passages is not None:
+                crossing.append(Passage("left", *way, whole - left))
+                crossing += [Passage("forced", *following, whole - left)] * forced
+                crossing.append(Passage("entered", *following, whole - left))
+            way, length = following, graph.tracks[track].paths[path].length
             if (lap := laps.enter(way, length)) == 0:
                 break
-            if lap:
+            if lap and passages is None:
                 left = fmod(left, lap) or lap
             if length:
                 step = min(left, length)
                 self.track, self.path, self.direction, self._length = track, path, direction, length
                 self.distance = step if direction > 0 else length - step
                 left -= step
+                if passages is not None:
+                    passages += crossing
+                    crossing.clear()
         return max(left, 0.0)
 
 

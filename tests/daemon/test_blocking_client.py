@@ -79,6 +79,23 @@ def test_a_daemon_that_stops_is_an_error_and_the_scene_stays(daemon, client, ent
     assert (lost.value.code, len(load.chunks)) == ("disconnected", 9)
 
 
+def test_a_resumed_load_gets_what_it_missed_as_one_update(daemon, client, entry):
+    updates = []
+    save(entry, SCENERY + cell("none", "old", x=5))
+    load = client.load(entry, follow=True, on_update=updates.append)
+    poll_until(client, lambda: load.generation == 0)
+    before = set(load.records)
+    client.close()
+    save(entry, SCENERY.replace(model(8000), model(1001)) + cell("none", "new", x=5))
+    with BlockingClient(daemon.address) as again:
+        again.resume(load)
+        poll_until(again, lambda: updates)
+    (update,), fresh = updates, daemon.load(entry)
+    assert (load.records, set(load.chunks)) == (fresh.records, set(fresh.chunks))
+    assert update.replaced == {min(before - set(load.records)): update.records[0]["id"]}
+    assert (len(update.records), len(update.removed_chunks), len(update.chunks)) == (1, 1, 1)
+
+
 def test_a_missing_daemon_is_named_by_its_socket(tmp_path):
     with pytest.raises(FileNotFoundError, match="nobody"):
         BlockingClient(tmp_path / "nobody")

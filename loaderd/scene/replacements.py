@@ -1,0 +1,134 @@
+"""Says which added record replaces which removed one.
+
+An unnamed record's id is a hash of its content, so any edit gives it another. A running game needs the pair,
+to keep a train on its track or a switch as it was set. The files do not say, so the pairs are inferred:
+each test below pairs what the earlier ones have left, within one kind.
+"""
+
+from collections import defaultdict
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
+from itertools import product
+from math import dist
+from typing import Any, NamedTuple
+
+from loaderd.scene.records import Vector, pack
+
+Map = Mapping[str, Any]
+
+REACH = 8.0  # metres between two points that may be the same one, moved
+CROWD = 16  # Only so many records of one cell are looked at, which keeps the time near linear.
+
+
+class Entry(NamedTuple):
+    ends: tuple[Vector, ...]  # two for a track or a wire, one for a point, and none for the rest
+    id: str
+    record: Map
+
+
+Pair = tuple[Entry, Entry]
+
+
+def replacements(removed: Iterable[Map], added: Iterable[Map]) -> dict[str, str]:
+    """Return new ids by old ones, each at most once. The order of the arguments' items does not matter."""
+    old_kinds, new_kinds = _by_kind(removed), _by_kind(added)
+    found: dict[str, str] = {}
+    for kind in sorted(old_kinds.keys() & new_kinds.keys()):
+        old, new = old_kinds[kind], new_kinds[kind]
+        for test in (_same_name, _same_place, _same_but_moved, _nearby, _mostly_equal):
+            taken: set[str] = set()
+            for before, after in test(old, new) if old and new else ():
+                if before.id not in found and after.id not in taken:
+                    found[before.id] = after.id
+                    taken.add(after.id)
+            old = [each for each in old if each.id not in found]
+            new = [each for each in new if each.id not in taken]
+    return found
+
+
+def _by_kind(records: Iterable[Map]) -> dict[str, list[Entry]]:
+    """Sort by place, so that records that were moved together stay in the same order."""
+    kinds = defaultdict(list)
+    for record in records:
+        line = (record.get("paths") or [record])[0]
+        points = [line.get("start"), line.get("end")] if "position" not in line else [line["position"]]
+        ends = tuple(tuple(each) for each in points if isinstance(each, list | tuple) and len(each) == 3)
+        kinds[record["kind"]].append(Entry(ends, record["id"], record))
+    return {kind: sorted(entries, key=lambda each: each[:2]) for kind, entries in kinds.items()}
+
+
+def _same_name(old: list[Entry], new: list[Entry]) -> Iterator[Pair]:
+    return _with_equal_keys(old, new, lambda each: each.record.get("name"))
+
+
+def _same_place(old: list[Entry], new: list[Entry]) -> Iterator[Pair]:
+    return _with_equal_keys(old, new, lambda each: tuple(sorted(each.ends)) or None)
+
+
+def _same_but_moved(old: list[Entry], new: list[Entry]) -> Iterator[Pair]:
+    def key(entry: Entry) -> Hashable:
+        if not entry.ends:
+            return None
+        span = [round(b - a, 3) + 0.0 for a, b in zip(entry.ends[0], entry.ends[-1], strict=True)]
+        plain = [
+            value for key, value in entry.record.items() if key != "id" and isinstance(value, str | float)
+        ]
+        return pack([span, plain])
+
+    return _with_equal_keys(old, new, key)
+
+
+def _with_equal_keys(old: list[Entry], new: list[Entry], key: Callable[[Entry], Hashable]) -> Iterator[Pair]:
+    """Pair in order those with one key, if there are as many old as new."""
+    groups: defaultdict[Hashable, tuple[list[Entry], list[Entry]]] = defaultdict(lambda: ([], []))
+    for side, entries in enumerate((old, new)):
+        for entry in entries:
+            groups[key(entry)][side].append(entry)
+    groups.pop(None, None)
+    for before, after in groups.values():
+        if len(before) == len(after):
+            yield from zip(before, after, strict=True)
+
+
+def _nearby(old: list[Entry], new: list[Entry]) -> Iterator[Pair]:
+    """One end is near where it was, and both have moved by less than the line is long. Nearest first."""
+    cells = defaultdict(list)
+    for entry in new:
+        for x, _, z in entry.ends:
+            cells[x // REACH, z // REACH].append(entry)
+    scored = []
+    for before in old:
+        near = {
+            after.id: after
+            for (x, _, z), across, along in product(before.ends, (-1, 0, 1), (-1, 0, 1))
+            for after in cells.get((x // REACH + across, z // REACH + along), [])[:CROWD]
+        }
+        for after in near.values():
+            moved = min(sum(map(dist, before.ends, ends)) for ends in (after.ends, after.ends[::-1]))
+            if moved < max(REACH, *(dist(each.ends[0], each.ends[-1]) for each in (before, after))):
+                scored.append((moved, before, after))
+    return _best_first(scored)
+
+
+def _mostly_equal(old: list[Entry], new: list[Entry]) -> Iterator[Pair]:
+    """Records with no place: they share a value that few others have, and at least half of their fields."""
+    having = defaultdict(list)
+    for entry in new:
+        for field in _fields(entry):
+            having[field].append(entry)
+    scored = []
+    for before in old:
+        groups = (having.get(field, []) for field in _fields(before))
+        for after in {each.id: each for group in groups if len(group) <= CROWD for each in group}.values():
+            differing = sum(value != after.record.get(key) for key, value in before.record.items()) - 1
+            if 2 * differing <= len(before.record) - 1:
+                scored.append((float(differing), before, after))
+    return _best_first(scored)
+
+
+def _fields(entry: Entry) -> list[bytes]:
+    return [] if entry.ends else [pack(field) for field in entry.record.items()]
+
+
+def _best_first(scored: list[tuple[float, Entry, Entry]]) -> Iterator[Pair]:
+    scored.sort(key=lambda each: (each[0], each[1].id, each[2].id))
+    return ((before, after) for _, before, after in scored)

@@ -32,19 +32,22 @@ class Seen(NamedTuple):
     """A source and its twin at its last bake. While these stand it is left alone, even if it failed."""
 
     source: bytes
+    size: int
     twin: TwinStamp | None = None  # None while it is being baked
 
 
 class Baker:
-    """Runs in the watcher's thread."""
+    """Without `bakes`, it only keeps track of the sources."""
 
-    def __init__(self, workspace: Workspace) -> None:
+    def __init__(self, workspace: Workspace, *, bakes: bool) -> None:
+        self.bakes = bakes
         self.stopped = False
         self._workspace = workspace
         self._store = workspace.store
         self._seen: dict[str, Seen] = {}
+        self._started = time.time()
 
-    def scan(self, watched_since: float) -> list[str]:
+    def scan(self) -> list[str]:
         """Look at everything. Return the sources whose change an event should have told of by now."""
         unseen, overdue = set(self._seen), []
         before = time.time() - EVENT_DELAY
@@ -52,7 +55,7 @@ class Baker:
             for name in (*files_under(root), *files_under(Path(self._store.mirror_of(root)))):
                 unseen.discard(name)
                 changed_at = self._look_at(name, Priority.BACKGROUND)
-                if changed_at and watched_since < changed_at < before:
+                if changed_at and self._started < changed_at < before:
                     overdue.append(name)
         for name in unseen:
             self._seen.pop(name, None)
@@ -61,29 +64,32 @@ class Baker:
     def notice(self, paths: Iterable[str]) -> None:
         """Look at the paths of some events. A folder that is moved in has one event for all that it holds."""
         for path in paths:
-            if self._is_own_write(path) or not self._is_plain(path):
+            if self._is_own_write(path) or os.path.realpath(path) != path:
                 continue
             if os.path.isdir(path):
                 for name in files_under(Path(path)):
+                    self._seen.pop(name, None)
                     self._look_at(name, Priority.BACKGROUND)
             elif path.lower().endswith(TWIN_ENDINGS):
                 self._look_at(path[:-1], Priority.BACKGROUND)
-            else:
-                self._seen.pop(path, None)  # Its stat data may not show the change.
+            elif os.path.lexists(path):
                 self._look_at(path, Priority.EDIT)
-                if not os.path.lexists(path):
-                    mirror = self._store.mirror_of(path)
-                    for twin in (f"{path}b", *files_under(Path(mirror)), f"{mirror}b"):
-                        self._tidy(twin)
+            else:
+                self._seen.pop(path, None)
+                mirror = self._store.mirror_of(path)
+                for twin in (f"{path}b", *files_under(Path(mirror)), f"{mirror}b"):
+                    self._tidy(twin)
+
+    def has_shrunk(self, path: str) -> bool:
+        """Tell whether a source has lost so much that this may be only the first piece of a save."""
+        with suppress(OSError, KeyError):
+            return self._seen[path].size * 0.75 > os.lstat(path).st_size + 1024
+        return False
 
     def _is_own_write(self, path: str) -> bool:
         """A large bake has as many events as files, so this test is quick."""
         seen = self._seen.get(path[:-1]) if path.endswith("b") else None
         return seen is not None and seen.twin in (None, twin_stamp([path]))
-
-    def _is_plain(self, path: str) -> bool:
-        """The watcher follows links to folders, but what lies behind one counts only by its own name."""
-        return os.path.realpath(path) == path and self._workspace.roots.hold(path)
 
     def _look_at(self, name: str, priority: Priority) -> float | None:
         """Bake a source if it or its twin changed. If it was the source, return when."""
@@ -91,36 +97,40 @@ class Baker:
             self._tidy(name)
             return None
         slot, status = source
-        seen, stamp = self._seen.get(name), stamp_of(status)
-        changed = seen is None or seen.source != stamp
-        if seen and not changed and seen.twin in (None, twin_stamp(slot.places)):
+        old, new = self._seen.get(name), Seen(stamp_of(status), status.st_size)
+        twin = twin_stamp(slot.places) if old else None
+        if not self.bakes or (old and old.twin and not twin):  # A deleted twin waits until it is needed.
+            self._seen[name] = new._replace(twin=old and old.twin)
+            return None
+        changed = not old or old.source != new.source or priority == Priority.EDIT  # Stat data can miss one.
+        if old and not changed and old.twin in (None, twin):
             return None
         scheduler = self._workspace.scheduler
         while scheduler.queued > MAX_QUEUED and priority == Priority.BACKGROUND and not self.stopped:
             time.sleep(0.01)
         if not self.stopped:
-            self._seen[name] = Seen(stamp)
+            self._seen[name] = new
             job = scheduler.submit(Task(slot), status.st_size, priority)
-            job.add_done_callback(partial(self._baked, slot, stamp))
+            job.add_done_callback(partial(self._baked, slot, new))
         return status.st_ctime if changed else None
 
-    def _baked(self, slot: Slot, stamp: bytes, job: Future[Outcome]) -> None:
-        if self._seen.get(name := str(slot.source)) == Seen(stamp):
-            self._seen[name] = Seen(stamp, twin_stamp(slot.places))
+    def _baked(self, slot: Slot, seen: Seen, job: Future[Outcome]) -> None:
+        if self._seen.get(name := str(slot.source)) == seen:
+            self._seen[name] = seen._replace(twin=twin_stamp(slot.places))
 
     def _tidy(self, name: str) -> None:
         is_cached = name.endswith(UNUSUAL_SUFFIX) and name.startswith(f"{self._store.folder}/")
         is_twin = is_cached or name.lower().endswith(TWIN_ENDINGS)
         if is_twin and _is_gone(self._store.source_of(name)) and is_own_twin(name):
-            _discard(name, "its source is gone")
+            self._discard(name, "its source is gone")
         elif is_abandoned_draft(name):
-            _discard(name, "its writer is gone")
+            self._discard(name, "its writer is gone")
 
-
-def _discard(name: str, reason: str) -> None:
-    with suppress(OSError):
-        remove(Path(name))
-        log.info("removed", file=Path(name), reason=reason)
+    def _discard(self, name: str, reason: str) -> None:
+        if self.bakes:
+            with suppress(OSError):
+                remove(Path(name))
+                log.info("removed", file=Path(name), reason=reason)
 
 
 def _is_gone(source: str) -> bool:

@@ -5,11 +5,14 @@ everything since in one update.
 """
 
 import asyncio
+import os
 import time
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
+from loaderd.daemon.hints import LONGEST_WRITE, PIECE_GAP, Subscription
 from loaderd.daemon.library import Library
 from loaderd.formats.interface import Request
 from loaderd.loading.scenes import Difference, Scene, as_arrays, difference
@@ -47,38 +50,43 @@ class Follower:
         self._visual = visual
         self._cost = 0.0
 
-    async def next_change(self, bell: asyncio.Event) -> Change:
-        hints = self._library.hints
+    async def next_change(self, subscription: Subscription) -> Change:
         while True:
-            seconds, factor = REST_WITH_EVENTS if hints.reliable else REST_WITHOUT_EVENTS
-            await hints.wait(bell, max(seconds, factor * self._cost))
+            seconds, factor = REST_WITH_EVENTS if self._library.changes.reliable else REST_WITHOUT_EVENTS
+            subscription.concerns = _by_name(self._sent)
+            await subscription.wait(max(seconds, factor * self._cost))
             since = time.perf_counter()
-            scene, files = await self._settled_scene(bell)
+            scene, files = await self._settled_scene(subscription)
             if files and (
                 change := await self._library.in_turn(self, partial(self._compare, scene, files, since))
             ):
                 return change
 
-    async def _settled_scene(self, bell: asyncio.Event) -> tuple[Scene, list[Path]]:
+    async def _settled_scene(self, subscription: Subscription) -> tuple[Scene, list[Path]]:
         """Link until the files stand still, so that no half-written file is sent."""
-        scene, since = self._sent, time.monotonic()
+        scene, since, patience = self._sent, time.monotonic(), RESTLESS_SECONDS
         files: dict[Path, bool] = {}
         missed_since: dict[Path, float] = {}
         while True:
             snapshot = self._library.loader.snapshot()
             changes, now = await asyncio.to_thread(self._changes, scene, snapshot), time.monotonic()
-            restless = now - since > RESTLESS_SECONDS
+            restless = now - since > patience
             if not changes or (restless and files):
                 if changes:
-                    bell.set()
+                    subscription.wake(set())
                 return scene, list(files)
             missed_since = {path: missed_since.get(path, now) for path, gone in changes.items() if gone}
             if not restless and any(now - moment < GRACE_SECONDS for moment in missed_since.values()):
-                await self._library.hints.wait(bell, GRACE_STEP)
+                await subscription.wait(GRACE_STEP)
                 continue
             files.update(changes)
             scene = await self._library.in_turn(self._request.entry, partial(self._link, snapshot))
-            await self._library.hints.wait(bell, 0)
+            subscription.concerns = _by_name(scene)
+            if await subscription.wait(0):  # It may have linked half a file.
+                patience = LONGEST_WRITE
+            elif not self._library.changes.reliable:  # Only another look can tell.
+                patience = LONGEST_WRITE
+                await asyncio.sleep(PIECE_GAP)
 
     def _changes(self, scene: Scene, snapshot: Snapshot) -> dict[Path, bool]:
         since = time.thread_time()
@@ -100,3 +108,10 @@ class Follower:
         names = [shown(file) for file in files[:MAX_FILES_NAMED]]
         bodies = found.removal_bodies(), list(as_arrays(found.records))
         return Change(scene, found, *bodies, names, round(time.perf_counter() - since, 4))
+
+
+def _by_name(scene: Scene) -> Callable[[str], bool]:
+    """Return a test for the files and folders that have a name which the scene asked about."""
+    asked = "/".join(word for question in scene.snapshot.trace.answers.copy() for word in question[1:])
+    names = set(asked.lower().replace("\\", "/").split("/"))
+    return lambda path: os.path.basename(path).lower() in names

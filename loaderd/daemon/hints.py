@@ -1,51 +1,103 @@
-"""Tells those who wait that files may have changed. Whether they have is for them to find out."""
+"""Tells subscribers that their files may have changed. Whether they have is for them to find out."""
 
 import asyncio
-import time
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
+from enum import Enum
+from time import monotonic
 
 BURST_FILES = 8  # No way of saving one file touches so many names.
 BURST_QUIET = 0.25
 LONGEST_BURST = 3.0
+PIECE_GAP = 0.5  # how long a next piece is waited for, where no event says that a file is open
+LONGEST_WRITE = 30.0
 
 
-class Hints:
+class Event(Enum):
+    WRITING = "written to, and still open"
+    CLOSED = "closed after a write"
+    PARTIAL = "closed, but more is likely to follow"
+    REPLACED = "linked, renamed or removed, with all that it holds"
+    TOUCHED = "given another mode, owner or time"
+
+
+Hint = tuple[str, Event]
+
+
+class Changes:
     def __init__(self) -> None:
         self.reliable = False  # whether events are coming, so that looking without one can be rare
-        self._bells: set[asyncio.Event] = set()
-        self._latest = 0.0
-        self._run: set[str] = set()  # the paths of the hints since the last quiet spell
-
-    def give(self, paths: Collection[str]) -> None:
-        now = time.monotonic()
-        if now - self._latest > BURST_QUIET:
-            self._run.clear()
-        if len(self._run) < BURST_FILES:
-            self._run.update(paths)
-        self._latest = now
-        for bell in self._bells:
-            bell.set()
+        self._subscriptions: set[Subscription] = set()
+        self._open: dict[str, float] = {}  # each file that is being written, and when to give up on it
+        self._partial: dict[str, float] = {}  # the same for those that are opened anew for each piece
 
     @contextmanager
-    def bell(self) -> Iterator[asyncio.Event]:
-        self._bells.add(bell := asyncio.Event())
+    def subscribe(self, concerns: Callable[[str], bool]) -> Iterator["Subscription"]:
+        """`concerns` runs on the event loop for the real path of each event, so it must be quick."""
+        self._subscriptions.add(subscription := Subscription(self, concerns))
         try:
-            yield bell
+            yield subscription
         finally:
-            self._bells.remove(bell)
+            self._subscriptions.remove(subscription)
 
-    async def quiet(self, seconds: float) -> None:
-        """Wait until there has been no hint for so long, but no longer than a burst may take."""
-        deadline = time.monotonic() + LONGEST_BURST
-        while (remaining := min(self._latest + seconds, deadline) - time.monotonic()) > 0:
-            await asyncio.sleep(remaining)
+    def publish(self, hints: Sequence[Hint]) -> None:
+        """With no hints, anything may have changed."""
+        now = monotonic()
+        self._partial = {path: end for path, end in self._partial.items() if end > now}
+        for path, event in hints:
+            if event is Event.WRITING:
+                self._open.setdefault(path, now + LONGEST_WRITE)
+            elif event is Event.REPLACED:
+                self._open = {
+                    name: end for name, end in self._open.items() if not f"{name}/".startswith(f"{path}/")
+                }
+                self._partial.pop(path, None)
+            elif event is not Event.TOUCHED:
+                self._open.pop(path, None)
+                if event is Event.PARTIAL or path in self._partial:
+                    self._partial[path] = now + PIECE_GAP
+        paths = {path for path, _ in hints}
+        for subscription in self._subscriptions:
+            if (own := set(filter(subscription.concerns, paths))) or not paths:
+                subscription.wake(own)
 
-    async def wait(self, bell: asyncio.Event, timeout: float | None) -> None:
-        """Wait for a hint or the timeout. If the hint is one of a burst, wait for that to end too."""
+    def writes_end(self, concerns: Callable[[str], bool]) -> float:
+        writes = *self._open.items(), *self._partial.items()
+        return max((end for path, end in writes if concerns(path)), default=0.0)
+
+
+class Subscription:
+    def __init__(self, changes: Changes, concerns: Callable[[str], bool]) -> None:
+        self.concerns = concerns
+        self._changes = changes
+        self._woken = asyncio.Event()
+        self._latest = 0.0
+        self._burst: set[str] = set()  # the paths since the last quiet spell
+
+    def wake(self, paths: set[str]) -> None:
+        if monotonic() - self._latest > BURST_QUIET:
+            self._burst.clear()
+        if len(self._burst) < BURST_FILES:
+            self._burst |= paths
+        self._latest = monotonic()
+        self._woken.set()
+
+    async def wait(self, timeout: float | None, quiet: float = 0.0) -> bool:
+        """Wait for a hint or the timeout, and then until bursts and writes are over and it has been
+        `quiet` for so many seconds. Return whether a file was being written."""
+        await self._next_hint(timeout)
+        since, was_written = monotonic(), False
+        while True:
+            pause = max(quiet, BURST_QUIET if len(self._burst) >= BURST_FILES else 0.0)
+            burst_end = min(self._latest + pause, since + LONGEST_BURST)
+            writes_end = min(self._changes.writes_end(self.concerns), since + LONGEST_WRITE)
+            was_written |= writes_end > monotonic()
+            if (remaining := max(burst_end, writes_end) - monotonic()) <= 0:
+                return was_written
+            await self._next_hint(remaining)
+
+    async def _next_hint(self, timeout: float | None) -> None:
         with suppress(TimeoutError):
             async with asyncio.timeout(timeout):
-                await bell.wait()
-        if len(self._run) >= BURST_FILES:
-            await self.quiet(BURST_QUIET)
-        bell.clear()
+                await self._woken.wait()
+        self._woken.clear()

@@ -9,7 +9,7 @@ from contextlib import suppress
 from typing import TypeVar
 from weakref import WeakValueDictionary, ref
 
-from loaderd.daemon.hints import Hints
+from loaderd.daemon.hints import Changes
 from loaderd.daemon.logs import log
 from loaderd.formats.interface import Request, Visuals
 from loaderd.loading.loader import Loader
@@ -28,7 +28,7 @@ RELINK_DELAY = 0.3  # seconds after the last hint, so that followers go first an
 class Library:
     def __init__(self, loader: Loader) -> None:
         self.loader = loader
-        self.hints = Hints()
+        self.changes = Changes()
         self.recent_loads: deque[dict[str, object]] = deque(maxlen=RECENT_LOADS)
         self._threads = ThreadPoolExecutor(LINKING_THREADS, "linker")
         self._storing = ThreadPoolExecutor(1, "storer")
@@ -83,11 +83,9 @@ class Library:
 
     async def keep_linked(self) -> None:
         """Link kept scenes again after an edit, so that their next load is hot."""
-        with self.hints.bell() as bell:
+        with self.changes.subscribe(lambda path: not path.endswith((".txt", ".log", ".swp"))) as subscription:
             while True:
-                await self.hints.wait(bell, None)
-                await self.hints.quiet(RELINK_DELAY)
-                await self.hints.wait(bell, 0)
+                await subscription.wait(None, quiet=RELINK_DELAY)
                 for request in [scene.request for scene in self.loader.kept()]:
                     await self._relink(request)
 

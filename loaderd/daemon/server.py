@@ -4,7 +4,7 @@ import asyncio
 import os
 import socket
 import time
-from collections.abc import AsyncIterator, Collection
+from collections.abc import AsyncIterator, Sequence
 from contextlib import asynccontextmanager, suppress
 from pathlib import Path
 from typing import Any
@@ -13,6 +13,7 @@ from loaderd import __version__
 from loaderd.daemon.channel import Channel
 from loaderd.daemon.config import Config
 from loaderd.daemon.connection import Connection
+from loaderd.daemon.hints import Hint
 from loaderd.daemon.library import Library
 from loaderd.daemon.logs import log_outcome
 from loaderd.daemon.watcher import Watcher
@@ -126,14 +127,14 @@ class Daemon:
         finally:
             self._connections.remove(connection)
 
-    def _on_change(self, paths: Collection[str]) -> None:
+    def _on_change(self, hints: Sequence[Hint]) -> None:
         """Called in the watcher's threads."""
         with suppress(RuntimeError):  # The loop has closed.
-            self._loop.call_soon_threadsafe(self._hint, paths)
+            self._loop.call_soon_threadsafe(self._hint, hints)
 
-    def _hint(self, paths: Collection[str]) -> None:
-        self._library.hints.reliable = bool(self._watcher and self._watcher.reliable)
-        self._library.hints.give(paths)
+    def _hint(self, hints: Sequence[Hint]) -> None:
+        self._library.changes.reliable = bool(self._watcher and self._watcher.reliable)
+        self._library.changes.publish(hints)
 
     def _stop_background_work(self) -> None:
         if self._watcher:

@@ -48,14 +48,14 @@ class Stream:
         options = {key: str(value) for key, value in (self._load.options or {}).items()}
         request = Request(entry, seed, options)
         await self._channel.send("started", self._load.id, seed=seed, path=shown(entry))
-        with self._library.hints.bell() as bell:
+        with self._library.changes.subscribe(lambda path: True) as subscription:
             await self._first_generation(request, since)
             if self.follows:
                 follower = Follower(
                     self._library, request, self.scenes[0], self._infrastructure, self._visual
                 )
                 while True:
-                    await self._update(await follower.next_change(bell))
+                    await self._update(await follower.next_change(subscription))
 
     async def _first_generation(self, request: Request, since: float) -> None:
         id, send = self._load.id, self._channel.send

@@ -1,223 +1,136 @@
 """Watches the roots.
 
-Events get lost in many ways: the kernel's queue overflows, its watches run out, a root is made
-anew, a name is not UTF-8. None of that changes a result, since loads and followers check their own
-inputs. Here it only delays baking, until the scan that follows every restart and every large batch,
-and that also comes from time to time.
+A lost event changes no result, since loads and followers check their own inputs. It only delays
+baking until the next scan, which also sets the watches that are missing.
 """
 
 import errno
-import math
 import os
 import threading
 import time
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Sequence
+from contextlib import suppress
 from queue import Empty, SimpleQueue
-
-from watchfiles import watch
 
 from loaderd.daemon.baker import Baker
 from loaderd.daemon.config import Config
+from loaderd.daemon.hints import BURST_QUIET, LONGEST_BURST, Event, Hint
+from loaderd.daemon.inotify import FileEvents
 from loaderd.daemon.logs import log
+from loaderd.formats import COMPILED
 from loaderd.loading.baking import TWIN_ENDINGS
 from loaderd.loading.fetching import Workspace
 from loaderd.scene.errors import shown
 from loaderd.twins.disk import TEMPORARY_PREFIX
 
-STEP_MILLISECONDS = 10
-LONGEST_BATCH_MILLISECONDS = 100
-TICK_MILLISECONDS = 500
-LARGE_BATCH = 1000
-RETRY_SECONDS = 1.0
-RETRY_AT_LIMIT_SECONDS = 30.0
 DISTRUST_SECONDS = 600.0  # how long events are not relied on after one was missed
 REST_PER_RESCAN = 500  # times as long as a scan took, which keeps an idle daemon idle
 REST_PER_POLL = 10
 
-LIMIT_REMEDY = "raise fs.inotify.max_user_watches and max_user_instances with sysctl, or set watch = 'poll'"
-MISSED_REMEDY = "if this is a network folder, set watch = 'poll'; otherwise " + LIMIT_REMEDY
+POLL_REMEDY = "set watch = 'poll'"
+LIMIT_REMEDY = f"raise fs.inotify.max_user_watches and max_user_instances with sysctl, or {POLL_REMEDY}"
+MISSED_REMEDY = f"if this is a network folder, {POLL_REMEDY}"
 
 
 class Watcher:
     """Two threads: one waits for events and passes them on at once, the other scans and bakes."""
 
     def __init__(
-        self,
-        workspace: Workspace,
-        config: Config,
-        on_change: Callable[[Collection[str]], None],
-        *,
-        bakes: bool,
+        self, workspace: Workspace, config: Config, publish: Callable[[Sequence[Hint]], None], *, bakes: bool
     ) -> None:
         self.scanning = bakes
-        self._workspace = workspace
+        self.trouble: tuple[str, str] | None = None  # a cause and its remedy
+        self._roots = list(map(str, workspace.roots.folders))
+        self._cache = f"{workspace.store.folder}/"
         self._config = config
-        self._on_change = on_change
-        self._baker = Baker(workspace)
-        self._trouble: tuple[str, str] | None = None  # a cause and its remedy
-        self._missed: str | None = None
-        self._missed_at = 0.0
-        self._watched_since = math.inf
-        self._skips_closed_folders = False
-        self._stop = threading.Event()
-        self._restart = False
-        self._work: SimpleQueue[Collection[str] | None] = SimpleQueue()  # paths, or None for a scan
-        self._bakes = bakes
+        self._publish = publish
+        self._baker = Baker(workspace, bakes=bakes)
+        self._events: FileEvents | None = None
+        self._distrusted_until = 0.0
+        self._missed: tuple[str, str] | None = None
+        self._work: SimpleQueue[list[str]] = SimpleQueue()  # paths, of which a root asks for a scan
         threading.Thread(target=self._bake, name="baker", daemon=True).start()
-        if config.watch == "events":
-            threading.Thread(target=self._listen, name="watcher", daemon=True).start()
-        else:
-            self._work.put(None)
-
-    @property
-    def trouble(self) -> tuple[str, str] | None:
-        missed = (
-            (f"no event told of the change to {shown(self._missed)}", MISSED_REMEDY) if self._missed else None
-        )
-        return self._trouble or missed
 
     @property
     def reliable(self) -> bool:
         return self._config.watch == "events" and self.trouble is None
 
     def stop(self) -> None:
-        self._stop.set()
         self._baker.stopped = True
-        self._work.put(())
+        self._work.put([])
 
-    def _listen(self) -> None:
-        while not self._stop.is_set():
-            pause = 0.0
-            try:
-                self._watch_until_restart()
-            except PermissionError:  # Skipping these hides the watch limit too, so it is not the default.
-                pause = RETRY_SECONDS if self._skips_closed_folders else 0.0
-                self._skips_closed_folders = True
-            except OSError as error:
-                at_limit = error.errno in (errno.ENOSPC, errno.EMFILE) or "limit" in str(error).lower()
-                remedy = LIMIT_REMEDY if at_limit or "open files" in str(error) else "set watch = 'poll'"
-                self._set_trouble((f"cannot watch: {shown(str(error))}", remedy))
-                pause = RETRY_AT_LIMIT_SECONDS if at_limit else RETRY_SECONDS
-                self._work.put(None)
-            except RuntimeError as error:  # An event for a name that is not UTF-8 ends a watch for good.
-                log.warning("watching again", cause=shown(str(error)))
-                pause = 0.05
-            self._stop.wait(pause)
-
-    def _watch_until_restart(self) -> None:
-        roots = self._present_roots()
-        missing = [shown(root) for root in self._workspace.roots.folders if str(root) not in roots]
-        trouble = (f"{', '.join(missing)} does not exist", "make the folder again") if missing else None
-        if not roots:
-            self._set_trouble(trouble)
-            self._stop.wait(TICK_MILLISECONDS / 1000)
-            return
-        self._restart, self._watched_since = False, math.inf
-        for changes in watch(
-            *roots,
-            watch_filter=None,
-            step=STEP_MILLISECONDS,
-            debounce=LONGEST_BATCH_MILLISECONDS,
-            rust_timeout=TICK_MILLISECONDS,
-            yield_on_timeout=True,
-            stop_event=self._stop,
-            force_polling=False,
-            ignore_permission_denied=self._skips_closed_folders,
-        ):
-            paths = {path for _, path in changes}
-            self._pass_on(paths)
-            if self._watched_since == math.inf:  # Only now does whatever a scan misses have an event.
-                self._watched_since = time.time()
-                self._set_trouble(trouble)
-                self._work.put(None)
-            if self._restart or self._present_roots() != roots or not paths.isdisjoint(roots):
-                return
-
-    def _present_roots(self) -> dict[str, int]:
-        present = {}
-        for root in self._workspace.roots.folders:
-            try:
-                present[str(root)] = root.stat().st_ino
-            except OSError:
-                continue
-        return present
-
-    def _pass_on(self, paths: set[str]) -> None:
-        cache = f"{self._workspace.store.folder}/"
-        paths = {
-            path
-            for path in paths
-            if not (os.path.basename(path).startswith(TEMPORARY_PREFIX) or path.startswith(cache))
-        }
-        if sources := [path for path in paths if not path.lower().endswith(TWIN_ENDINGS)]:
-            self._on_change(sources)
-        if paths:
-            self._work.put(paths)
-        if len(sources) >= LARGE_BATCH:
-            self._work.put(None)
-
-    def _set_trouble(self, trouble: tuple[str, str] | None) -> None:
-        if trouble and trouble != self._trouble:
-            log.warning("watching is degraded", cause=trouble[0], remedy=trouble[1])
-        self._trouble = trouble
+    def _listen(self, events: FileEvents) -> None:
+        for batch in events:
+            hints, work = [], []
+            for path, event in batch:
+                if os.path.basename(path).startswith(TEMPORARY_PREFIX) or path.startswith(self._cache):
+                    continue
+                if not (is_twin := path.lower().endswith(TWIN_ENDINGS)):
+                    is_cut = event is Event.CLOSED and self._baker.has_shrunk(path)
+                    hints.append((path, Event.PARTIAL if is_cut else event))
+                if is_twin or path.lower().endswith(COMPILED) or event in (Event.REPLACED, Event.PARTIAL):
+                    work.append(path)
+            if hints:
+                self._publish(hints)
+            if work:
+                self._work.put(work)
 
     def _bake(self) -> None:
-        scanned_at, cost = time.monotonic(), 0.0
-        while not self._stop.is_set():
-            if self.reliable:
-                rest = max(self._config.rescan_interval, REST_PER_RESCAN * cost)
-            else:
-                rest = max(self._config.poll_interval, REST_PER_POLL * cost)
-            paths, asked = self._next_work(scanned_at + rest - time.monotonic())
+        paths, scan_at = set(self._roots), 0.0
+        while not self._baker.stopped:
             try:
-                self._probe_limit(paths)
-                self._baker.notice(paths if self._bakes else ())
-                if asked or time.monotonic() >= scanned_at + rest:
-                    cost = self._scan(expects_changes=asked or self._trouble is not None)
-                    scanned_at = time.monotonic()
+                self._baker.notice(paths.difference(self._roots))
+                if (asked := not paths.isdisjoint(self._roots)) or time.monotonic() >= scan_at:
+                    scan_at = time.monotonic() + self._config.poll_interval  # in case it fails
+                    scan_at = self._scan(expects_changes=asked)
             except Exception:
                 log.exception("baking in the background failed")
-                self._stop.wait(RETRY_SECONDS)
+            paths = self._next_paths(max(scan_at - time.monotonic(), 0))
+        if self._events:
+            self._events.stop()
 
-    def _probe_limit(self, paths: set[str]) -> None:
-        """A new folder that gets no watch raises nothing, but a restart at the limit does."""
-        if folder := next(filter(os.path.isdir, paths), None):
-            try:
-                next(
-                    watch(
-                        folder,
-                        recursive=False,
-                        step=1,
-                        rust_timeout=1,
-                        yield_on_timeout=True,
-                        force_polling=False,
-                    )
-                )
-            except (FileNotFoundError, PermissionError):
-                pass
-            except (OSError, RuntimeError, UnicodeError):
-                self._restart = True
-
-    def _next_work(self, timeout: float) -> tuple[set[str], bool]:
-        """Return all the paths that are waiting, and whether a scan was asked for."""
-        try:
-            work = [self._work.get(timeout=min(max(timeout, 0), self._config.poll_interval))]
-        except Empty:
-            return set(), False
-        work += [self._work.get() for _ in range(self._work.qsize())]
-        return {path for paths in work for path in paths or ()}, None in work
+    def _next_paths(self, timeout: float) -> set[str]:
+        """Gather until it is quiet, so that followers go first and a command such as `rm -r` can finish."""
+        paths: set[str] = set()
+        with suppress(Empty):
+            paths.update(self._work.get(timeout=timeout))
+            deadline = time.monotonic() + LONGEST_BURST
+            while time.monotonic() < deadline:
+                paths.update(self._work.get(timeout=BURST_QUIET))
+        return paths
 
     def _scan(self, expects_changes: bool) -> float:
-        """Return the processor time that it took."""
-        since = time.thread_time()
-        self.scanning = self._bakes
-        overdue = self._baker.scan(self._watched_since) if self._bakes else []
-        self.scanning = False
-        self._on_change(())
+        """Return when the next one is due."""
+        since, self.scanning = time.thread_time(), self._baker.bakes
+        expects_changes |= self._config.watch != "events" or self.trouble not in (None, self._missed)
+        trouble = self._watch() if self._config.watch == "events" else None
+        if trouble and trouble != self.trouble:
+            log.warning("watching is degraded", cause=trouble[0], remedy=trouble[1])
+        self.trouble = trouble or (self._missed if time.monotonic() < self._distrusted_until else None)
+        self._publish(())
+        overdue = self._baker.scan()
         if overdue and not expects_changes and self._work.empty():
-            self._restart = self._missed is None  # That shows whether the watch limit is the cause.
-            self._missed, self._missed_at = overdue[0], time.monotonic()
             log.warning("a change had no event", file=shown(overdue[0]), remedy=MISSED_REMEDY)
-        elif time.monotonic() > self._missed_at + DISTRUST_SECONDS:
-            self._missed = None
-        return time.thread_time() - since
+            self.trouble = self._missed = f"no event told of the change to {shown(overdue[0])}", MISSED_REMEDY
+            self._distrusted_until = time.monotonic() + DISTRUST_SECONDS
+        self.scanning, cost = False, time.thread_time() - since
+        if self.reliable:
+            return time.monotonic() + max(self._config.rescan_interval, REST_PER_RESCAN * cost)
+        return time.monotonic() + max(self._config.poll_interval, REST_PER_POLL * cost)
+
+    def _watch(self) -> tuple[str, str] | None:
+        """Watch every folder, and return any trouble."""
+        try:
+            if self._events is None:
+                self._events = FileEvents(self._roots)
+                threading.Thread(
+                    target=self._listen, args=[self._events], name="watcher", daemon=True
+                ).start()
+            missing = [shown(root) for root in self._roots if not os.path.isdir(root)]
+            for root in self._roots:
+                self._events.watch(root)
+        except OSError as error:
+            if error.errno in (errno.ENOSPC, errno.EMFILE):
+                return "cannot watch: inotify is at its limit", LIMIT_REMEDY
+            return f"cannot watch: {error.strerror}", POLL_REMEDY
+        return (f"{', '.join(missing)} does not exist", "make the folder again") if missing else None

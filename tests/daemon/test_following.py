@@ -148,9 +148,13 @@ def test_mending_a_broken_edit_brings_the_objects_back(follow, scenery):
 
 def test_a_change_of_diagnostics_alone_is_a_generation_but_a_comment_is_not(follow, scenery, daemon):
     advance = follow({"main.scn": cell("a")})
-    save(scenery / "main.scn", "// a comment\n" + cell("a"))
-    daemon.load(scenery / "main.scn")
-    time.sleep(0.1)
+    with daemon.connect() as wire:  # Each update of a second follower shows that the first has had a turn.
+        other = write(scenery, {"other.scn": cell("b")})
+        witness = wire.load(other, follow=True)
+        for number in range(10):
+            save(scenery / "main.scn", f"// comment {number}\n" + cell("a"))
+            save(other, cell(f"b{number}"))
+            assert wire.advance(witness).names() == [f"b{number}"]
     save(scenery / "main.scn", cell("a") + "wibble")
     scene = advance()
     assert (scene.generation, sent(scene), len(scene.diagnostics)) == (1, ([], []), 1)

@@ -47,15 +47,69 @@ def test_scenery_is_baked_once_and_nothing_else_is(tmp_path):
         assert daemon.status()["compiled"] <= 4  # The new file may be met while it is still empty.
 
 
-def test_a_twin_that_is_removed_or_damaged_is_made_again(tmp_path):
+def test_a_damaged_twin_is_made_again(tmp_path):
     twin = Path(f"{write(tmp_path, {'scenery/a.scn': cell('a')})}b")
     with serving(tmp_path) as daemon:
         baked(daemon, tmp_path, ["scenery/a.scnb"])
         good = twin.read_bytes()
-        twin.unlink()
-        baked(daemon, tmp_path, ["scenery/a.scnb"])
         twin.write_bytes(good[:-3])
         eventually(lambda: twin.read_bytes() == good)
+
+
+def catch_up(daemon, root):
+    """Wait until the baker has dealt with all that has happened so far."""
+    for _ in range(2):  # The first may be met early in the same round.
+        source = write(root, {f"scenery/marks/{time.monotonic_ns()}.inc": ""})
+        eventually(Path(f"{source}b").exists)
+    daemon.wait_until_idle()
+
+
+@pytest.mark.parametrize("flags", [[], ["--poll"]])
+def test_a_deleted_twin_waits_until_it_is_needed(tmp_path, flags):
+    source = write(tmp_path, {"scenery/a.scn": cell("a")})
+    twin = Path(f"{source}b")
+    intervals = {"LOADERD_RESCAN_INTERVAL": "0.05", "LOADERD_POLL_INTERVAL": "0.05"}
+    with serving(tmp_path, *flags, env=intervals) as daemon:
+        baked(daemon, tmp_path, ["scenery/a.scnb"])
+        twin.unlink()
+        save(source, cell("b"))
+        catch_up(daemon, tmp_path)
+        assert not twin.exists()
+        assert daemon.load(source).names() == ["b"]
+        before = twin.read_bytes()
+        save(source, cell("c"))
+        eventually(lambda: twin.read_bytes() != before)
+
+
+@pytest.mark.parametrize("twins_first", [False, True])
+def test_a_folder_can_be_removed_file_by_file(tmp_path, twins_first):
+    names = [f"scenery/pack/{number:02}.inc" for number in range(40)]
+    pack = write(tmp_path, dict.fromkeys(names, cell("a"))).parent
+    with serving(tmp_path) as daemon:
+        baked(daemon, tmp_path, [f"{name}b" for name in names])
+        for path in sorted(pack.iterdir(), key=lambda path: path.suffix, reverse=twins_first):
+            path.unlink()
+            time.sleep(0.002)
+        pack.rmdir()
+        catch_up(daemon, tmp_path)
+        assert not pack.exists()
+
+
+def test_git_can_stash_everything_and_bring_it_back(tmp_path):
+    def git(*words):
+        identity = "-c", "user.name=a", "-c", "user.email=a@example.org"
+        subprocess.run(["git", *identity, *words], cwd=tmp_path, check=True)
+
+    source = write(tmp_path, {"scenery/a.scn": cell("old"), "scenery/b.scn": "", ".gitignore": "*b\n"})
+    git("init"), git("add", "."), git("commit", "-m", "First")
+    write(tmp_path, {"scenery/a.scn": cell("edited"), "scenery/new.scn": ""})
+    with serving(tmp_path) as daemon:
+        eventually(lambda: len(list(source.parent.glob("*b"))) == 3)
+        daemon.wait_until_idle()
+        git("stash", "--all")
+        catch_up(daemon, tmp_path)
+        git("stash", "pop")
+        assert daemon.load(source).names() == ["edited"]
 
 
 @pytest.mark.parametrize("cached", [False, True])
@@ -108,6 +162,15 @@ def test_a_folder_is_moved_in_and_out(tmp_path):
         assert wire.advance(scene).names() == []
 
 
+def test_a_renamed_folder_is_watched_under_its_new_name(tmp_path):
+    old = write(tmp_path, {"scenery/old/deep/a.inc": ""}).parents[1]
+    with serving(tmp_path) as daemon:
+        baked(daemon, tmp_path, ["scenery/old/deep/a.incb"])
+        new = old.rename(old.with_name("new"))
+        catch_up(daemon, tmp_path)
+        eventually(Path(f"{write(new, {'deep/b.inc': ''})}b").exists)
+
+
 def test_a_root_is_deleted_and_made_again(tmp_path):
     root = tmp_path / "root"
     entry = write(root, {"scenery/main.scn": cell("a")})
@@ -142,13 +205,14 @@ def test_events_lost_to_a_full_queue_are_made_up_for(tmp_path):
         pytest.skip("the kernel's event queue is too long to fill")
     noise = [write(tmp_path, {f"scenery/{name}.log": ""}) for name in "ab"]
     write(tmp_path, {"scenery/a.scn": ""})
-    with serving(tmp_path, env={"LOADERD_RESCAN_INTERVAL": "0.5"}) as daemon:
+    with serving(tmp_path) as daemon:
         baked(daemon, tmp_path, ["scenery/a.scnb"])
         with paused(daemon):
             for number in range(2 * queue_size):
                 os.utime(noise[number % 2])
-            write(tmp_path, {"scenery/unheard.scn": ""})
-        baked(daemon, tmp_path, ["scenery/a.scnb", "scenery/unheard.scnb"])
+            write(tmp_path, {"scenery/new/unheard.scn": ""})
+        baked(daemon, tmp_path, ["scenery/a.scnb", "scenery/new/unheard.scnb"])
+        eventually(Path(f"{write(tmp_path, {'scenery/new/heard.scn': ''})}b").exists)
 
 
 def test_a_change_without_an_event_is_baked_and_shows_in_status_with_its_remedy(tmp_path):
@@ -197,7 +261,7 @@ def with_watch_limit(limit):
 @pytest.mark.parametrize("folders_at_start", [1, 10])
 def test_the_watch_limit_shows_in_status_and_baking_goes_on(tmp_path, folders_at_start):
     write(tmp_path, {f"scenery/{number}/a.inc": "" for number in range(folders_at_start)})
-    intervals = {"LOADERD_RESCAN_INTERVAL": "0.1", "LOADERD_POLL_INTERVAL": "0.1"}
+    intervals = {"LOADERD_POLL_INTERVAL": "0.1"}
     with serving(tmp_path, launcher=with_watch_limit(5), env=intervals) as daemon:
         daemon.wait_until_idle()
         write(tmp_path, {f"scenery/{number}/a.inc": "" for number in range(10)})

@@ -190,7 +190,8 @@ def test_two_bakes_and_a_daemon_share_one_folder(world):
         for each in bakes:
             counts = json.loads(each.communicate()[0])
             assert (counts["compiled"] + counts["fresh"], counts["failed"]) == (303, 0)
-        eventually(lambda: len(world.twins()) == 303)
+        assert bake(world.root)[2] == 0  # The daemon does not put deleted twins back.
+        assert len(world.twins()) == 303
         daemon.wait_until_idle()
         assert (daemon.status()["failed"], world.cached(), bake(world.root)) == (0, [], (0, 303, 0))
         world.assert_unharmed(daemon)

@@ -113,10 +113,10 @@ class Installation:
         assert old in text
         self.write({name: text.replace(old, new, 1).encode()})
 
-    def load(self, name=SRV, files=None, thorough=False):
+    def load(self, name=SRV, files=None, thorough=False, assets=False):
         self.write(files or {})
         entry, root = entry_and_root(self.folder / name)
-        return Loaded(self._loaders.under(root).load(Request(entry, thorough=thorough)))
+        return Loaded(self._loaders.under(root).load(Request(entry, thorough=thorough, assets=assets)))
 
 
 def real_installation(cache):

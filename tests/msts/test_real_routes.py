@@ -71,6 +71,11 @@ def test_sections_meet(real, route, sections, joints, middle, percentile, worst)
     assert max(gaps) == pytest.approx(worst, rel=1e-3)
 
 
+def test_a_check_finds_the_stop_at_an_item_that_is_now_a_signal(real):
+    loaded = real.load("ROUTES/Roztocze/ACTIVITIES/P22109 Solina.act", thorough=True)
+    assert "item 131 is a signal" in loaded.only("unknown-reference").message
+
+
 def test_a_check_names_the_known_faults_of_dk24(real):
     loaded = real.load(DK24, thorough=True)
     messages = "\n".join(diagnostic.message for diagnostic in loaded.diagnostics)

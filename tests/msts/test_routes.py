@@ -11,7 +11,7 @@ ITEMS = """TrItemTable ( 9
 PlatformItem ( TrItemId ( 0 ) TrItemSData ( 20 00000002 ) TrItemRData ( 1 2 3 4 5 )
   PlatformTrItemData ( ffff0000 1 )
   PlatformName ( P1 ) Station ( "Elm (low\n\n" )
-  PlatformMinWaitingTime ( 3m ) PlatformNumPassengersWaiting ( 7 ) )
+  PlatformMinWaitingTime ( 180 ) PlatformNumPassengersWaiting ( 7 ) )
 SidingItem ( TrItemId ( 1 ) TrItemSData ( 50 00000010 ) SidingTrItemData ( 00000000 0 ) SidingName ( Coal ) )
 SignalItem ( TrItemId ( 2 ) TrSignalType ( 00000210 1 2.5 _Home ) TrSignalDirs ( 1 TrSignalDir ( 3 1 1 0 ) ) )
 SpeedPostItem ( TrItemId ( 3 ) SpeedpostTrItemData ( 130 72 0.5 ) )
@@ -38,7 +38,7 @@ def test_a_route_alone_gives_its_track(vale):
 
 
 def test_items(vale):
-    vale.edit(TDB, "0 0 0 )  )", "0 0 0 ) TrItemRefs ( 2 TrItemRef ( 0 ) TrItemRef ( 1 ) TrItemRef ( 7 ) ) )")
+    vale.edit(TDB, "0 0 0 )  )", "0 0 0 ) TrItemRefs ( 3 TrItemRef ( 0 ) TrItemRef ( 1 ) TrItemRef ( 7 ) ) )")
     vale.edit(TDB, "TrackNodes", f"{ITEMS} TrackNodes")
     loaded = vale.load(TRK)
     expected = {
@@ -59,6 +59,100 @@ def test_items(vale):
     assert [id for id in loaded.records if "#" in id] == list(expected)
     assert {id: {key: loaded.records[id][key] for key in keys} for id, keys in expected.items()} == expected
     assert loaded.codes == []
+
+
+def load_with_items(vale, items, owned=(), thorough=False):
+    """`owned` are the numbers of the items on node 2."""
+    references = "".join(f"TrItemRef ( {number} ) " for number in owned)
+    vale.edit(TDB, "0 0 0 )  )", f"0 0 0 ) TrItemRefs ( {len(owned)} {references}) )")
+    vale.edit(TDB, "TrackNodes", f"TrItemTable ( 2 {items} )\nTrackNodes")
+    return vale.load(TRK, thorough=thorough)
+
+
+@pytest.mark.parametrize(
+    ("kind", "body", "expected", "codes"),
+    [
+        ("Pickup", "TrItemSData ( 5 none )", {"distance": 5, "flags": 0}, ["bad-value"]),
+        ("Signal", "TrSignalType ( x 1 y Home )", {"signal_flags": 0, "angle": 0}, ["bad-value"]),
+        (
+            "Signal",
+            "TrSignalType ( 0 1 0 A ) TrSignalDirs ( 0 TrSignalDir ( 3 1 1 0 ) )",
+            {"links": []},
+            ["wrong-count"],
+        ),
+        ("SpeedPost", "SpeedpostTrItemData ( 130 72 0.5 9 )", {"speed": 20, "angle": 0.5}, []),
+        ("SpeedPost", "SpeedpostTrItemData ( 130 72 )", {"speed": 20, "angle": 0}, ["bad-value"]),
+        ("SpeedPost", "SpeedpostTrItemData ( 136 60 24 0.5 )", {"value": 60, "angle": 0.5}, []),
+        ("Platform", "PlatformMinWaitingTime ( 3m )", {"min_waiting_time": None}, ["bad-value"]),
+        ("Crossover", "", {"other_end": None}, []),
+    ],
+)
+def test_an_item_outlives_a_value_that_the_game_does_without(vale, kind, body, expected, codes):
+    loaded = load_with_items(vale, f"{kind}Item ( TrItemId ( 0 ) {body} )")
+    record = loaded.records[f"{kind.lower()}#0"]
+    assert ({key: record[key] for key in expected}, loaded.codes) == (expected, codes)
+
+
+@pytest.mark.parametrize(
+    ("kind", "body", "code", "message"),
+    [
+        ("Pickup", "TrItemRData ( 0 0 100 3 1 )", "item-off-track", "tile (3, 1)"),
+        ("Pickup", "TrItemRData ( 0 0 300 0 0 )", "item-off-track", "its track, node 2"),
+        ("Pickup", "TrItemSData ( 900 0 )", "item-off-track", "200.0 m long"),
+        ("Platform", "PlatformTrItemData ( 0 7 )", "unknown-reference", "no item 7"),
+        ("Siding", "SidingTrItemData ( 0 1 )", "unknown-reference", "item 1 is a hazard"),
+        ("Crossover", "CrossoverTrItemData ( 7 0 )", "unknown-reference", "no item 7"),
+        (
+            "Signal",
+            "TrSignalType ( 0 0 0 A ) TrSignalDirs ( 1 TrSignalDir ( 2 1 0 0 ) )",
+            "unknown-reference",
+            "no junction",
+        ),
+        (
+            "Signal",
+            "TrSignalType ( 0 0 0 A ) TrSignalDirs ( 1 TrSignalDir ( 3 1 2 0 ) )",
+            "unknown-reference",
+            "exit 2",
+        ),
+    ],
+)
+def test_a_check_finds_an_item_that_is_misplaced_or_linked_to_nothing(vale, kind, body, code, message):
+    items = (
+        f"{kind}Item ( TrItemId ( 0 ) {body} ) HazzardItem ( TrItemId ( 1 ) TrItemRData ( 2 9 200.4 0 0 ) )"
+    )
+    assert load_with_items(vale, items, [0, 1]).codes == []
+    assert message in vale.load(TRK, thorough=True).only(code).message
+
+
+def test_an_item_belongs_to_the_first_node_that_refers_to_it(vale):
+    vale.edit(TDB, "200 0 0 0 )  )", "200 0 0 0 ) TrItemRefs ( 1 TrItemRef ( 0 ) ) )")
+    loaded = load_with_items(vale, "HazzardItem ( TrItemId ( 0 ) )", [0])
+    assert (loaded.records["hazard#0"]["track"], loaded.codes) == ("track:2", ["shared-item"])
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        ("0 0 0 )  )", "0 0 0 7 7 ) )"),
+        ("0 0 0 )  )", "0 0 0 ) TrItemRefs ( 0 TrItemRef ( 4 ) ) )"),
+        ("TrPin ( 6 1 )", "TrPin ( 6 1 ) TrPin ( 9 1 )"),
+        ("TrackNodes ( 7", "TrackNodes ( 6"),
+    ],
+)
+def test_a_list_that_is_longer_than_it_announces_changes_no_record(vale, old, new):
+    before = vale.load(TRK).records
+    vale.edit(TDB, old, new)
+    loaded = vale.load(TRK)
+    assert (loaded.records, loaded.codes) == (before, ["wrong-count"])
+
+
+def test_the_routes_own_sections_cannot_change_a_shape(vale):
+    local = "TrackShapes ( 9 TrackShape ( 5 MainRoute ( 1 ) ) )"
+    assert vale.load(TRK, {"ROUTES/Vale/tsection.dat": local}).records["junction:3"]["state"] == 0
+
+
+def test_of_two_route_files_a_service_gets_the_first_in_any_letter_case(vale):
+    assert "route:vale" in vale.load(files={"ROUTES/Vale/Wold.trk": VALE[TRK]}).records
 
 
 def test_a_junction_starts_on_its_shapes_main_route(vale):
@@ -140,8 +234,9 @@ def test_a_twin_keeps_an_include_as_a_reference():
         tsection.CODEC.open(memoryview(b"\x01"))
 
 
-def test_a_local_file_with_another_header_is_ignored_with_a_warning(vale):
-    local = b"SIMISA@@@@@@@@@@JINX0F0t______\nTrackSections ( 1 TrackSection ( SectionCurve ( 0 ) 1 5 0 ) )"
+@pytest.mark.parametrize("header", [b"SIMISA@@@@@@@@@@JINX0F0t______", b"SIMISA@@@@@@@@@@JINX0T0t______ "])
+def test_a_local_file_with_another_header_is_ignored_with_a_warning(vale, header):
+    local = header + b"\nTrackSections ( 1 TrackSection ( SectionCurve ( 0 ) 1 5 0 ) )"
     loaded = vale.load(TRK, {"ROUTES/Vale/tsection.dat": local})
     assert loaded.codes == ["local-sections-ignored"]
     assert loaded.records["track:2"]["paths"][0]["length"] == 200

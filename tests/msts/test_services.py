@@ -1,6 +1,6 @@
 import pytest
 
-from tests.msts.installation import ACT, CON, PAT, SECTIONS, SRV, TDB, VALE, VAN, consist, path
+from tests.msts.installation import ACT, CON, PAT, SECTIONS, SRV, TDB, VALE, VAN, consist, path, point
 
 BEND = (19.91058, 286.993107, 1)
 JUNCTION = (0, 200, 2)
@@ -75,6 +75,50 @@ def test_a_fault_further_along_the_path_leaves_the_train_placed(vale, text, code
     assert loaded.centres == [45, 35]
 
 
+@pytest.mark.parametrize(
+    ("old", "new", "codes"),
+    [
+        ("TrPathNode ( 0 1", "TrPathNode ( none 1", ["bad-value"]),
+        ("30 1 0 )", "30 )", ["bad-value"]),
+        ("TrPathNodes", "TrPathFlags ( x ) TrPathNodes", ["bad-value"]),
+        ("TrPathNodes ( 2", "TrPathNodes ( 3", ["wrong-count"]),
+        ("4294967295 1 )", "4294967295 1 ) TrPathNode ( 0 9 9 9 )", ["wrong-count"]),
+        ("30 1 0 )", "30 1 0 ) ) TrackPDPs (", []),
+    ],
+)
+def test_a_path_that_the_game_reads_alike_gives_the_same_records(vale, old, new, codes):
+    before = vale.load().records
+    vale.edit(PAT, old, new)
+    loaded = vale.load()
+    assert (loaded.records, loaded.codes) == (before, codes)
+
+
+def test_a_reversal_is_no_waiting_point(vale):
+    loaded = vale.load(files={PAT: path((0, 30, 1), (0, 90, 1, "003c0002"), (0, 150, 1, "003c0003"))})
+    nodes = loaded.records["path:out"]["nodes"]
+    assert [(node["reversal"], node["wait"]) for node in nodes] == [(False, None), (False, 60), (True, None)]
+
+
+def test_a_passing_siding_is_checked_like_the_main_line(vale):
+    vale.write({PAT: path((0, 30, 1), JUNCTION, BEND).replace("( 0 1 4294967295", "( 0 1 2")})
+    assert "(19.91, " in vale.load().only("broken-path").message
+
+
+def test_a_junction_point_is_matched_by_its_height_too(vale):
+    above = point(8, "TrJunctionNode ( 0 5 0 )", 0, 201, [(1, 1)] * 3).replace("0 0 201", "0 9 201")
+    vale.edit(TDB, "TrackNodes ( 7", f"TrackNodes ( 8 {above}")
+    loaded = vale.load(files={PAT: path((0, 30, 1), (0, 201, 2))})
+    assert loaded.records["path:out"]["nodes"][1]["junction"] == "junction:3"
+
+
+def test_a_second_service_block_adds_to_the_first(vale):
+    first = "Service_Definition ( Efficiency ( 0.5 ) TimeTable ( StartingSpeed ( 9 ) ) )"
+    for entry in (SRV, ACT):
+        loaded = vale.load(entry, {SRV: first + VALE[SRV] + "Service_Definition ( TimeTable ( ) )"})
+        service = loaded.records["trainset:local"]
+        assert (service["efficiency"], service["starting_speed"], loaded.centres) == (0.5, None, [45, 35])
+
+
 def test_a_path_that_leads_back_to_its_start_ends(vale):
     assert vale.load(files={PAT: VALE[PAT].replace("0 4294967295 4", "0 0 4")}).centres == [45, 35]
 
@@ -121,6 +165,46 @@ def test_faulty_vehicles(vale, body, centres, code):
 def test_a_car_is_never_lost_unnoticed(vale, keyword, message):
     vale.edit(CON, "Wagon ", keyword)
     assert message in vale.load().only("unknown-block").message
+
+
+@pytest.mark.parametrize(
+    ("car", "file", "engine"),
+    [
+        ("Wagon ( EngineData ( x demo ) )", "TRAINS/TRAINSET/demo/x.eng", True),
+        ("Engine ( WagonData ( x demo ) )", "TRAINS/TRAINSET/demo/x.wag", False),
+        ("ORTSEot ( EOTData ( x demo ) )", "TRAINS/ORTS_EOT/demo/x.eot", False),
+    ],
+)
+def test_a_cars_data_keyword_says_what_file_it_has(vale, car, file, engine):
+    loaded = vale.load(files={CON: f"Train ( TrainCfg ( goods {car} ) )", file: VALE[VAN]})
+    (vehicle,) = loaded.of_kind("dynamic")
+    assert (vehicle["file"], vehicle["engine"], loaded.centres, loaded.codes) == (file, engine, [35], [])
+
+
+def test_a_replacement_needs_its_original(vale):
+    loaded = vale.load(files={VAN: None, "TRAINS/TRAINSET/demo/OpenRails/van.wag": VALE[VAN]})
+    assert (loaded.centres, set(loaded.codes)) == ([None, None], {"missing-file"})
+
+
+def test_a_consist_without_a_name_keeps_its_first_car_with_a_warning(vale):
+    vale.edit(CON, "goods", "")
+    loaded = vale.load()
+    assert (loaded.centres, loaded.codes) == ([45, 35], ["bad-value"])
+
+
+def test_a_vehicle_weighs_at_least_100_grams(vale):
+    loaded = vale.load(files={VAN: "Wagon ( van Size ( 3 4 10 ) Mass ( 0 ) )"})
+    assert [car["mass"] for car in loaded.of_kind("dynamic")] == [0.1, 0.1]
+
+
+@pytest.mark.parametrize(
+    ("rests", "gaps"), [([1, 2, 3], [0, 3]), ([1, 2, 3, 4, 5], [4, 3]), ([1, 2, None, 4], [4, 2])]
+)
+def test_a_third_and_a_fourth_coupling_replace_the_first_two(vale, rests, gaps):
+    couplings = "".join(f"Coupling ( Spring ( {f'r0 ( {rest} 9 )' if rest else ''} ) )" for rest in rests)
+    vale.edit(CON, "demo )", "demo ) Flip ( )")
+    loaded = vale.load(files={VAN: f"Wagon ( van Size ( 3 4 10 ) {couplings} )"})
+    assert [car["gap"] for car in loaded.of_kind("dynamic")] == gaps
 
 
 def test_a_flipped_car_has_its_second_coupling_at_the_rear(vale):

@@ -33,9 +33,17 @@ def outline(block):
         ('A ( # 1 2 skip word _x "a b" 3 comment )', ["2", "3"]),
         ("A ( # B ( 1 ) C ( 2 ) )", [{"c": ["2"]}]),
         ("A ( comment ( include ( x ) ) )", []),
+        ("A ( WagonData ( _x skip # y ) )", [{"wagondata": ["_x", "skip"]}]),
         (
-            "A ( WagonData ( _x skip # y ) Wagon ( _x Size ( 1 ) ) )",
-            [{"wagondata": ["_x", "skip"]}, {"wagon": ["_x", {"size": ["1"]}]}],
+            "A ( EOTData ( _x include ) Name ( include ) )",
+            [{"eotdata": ["_x", "include"]}, {"name": ["include"]}],
+        ),
+        ("A ( Station ( Elm (low) end ) Name ( _x(1) ) )", [{"station": ["Elm", "end"]}, {"name": ["_x"]}]),
+        ("A ( Wagon ( # Flip ( ) UiD ( 1 ) ) )", [{"wagon": [{"uid": ["1"]}]}]),
+        ("A ( # # 1 2 3 # # B ( ) 4 # comment ( x ) 5 6 )", ["3", "4", "6"]),
+        (
+            "A ( Traffic_Definition ( _t Service_Definition ( _s 5 ) ) Service_Definition ( # Name ( x ) ) )",
+            [{"traffic_definition": ["_t", {"service_definition": ["_s", "5"]}]}, {"service_definition": []}],
         ),
     ],
 )
@@ -64,6 +72,10 @@ def test_encodings_and_line_ends_change_nothing(encoding, line_end):
         (b"comment ( hello )\nB ( 2 )", [{"b": ["2"]}], []),
         (b"\n\nB ( w\xf3z )", [{"b": ["w\ufffdz"]}], [("bad-encoding", 3)]),
         ("include ( )", [], [("bad-block", 2)]),
+        ("A ( include ) B ( )", [{"a": []}, {"b": []}], [("bad-block", 2)]),
+        ("#note\nA ( 1 ) B ( )", [{"b": []}], [("commented-out", 3)]),
+        ("Wagon ( _x Size ( 1 ) )", [{"wagon": ["_x", {"size": ["1"]}]}], []),
+        ("Wagon ( # Size ( 1 ) )", [{"wagon": []}], []),
     ],
 )
 def test_faults_are_reported_and_the_rest_is_kept(text, expected, faults):
@@ -99,6 +111,10 @@ def test_refusals_name_their_cause(data, code, message):
         ("4in/2", DISTANCE, 0.0508, []),
         ("20M#long", DISTANCE, 20, []),
         ("20yd", DISTANCE, 20, ["unknown-unit"]),
+        ("20'", DISTANCE, 20, ["unknown-unit"]),
+        ("20m,", DISTANCE, 20, []),
+        ("20ft,", DISTANCE, 20, ["unknown-unit"]),
+        ('"20 ft"', DISTANCE, 6.096, []),
         ("2t-UK", MASS, 2032.1, []),
         ("36km/h", SPEED, 10, []),
     ],
@@ -133,6 +149,23 @@ def test_includes_splice_tokens_and_are_relative_to_their_own_file(vale):
     }
     loaded = vale.load(files=files)
     assert (loaded.centres, loaded.codes) == ([48, 36], [])
+
+
+@pytest.mark.parametrize(
+    "include", ['include "a b.inc"', "INCLUDE\nab.inc", 'include"ab.inc"', 'include "a" + "b.inc"']
+)
+def test_an_include_needs_no_brackets(vale, include):
+    files = {VAN: f"Wagon ( {include} )", SECTIONS: f"TrackSections ( 2 {include} )" + VALE[SECTIONS]}
+    for name in ("a b.inc", "ab.inc"):
+        files |= {f"TRAINS/TRAINSET/demo/{name}": "Size ( 3 4 12 )", f"GLOBAL/{name}": "TrackSection ( 7 )"}
+    vale.edit(TDB, "( 1 1 1 0 0 4", "( 2 7 1 0 0 4 0 1 00 0 0 0 0 200 0 0 0 1 1 0 0 4")
+    loaded = vale.load(files=files)
+    assert (loaded.centres, loaded.codes) == ([48, 36], [])
+
+
+def test_a_refusal_names_its_file_whatever_that_is_called(vale):
+    files = {VAN: "include ( text )" + VALE[VAN], "TRAINS/TRAINSET/demo/text": b"SIMISA@F"}
+    assert vale.load(files=files).only("unsupported-file").message.startswith("text: this is a compressed")
 
 
 def test_an_openrails_folder_replaces_a_file_and_may_include_it(vale):

@@ -15,10 +15,13 @@ from loaderd.track.graph import ways_from
 from loaderd.track.train import Train, car_of, placed
 from loaderd.track.traveller import Traveller
 
-CARS = ("engine", "wagon")
+CARS = {"engine": "EngineData", "wagon": "WagonData", "ortseot": "EOTData"}
+# The folder under TRAINS and the suffix of a vehicle's file, by the keyword that names it.
+STOCK = {"enginedata": ("TRAINSET", "eng"), "eotdata": ("ORTS_EOT", "eot"), "wagondata": ("TRAINSET", "wag")}
 BOGIE_SPACING = 0.65  # of a car's length
 LIFT = 0.275  # metres from the track's points up to a car's origin
 DEFAULT_LENGTH = 40.0
+MIN_MASS = 0.1
 
 
 @dataclass
@@ -38,22 +41,28 @@ class Stock:
 def read_consist(reader: Reader, installation: Path, file: Path | None) -> list[Member]:
     """Return the cars, front first. One whose file cannot be used has no length."""
     train = reader.read(file, "Train", "TrainCfg")
-    if not train:
-        return []
+    return read_cars(reader, installation, train) if train else []
+
+
+def read_cars(reader: Reader, installation: Path, train: Block) -> list[Member]:
+    """Return the cars of a `TrainCfg`, which a consist or an activity holds."""
     reader.expect(train, CARS)
+    if not train.values and train.children and train.children[0].key in CARS:
+        message = f"{train.name} has no name, so Open Rails would take its first car for one, and lose it"
+        reader.diagnostics.warning("bad-value", train.place, message)
     if not (cars := train.all(*CARS)):
         reader.diagnostics.error("bad-block", train.place, f"{train.name} has no Engine or Wagon")
     members = []
     known: dict[Path, Stock | None] = {}
     for car in cars:
         with reader.costing("the car is left out"):
-            engine = car.key == "engine"
-            data = reader.child(car, "EngineData" if engine else "WagonData")
+            data = (car.all(*STOCK) or [reader.child(car, CARS[car.key])])[-1]
             name, folder = reader.word(data, 0), reader.word(data, 1)
-            vehicle = Vehicle(name=name, folder=folder, engine=engine, lift=LIFT, nose=-1)
-            written = f"{name}.eng" if engine else f"{name}.wag"
-            choices = (f"TRAINS/TRAINSET/{folder}/{inner}{written}" for inner in ("OpenRails/", ""))
-            path = reader.find(f"vehicle {quoted(name)}", data.place, installation, *choices)
+            vehicle = Vehicle(name=name, folder=folder, engine=data.key == "enginedata", lift=LIFT, nose=-1)
+            shed, suffix = STOCK[data.key]
+            written = f"TRAINS/{shed}/{folder}/{name}.{suffix}"
+            path = reader.find(f"vehicle {quoted(name)}", data.place, installation, written)
+            path = path and (reader.open_rails_version(path) or path)
             if path and path not in known:
                 known[path] = _read_stock(
                     reader, path, structs.replace(vehicle, file=_relative(path, installation))
@@ -77,10 +86,7 @@ def _read_stock(reader: Reader, path: Path, vehicle: Vehicle) -> Stock | None:
     if not root:
         return None
     with reader.costing("the vehicle is not placed"):
-        first = reader.child(root, "Wagon")
-        wagon = structs.replace(
-            first, children=[child for each in root.all("wagon") for child in each.children]
-        )
+        wagon = reader.merged(root, "Wagon")
         length = DEFAULT_LENGTH
         if size := wagon.find("size"):
             vehicle.width, vehicle.height, length = (
@@ -98,11 +104,19 @@ def _read_stock(reader: Reader, path: Path, vehicle: Vehicle) -> Stock | None:
             reader.diagnostics.warning("default-length", wagon.place, message)
         vehicle.length, vehicle.bogie_spacing = length, BOGIE_SPACING * length
         vehicle.vehicle_type, vehicle.shape = wagon.text("type"), wagon.text("wagonshape")
-        vehicle.mass = reader.optional(wagon.find("mass"), MASS)
-        return Stock(
-            vehicle, tuple(_gap(reader, coupling) for coupling in wagon.all("coupling")[:2]) or (0.0,)
-        )
+        mass = reader.optional(wagon.find("mass"), MASS)
+        vehicle.mass = None if mass is None else max(mass, MIN_MASS)
+        return Stock(vehicle, _gaps(reader, wagon.all("coupling")))
     return None
+
+
+def _gaps(reader: Reader, couplings: list[Block]) -> tuple[float, ...]:
+    """A third and a fourth coupling, as a file adds to the one that it includes, replace the first two."""
+    if len(couplings) <= 2:
+        return tuple(_gap(reader, coupling) for coupling in couplings) or (0.0,)
+    # The game writes the third over the second, and so keeps the second's gap if the third has none.
+    rear = couplings[2] if couplings[2].find("spring", "r0") else couplings[1]
+    return _gap(reader, rear), _gap(reader, couplings[3]) if len(couplings) > 3 else 0.0
 
 
 def _gap(reader: Reader, coupling: Block) -> float:

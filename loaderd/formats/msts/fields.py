@@ -1,9 +1,10 @@
 """Reads a block's values as numbers, quantities and locations."""
 
 import re
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from math import isfinite
+from typing import TypeVar
 
 from loaderd.formats.msts.stf import Block
 from loaderd.scene.diagnostics import Diagnostics, did_you_mean, quoted
@@ -12,6 +13,7 @@ from loaderd.scene.records import MAX_COORDINATE, Vector
 TILE_SIZE = 2048
 MAX_LENGTH = 1e6  # metres, of one section or vehicle
 
+N = TypeVar("N", int, float)
 Units = Mapping[str, float]
 PLAIN: Units = {}
 DISTANCE: Units = {"m": 1, "cm": 0.01, "mm": 0.001, "km": 1000, "ft": 0.3048, "in": 0.0254, "in/2": 0.0127}
@@ -20,9 +22,9 @@ SPEED: Units = {"m/s": 1, "mph": 0.44704} | dict.fromkeys(("kph", "km/h", "kmph"
 TIME: Units = {"s": 1, "m": 60, "h": 3600}
 
 QUANTITY = re.compile(
-    r"([-+]?(?:[0-9][0-9,]*+\.?|\.(?=[0-9]))[0-9]*+(?:e[-+]?[0-9]++)?)((?:[a-z][^#]*+)?)(?:#.*)?"
+    r"([-+]?(?:[0-9][0-9,]*+\.?|\.(?=[0-9]))[0-9]*+(?:e[-+]?[0-9]++)?) *+((?:[^0-9.,#][^#]*+)?)(?:#.*)?"
 )
-HEXADECIMAL = re.compile(r"[0-9a-fA-F]{1,8}")
+HEXADECIMAL = re.compile(r"0*[0-9a-fA-F]{1,8}")
 
 
 class Malformed(Exception):
@@ -52,12 +54,25 @@ class Fields:
             return found
         raise Malformed(block, f"{block.name} has no {name}")
 
+    def merged(self, block: Block, name: str) -> Block:
+        return block.merged(name.lower()) or self.child(block, name)
+
     def expect(self, parent: Block, keys: Collection[str]) -> None:
         """Warn of other blocks in a list, where a misspelt keyword would lose an entry unnoticed."""
         for block in parent.children:
             if block.key not in keys and block.children and block.name.isprintable():
                 message = f"{quoted(block.name)} in {parent.name} is ignored{did_you_mean(block.key, keys)}"
                 self.diagnostics.warning("unknown-block", block.place, message)
+
+    def counted(self, block: Block, key: str, count: int | None = None) -> list[Block]:
+        """Return the entries of a list, up to the count that it starts with."""
+        count = self.integer(block) if count is None else count
+        entries = block.all(key)
+        if len(entries) != count:
+            consequence = "; the rest are skipped, as in Open Rails" if len(entries) > count else ""
+            message = f"{block.name} announces {count} entries and has {len(entries)}{consequence}"
+            self.diagnostics.warning("wrong-count", block.place, message)
+        return entries[: max(count, 0)]
 
     def word(self, block: Block, index: int = 0) -> str:
         if index >= len(block.values):
@@ -68,10 +83,16 @@ class Fields:
 
     def number(self, block: Block, index: int = 0, units: Units = PLAIN) -> float:
         word = self.word(block, index)
-        match = QUANTITY.fullmatch(word.lower().rstrip(","))
+        text = word.lower().strip(" ")
+        bare = text.rstrip(",")
+        match = QUANTITY.fullmatch(bare)
         if not match or (match[2] and not units):
             raise Malformed(block, f"{quoted(word)} in {block.name} is not a number")
         digits, unit = match.groups()
+        if units.get(unit, 1) != 1:
+            unit += (
+                text[len(bare) :] if "#" not in bare else ""
+            )  # The game reads a comma as part of the unit.
         value = float(digits.replace(",", ""))
         if "," in digits:
             message = f"a comma separates thousands, so {quoted(word)} in {block.name} is read as {value:g}"
@@ -123,17 +144,31 @@ class Fields:
             )
         return point
 
+    def or_zero(self, read: Callable[[Block, int], N], block: Block, index: int = 0) -> N | int:
+        """Return a value that is not worth its entry. Like the game, take an unreadable one for 0."""
+        try:
+            return read(block, index)
+        except Malformed as error:
+            self.diagnostics.warning("bad-value", error.block.place, f"{error}; it counts as 0")
+            return 0
+
     def optional(self, block: Block | None, units: Units = PLAIN) -> float | None:
         """Return a number that nothing depends on. An unreadable one costs only a warning."""
         try:
             return self.number(block, 0, units) if block else None
         except Malformed as error:
-            self.diagnostics.warning("bad-value", error.block.place, f"{error}; it is ignored")
+            self._ignore(error)
             return None
 
     def optional_integer(self, block: Block | None) -> int | None:
-        value = self.optional(block)
-        return int(value) if value is not None and abs(value) < 2**32 else None
+        try:
+            return self.integer(block) if block else None
+        except Malformed as error:
+            self._ignore(error)
+            return None
+
+    def _ignore(self, error: Malformed) -> None:
+        self.diagnostics.warning("bad-value", error.block.place, f"{error}; it is ignored")
 
 
 def in_tile(point: Vector) -> str:

@@ -5,12 +5,14 @@ from functools import partial
 from typing import Any
 
 from loaderd.formats.msts import records
-from loaderd.formats.msts.fields import SPEED, TIME, Fields
+from loaderd.formats.msts.fields import SPEED, Fields
 from loaderd.formats.msts.payload import Entry
 from loaderd.formats.msts.stf import Block
 
 POST_TYPES: tuple[records.PostType, ...] = ("milepost", "warning", "limit", "resume")
-SHOWS_NUMBER, PASSENGER, FREIGHT, EVERY_TRAIN, MILES, FRACTIONAL = (1 << bit for bit in range(4, 10))
+WITH_SPEED, SHOWS_NUMBER, PASSENGER, FREIGHT, EVERY_TRAIN, MILES, FRACTIONAL = (
+    1 << bit for bit in range(3, 10)
+)
 
 Details = dict[str, Any]
 
@@ -34,7 +36,7 @@ def read_item(
     item = record(number=number, **(details(fields, block) if details else {}))
     item.id = item_id(item.kind, number)
     if along := block.find("tritemsdata"):
-        item.distance, item.flags = fields.number(along), fields.flags(along, 1)
+        item.distance, item.flags = fields.number(along), fields.or_zero(fields.flags, along, 1)
     if where := block.find("tritemrdata"):
         x, y, z, tile_x, tile_z = fields.numbers(where, 0, 5)
         item.position = fields.location(where, tile_x, tile_z, x, y, z)
@@ -59,7 +61,7 @@ def platform(fields: Fields, block: Block) -> Details:
         "name": block.text("platformname"),
         "other_end": data and item_id("platform", fields.integer(data, 1)),
         "station": block.text("station"),
-        "min_waiting_time": fields.optional(block.find("platformminwaitingtime"), TIME),
+        "min_waiting_time": fields.optional(block.find("platformminwaitingtime")),
         "passengers": fields.optional_integer(block.find("platformnumpassengerswaiting")),
     }
 
@@ -67,13 +69,13 @@ def platform(fields: Fields, block: Block) -> Details:
 def signal(fields: Fields, block: Block) -> Details:
     data, links = fields.child(block, "TrSignalType"), block.find("trsignaldirs")
     return {
-        "signal_flags": fields.flags(data),
-        "direction": fields.integer(data, 1),
-        "angle": fields.number(data, 2),
+        "signal_flags": fields.or_zero(fields.flags, data),
+        "direction": fields.or_zero(fields.integer, data, 1),
+        "angle": float(fields.or_zero(fields.number, data, 2)),
         "signal_type": fields.word(data, 3),
         "links": tuple(
             records.Setting(records.junction_id(fields.integer(link)), fields.integer(link, 2))
-            for link in (links.all("trsignaldir") if links else ())
+            for link in (fields.counted(links, "trsignaldir") if links else ())
         ),
     }
 
@@ -84,25 +86,32 @@ def speed_post(fields: Fields, block: Block) -> Details:
     flags = fields.integer(data)
     post_type = POST_TYPES[flags & 3]
     value = None if post_type == "resume" else fields.number(data, 1)
-    speed = None
+    speed, following = None, 1 if value is None else 2
     if value is not None and post_type == "milepost":
+        if flags & WITH_SPEED and len(data.values) > 3:
+            following += 1
         value = value if flags & FRACTIONAL else float(int(value))
         flags = 0
     elif value is not None:
         speed = value * SPEED["mph" if flags & MILES else "km/h"]
+    shown = None
+    if flags & SHOWS_NUMBER:
+        shown = float(fields.or_zero(fields.number, data, following))
+        following += 1
     return {
         "post_type": post_type,
         "value": value,
         "speed": speed,
-        "shown": fields.number(data, 1 if value is None else 2) if flags & SHOWS_NUMBER else None,
+        "shown": shown,
         "passenger": bool(flags & (PASSENGER | EVERY_TRAIN)),
         "freight": bool(flags & (FREIGHT | EVERY_TRAIN)),
-        "angle": fields.number(data, max(1, len(data.values) - 1)),
+        "angle": float(fields.or_zero(fields.number, data, following)),
     }
 
 
 def crossover(fields: Fields, block: Block) -> Details:
-    data = fields.child(block, "CrossoverTrItemData")
+    if not (data := block.find("crossovertritemdata")):
+        return {}
     return {"other_end": item_id("crossover", fields.integer(data)), "shape": fields.integer(data, 1)}
 
 

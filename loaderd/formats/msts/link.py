@@ -9,14 +9,17 @@ from pathlib import Path
 from msgspec import structs
 
 from loaderd.formats.interface import Files, Infrastructure, RecordsOnly, Request
-from loaderd.formats.msts.consists import place_train, read_consist, tracks_under
-from loaderd.formats.msts.fields import SPEED, TIME, Malformed
+from loaderd.formats.msts.activities import ActivityCheck, read_activity
+from loaderd.formats.msts.consists import tracks_under
+from loaderd.formats.msts.fields import SPEED, Malformed
+from loaderd.formats.msts.item_checks import check_items
 from loaderd.formats.msts.network import Network, link_network
 from loaderd.formats.msts.paths import link_path
-from loaderd.formats.msts.reader import Reader, about
-from loaderd.formats.msts.records import Activity, Route, Service
+from loaderd.formats.msts.reader import Reader
+from loaderd.formats.msts.records import Route
+from loaderd.formats.msts.services import Run, find_service, link_service
 from loaderd.formats.msts.stf import Block
-from loaderd.scene.diagnostics import Place, quoted
+from loaderd.scene.diagnostics import Place
 from loaderd.scene.errors import LoadError, shown
 from loaderd.scene.records import ORIGIN, Ordinals, Record, Vector, content_id, pack
 
@@ -38,15 +41,19 @@ def link(files: Files, request: Request) -> RecordsOnly:
     entry, reader = request.entry, Reader(files)
     folder, kind = route_of(entry), entry.suffix.lower()
     if kind == ".trk":
-        scene = _Scene(reader, folder, entry)
+        scene = _Scene(reader, folder, entry, request)
         if request.thorough:
             scene.check_paths()
         return scene.linked()
+    if kind == ".act":
+        entry = _base_activity(files, entry)
     block = _required(reader, entry, "Tr_Activity" if kind == ".act" else "Service_Definition")
     routes = files.names(folder, ".trk")
     if not routes:
         raise LoadError("not_found", f"{shown(entry)} has no route: there is no .trk file in {shown(folder)}")
-    scene = _Scene(reader, folder, folder / routes[0])
+    scene = _Scene(
+        reader, folder, folder / min(routes, key=str.upper), request
+    )  # the first, as Windows lists them
     if kind == ".act":
         scene.add_activity(entry, block)
     else:
@@ -54,20 +61,28 @@ def link(files: Files, request: Request) -> RecordsOnly:
     return scene.linked()
 
 
+def _base_activity(files: Files, entry: Path) -> Path:
+    """A file in `ACTIVITIES/OpenRails` is no activity of its own: it adds to the one of its name."""
+    is_addition = (
+        entry.parent.name.lower() == "openrails" and entry.parent.parent.name.lower() == "activities"
+    )
+    return (is_addition and files.find(entry.parent.parent, entry.name)) or entry
+
+
 def _required(reader: Reader, path: Path, name: str) -> Block:
     """Return the main block of a file without which there is no scene."""
     try:
-        return reader.child(reader.parse(path), name)
-    except LoadError as error:
-        raise LoadError(error.code, about(shown(path), error), error.line) from error
+        root = reader.parse(path)
+        return reader.merged(root, name) if name == "Service_Definition" else reader.child(root, name)
     except Malformed:
         causes = "".join(f"; {diagnostic.message}" for diagnostic in list(reader.diagnostics)[:3])
         raise LoadError("unsupported", f"{shown(path)} has no {name} block{causes}") from None
 
 
 class _Scene:
-    def __init__(self, reader: Reader, folder: Path, trk: Path) -> None:
+    def __init__(self, reader: Reader, folder: Path, trk: Path, request: Request) -> None:
         self._reader = reader
+        self._request = request
         self._folder = folder
         self._records: dict[str, bytes] = {}
         self._places: dict[str, Place] = {}
@@ -78,7 +93,6 @@ class _Scene:
         self._network = self._link_network(trk, block)
         self._records |= self._network.records
         self._places |= self._network.places
-        reader.diagnostics.extend(self._network.diagnostics)
 
     def _route(self, trk: Path, block: Block) -> Route:
         reader, start = self._reader, None
@@ -101,51 +115,31 @@ class _Scene:
         with self._reader.costing("the track database is taken to have this file's name"):
             given = self._reader.child(block, "FileName")
             name, place = self._reader.word(given), given.place
-        return link_network(self._reader.files, self._folder, name, place)
+        network = link_network(self._reader.files, self._folder, name, place)
+        self._reader.diagnostics.extend(network.diagnostics)
+        if self._request.thorough:
+            self._reader.diagnostics.extend(check_items(self._reader.files, self._folder, name, place))
+        return network
 
     def add_activity(self, file: Path, block: Block) -> None:
-        reader, name = self._reader, shown(file.stem)
-        start = block.find("tr_activity_file", "player_service_definition", "player_traffic_definition")
-        activity = Activity(
-            id=f"activity:{name}",
-            name=name,
-            title=block.text("tr_activity_header", "name"),
-            description=block.text("tr_activity_header", "description"),
-            briefing=block.text("tr_activity_header", "briefing"),
-            start_time=reader.optional(start, TIME),
-            service=None,
-        )
+        reader, run = self._reader, None
+        activity = read_activity(reader, file, block)
         with reader.costing("the activity has no train"):
             player = reader.child(reader.child(block, "Tr_Activity_File"), "Player_Service_Definition")
-            path = self._referenced("service", player, self._folder, "SERVICES/{}.srv")
-            if path and (service := reader.read(path, "Service_Definition")):
-                activity.service = self.add_service(path, service)
+            if found := find_service(reader, self._folder, player):
+                run = self.add_service(*found)
+                activity.service = run.service.id
         self._add(activity, block.place)
+        if self._request.thorough and (body := block.find("tr_activity_file")):
+            ActivityCheck(reader, self._network, self._folder, run, self._request.assets).run(file, body)
 
-    def add_service(self, file: Path, block: Block) -> str:
-        reader, installation = self._reader, self._folder.parent.parent
-        consist = itinerary = None
-        with reader.costing("the train is not placed"):
-            path = self._referenced("path", reader.child(block, "PathID"), self._folder, "PATHS/{}.pat")
-            itinerary = link_path(reader, self._network.graph, path)
-        with reader.costing("the train has no vehicles"):
-            given = reader.child(block, "Train_Config")
-            consist = self._referenced("consist", given, installation, "TRAINS/CONSISTS/{}.con")
-        members = read_consist(reader, installation, consist)
-        service = Service(
-            id=f"trainset:{shown(file.stem)}",
-            name=shown(file.stem),
-            title=block.text("name"),
-            consist=shown(consist.stem) if consist else None,
-            path=itinerary.record.id if itinerary else None,
-            efficiency=reader.optional(block.find("efficiency")),
-            starting_speed=reader.optional(block.find("timetable", "startingspeed"), SPEED),
-        )
-        if itinerary:
-            self._add(itinerary.record, itinerary.place)
-        if itinerary and itinerary.start and (train := place_train(reader, itinerary.start, members)):
-            service.front, service.rear = train.front.record(), train.rear.record()
-            graph, covered = train.rear.graph, tracks_under(train)
+    def add_service(self, file: Path, block: Block) -> Run:
+        run = link_service(self._reader, self._network.graph, self._folder, file, block)
+        service, members = run.service, run.members
+        if run.itinerary:
+            self._add(run.itinerary.record, run.itinerary.place)
+        if run.train:
+            graph, covered = run.train.rear.graph, tracks_under(run.train)
             for junction, state in graph.changed_switches().items():
                 if junction in covered:
                     self._records[junction] = pack(structs.replace(graph.tracks[junction], state=state))
@@ -156,7 +150,7 @@ class _Scene:
             self._start = self._start or member.vehicle.position
         service.vehicles = tuple(member.vehicle.id for member in members)
         self._add(service, block.place)
-        return service.id
+        return run
 
     def check_paths(self) -> None:
         """Look for faults in every path of the route, since a player can pick any of them."""
@@ -169,10 +163,6 @@ class _Scene:
         tracks = (track for track in self._network.graph.tracks.values() if track.state is None)
         start = self._start or next((track.paths[0].start for track in tracks), ORIGIN)
         return RecordsOnly(Infrastructure(self._records, start, list(self._reader.diagnostics)), self._places)
-
-    def _referenced(self, what: str, block: Block, folder: Path, pattern: str) -> Path | None:
-        name = self._reader.word(block)
-        return self._reader.find(f"{what} {quoted(name)}", block.place, folder, pattern.format(name))
 
     def _add(self, record: Record, place: Place) -> None:
         self._records[record.id] = pack(record)

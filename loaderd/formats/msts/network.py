@@ -11,11 +11,11 @@ from loaderd.formats.msts import tdb, tsection
 from loaderd.formats.msts.fields import in_tile
 from loaderd.formats.msts.items import ItemEntry
 from loaderd.formats.msts.reader import Reader
-from loaderd.formats.msts.records import RouteJunction, RouteSection, junction_id, track_id
+from loaderd.formats.msts.records import Item, RouteJunction, RouteSection, junction_id, track_id
 from loaderd.formats.msts.tdb import LaidSection, Node
 from loaderd.scene.diagnostics import Diagnostic, Place
 from loaderd.scene.errors import LoadError, shown
-from loaderd.scene.records import Vector, pack, packed
+from loaderd.scene.records import Vector, packed
 from loaderd.track.geometry import section_point
 from loaderd.track.graph import TrackGraph
 from loaderd.track.records import Joint, Track, TrackPath
@@ -31,11 +31,15 @@ class Network:
     graph: TrackGraph
     records: dict[str, bytes]
     places: dict[str, Place]
+    items: dict[int, Item]
     diagnostics: list[Diagnostic]
 
 
 class Catalogue:
-    """The sections and shapes that a route can use. A later definition replaces an earlier one."""
+    """The sections and shapes that a route can use.
+
+    A later definition replaces an earlier one. The route's own file can add only sections.
+    """
 
     def __init__(self, reader: Reader, route: Path, place: Place) -> None:
         self.sections: dict[int, tsection.SectionType] = {}
@@ -48,7 +52,7 @@ class Catalogue:
                 self._files[source.file] = None
                 if isinstance(entry, tsection.SectionType):
                     self.sections[entry.index] = entry
-                else:
+                elif path is standard:
                     self.main_routes[entry.index] = entry.main_route
 
     @property
@@ -62,9 +66,12 @@ def _local_sections(reader: Reader, route: Path) -> Path | None:
         if not (found := reader.files.find(route, path.name)):
             return None
         path = found
-        if reader.files.twin(path, tsection.CODEC).header == tsection.LOCAL_HEADER:
+        header = reader.files.twin(path, tsection.CODEC).header
+        if header == tsection.LOCAL_HEADER:
             return path
         message = f"Open Rails ignores this file, since its first line is not {tsection.LOCAL_HEADER}"
+        if header.strip() == tsection.LOCAL_HEADER:
+            message += "; remove the white space around it"
         reader.diagnostics.warning("local-sections-ignored", Place(shown(path), 1), message)
     except LoadError as error:
         reader.refuse(Place(shown(path), 1), error)
@@ -84,8 +91,9 @@ def link_network(files: Files, route: Path, name: str, place: Place) -> Network:
         if not linker.nodes and len(reader.diagnostics) == reported:
             reader.diagnostics.error("bad-block", Place(shown(path), 1), "the file has no TrackNode")
     graph = TrackGraph(linker.tracks())
-    records = packed(graph.tracks.values()) | linker.items(graph)
-    return Network(graph, records, linker.places, list(reader.diagnostics))
+    items = linker.items(graph)
+    records = packed((*graph.tracks.values(), *items.values()))
+    return Network(graph, records, linker.places, items, list(reader.diagnostics))
 
 
 class _Linker:
@@ -119,12 +127,19 @@ class _Linker:
             if node.kind != "end"
         }
 
-    def items(self, graph: TrackGraph) -> dict[str, bytes]:
-        owners = {number: node for node in self.nodes.values() for number in node.items}
+    def items(self, graph: TrackGraph) -> dict[int, Item]:
+        owners: dict[int, Node] = {}
+        for node in self.nodes.values():
+            for number in node.items:
+                if (first := owners.setdefault(number, node)) is not node:
+                    message = (
+                        f"node {node.index} refers to item {number}, which belongs to node {first.index}"
+                    )
+                    self._warn("shared-item", node, message)
         for number in sorted(owners.keys() - self._items.keys()):
             message = f"node {owners[number].index} refers to item {number}, which is not in TrItemTable"
             self._warn("missing-item", owners[number], message)
-        records = {}
+        items: dict[int, Item] = {}
         for entry in self._items.values():
             if item := entry.item:
                 if owner := owners.get(item.number):
@@ -132,8 +147,8 @@ class _Linker:
                     if item.position is None and item.distance is not None:
                         along = min(max(item.distance, 0.0), graph.tracks[_id(owner)].paths[0].length)
                         item.position = graph.shape(_id(owner), 0).point(along)[0]
-                records[item.id] = pack(item)
-        return records
+                items[item.number] = item
+        return items
 
     def _vector(self, node: Node) -> Track:
         joints = self._joints(node)

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 from itertools import pairwise
-from math import atan2, copysign, hypot, inf
+from math import atan2, copysign, dist, hypot, inf
 from pathlib import Path
 
 from loaderd.formats.msts.fields import in_tile
@@ -50,10 +50,9 @@ def link_path(reader: Reader, graph: TrackGraph, file: Path | None) -> Itinerary
         return None
     name = shown(file.stem)
     with reader.costing("the path is not used"):
-        block = reader.child(root, "TrackPath")
-        points = _read_points(
-            reader, name, reader.child(root, "TrackPDPs"), reader.child(block, "TrPathNodes")
-        )
+        block = reader.merged(root, "TrackPath")
+        reader.child(block, "TrPathNodes")
+        points = _read_points(reader, name, reader.merged(root, "TrackPDPs"), block.all("trpathnodes"))
         flags = block.find("trpathflags")
         record = TrainPath(
             id=f"path:{name}",
@@ -61,23 +60,24 @@ def link_path(reader: Reader, graph: TrackGraph, file: Path | None) -> Itinerary
             title=block.text("name"),
             start_name=block.text("trpathstart"),
             end_name=block.text("trpathend"),
-            for_player=not (flags and reader.flags(flags) & NOT_FOR_PLAYER),
+            for_player=not (flags and reader.or_zero(reader.flags, flags) & NOT_FOR_PLAYER),
             nodes=tuple(point.node for point in points),
         )
         for number, point in enumerate(points):
             _locate(reader, graph, f"node {number} of path {quoted(name)}", point, is_start=number == 0)
+        _check_sidings(reader, graph, name, points)
         return Itinerary(record, block.place, _start(reader, graph.copy(), name, _main_line(points)))
     return None
 
 
-def _read_points(reader: Reader, name: str, pdps: Block, nodes: Block) -> list[Point]:
+def _read_points(reader: Reader, name: str, pdps: Block, lists: list[Block]) -> list[Point]:
     listed = pdps.all("trackpdp")
-    blocks = nodes.all("trpathnode")[: max(reader.integer(nodes), 0)]
+    blocks = [block for nodes in lists for block in reader.counted(nodes, "trpathnode")]
     if not blocks:
-        reader.diagnostics.error("missing-point", nodes.place, f"path {quoted(name)} has no nodes")
+        reader.diagnostics.error("missing-point", lists[-1].place, f"path {quoted(name)} has no nodes")
     points = []
     for number, block in enumerate(blocks):
-        flags, pdp = reader.flags(block), reader.integer(block, 3)
+        flags, pdp = reader.or_zero(reader.flags, block), reader.integer(block, 3)
         following = [reader.integer(block, 1), reader.integer(block, 2)]
         for other in following:
             if other not in NO_NODE and not 0 <= other < len(blocks):
@@ -86,10 +86,12 @@ def _read_points(reader: Reader, name: str, pdps: Block, nodes: Block) -> list[P
                 )
                 reader.diagnostics.error("missing-point", block.place, message)
         main, siding = (other if 0 <= other < len(blocks) else None for other in following)
-        node = PathNode(None, main, siding, bool(flags & REVERSAL), flags >> 16 if flags & WAIT else None)
+        wait = flags >> 16 if flags & (REVERSAL | WAIT) == WAIT else None
+        node = PathNode(None, main, siding, bool(flags & REVERSAL), wait)
         if 0 <= pdp < len(listed):
             node.position = reader.location(listed[pdp], *reader.numbers(listed[pdp], 0, 5))
-            points.append(Point(node, listed[pdp].place, reader.integer(listed[pdp], 5) == JUNCTION_POINT))
+            is_junction = reader.or_zero(reader.integer, listed[pdp], 5) == JUNCTION_POINT
+            points.append(Point(node, listed[pdp].place, is_junction))
         else:
             message = (
                 f"node {number} of path {quoted(name)} uses point {pdp}, but TrackPDPs has {len(listed)}"
@@ -127,12 +129,13 @@ def _locate(reader: Reader, graph: TrackGraph, what: str, point: Point, is_start
 
 
 def nearest_junction(graph: TrackGraph, point: Vector) -> str | None:
+    """Height counts here, so a flyover's junction is told from one below it. Ties go to the lowest index."""
     found = [
-        (hypot(piece.start[0] - point[0], piece.start[2] - point[2]), piece.track)
+        (dist(piece.start, point), _index(piece.track), piece.track)
         for piece in graph.near(point, MAX_FROM_JUNCTION)
         if piece.section is None
     ]
-    return min(found)[1] if found else None
+    return min(found)[2] if found else None
 
 
 def tracks_at(graph: TrackGraph, point: Vector) -> dict[str, float]:
@@ -190,20 +193,31 @@ def _choose_tracks(reader: Reader, graph: TrackGraph, name: str, line: list[Poin
     """Give each node the track that leads to the next, and each junction the exit that the path uses."""
     previous = None
     for here, there in pairwise(line):
-        leaving, arriving = _tracks_of(graph, here), _tracks_of(graph, there)
-        shared = [track for track in leaving if track in arriving]
+        shared = _tracks_between(reader, graph, name, here, there)
         if here.node.junction:
             shared.sort(key=lambda track: track == previous)
         previous = here.node.track = shared[0] if shared else None
-        if leaving and arriving and not shared and there.node.position:
-            where = in_tile(there.node.position)
-            message = f"path {quoted(name)} is broken: no one track leads on to its point in {where}"
-            reader.diagnostics.warning("broken-path", there.place, message, there.node.position)
         for node in (here.node, there.node):
             if node.junction:
                 for exit, path in enumerate(graph.tracks[node.junction].paths):
                     if node.state is None and path.end_joins and path.end_joins.track == previous:
                         node.state = exit
+
+
+def _check_sidings(reader: Reader, graph: TrackGraph, name: str, points: list[Point]) -> None:
+    for point in points:
+        if point.node.next_siding is not None:
+            _tracks_between(reader, graph, name, point, points[point.node.next_siding])
+
+
+def _tracks_between(reader: Reader, graph: TrackGraph, name: str, here: Point, there: Point) -> list[str]:
+    leaving, arriving = _tracks_of(graph, here), _tracks_of(graph, there)
+    shared = [track for track in leaving if track in arriving]
+    if leaving and arriving and not shared and there.node.position:
+        where = in_tile(there.node.position)
+        message = f"path {quoted(name)} is broken: no one track leads on to its point in {where}"
+        reader.diagnostics.warning("broken-path", there.place, message, there.node.position)
+    return shared
 
 
 def _tracks_of(graph: TrackGraph, point: Point) -> list[str]:

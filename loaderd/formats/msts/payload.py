@@ -35,9 +35,15 @@ class Payload(Struct, Generic[E], array_like=True, gc=False):
 
 
 def compile_entries(
-    data: bytes, lists: Collection[str], readers: Mapping[str, Callable[[Fields, Block], Entry]]
+    data: bytes,
+    lists: Collection[str],
+    readers: Mapping[str, Callable[[Fields, Block], Entry]],
+    tables: Collection[str] = (),
 ) -> bytes:
-    """Read each block that has a reader, at the top of a file or inside the blocks named in `lists`."""
+    """Read each block that has a reader, at the top of a file or inside the blocks named in `lists`.
+
+    `tables` are the lists that start with the number of their entries.
+    """
     fields = Fields(Diagnostics())
     parser = Parser(Place("", 1), fields.diagnostics)
     header = parser.parse(data)
@@ -49,10 +55,19 @@ def compile_entries(
         elif block.key in readers:
             with fields.costing(f"this {block.name} is left out"):
                 entries.append(readers[block.key](fields, block))
+        elif block.key in tables and not block.all("include"):
+            _check_count(fields, block, readers)
     for block in unfollowed.values():
         message = "an include in this file is followed only between entries, not inside one"
         fields.diagnostics.error("include-inside-entry", block.place, message)
     return pack(Payload(header[:80], entries, list(fields.diagnostics)))
+
+
+def _check_count(fields: Fields, table: Block, keys: Collection[str]) -> None:
+    count, found = fields.optional_integer(table), len(table.all(*keys))
+    if count is not None and count < found:
+        message = f"{table.name} announces {count} entries and has {found}, which stops Open Rails"
+        fields.diagnostics.warning("wrong-count", table.place, message)
 
 
 def _members(

@@ -1,7 +1,8 @@
 """Finds an installation's files, and reads them with their includes."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -32,8 +33,15 @@ class Reader(Fields):
         super().__init__(Diagnostics())
         self.files = files
 
-    def find(self, what: str, place: Place, folder: Path, *choices: str) -> Path | None:
-        """Return the first of some paths that exists."""
+    def find(
+        self,
+        what: str,
+        place: Place,
+        folder: Path,
+        *choices: str,
+        missing: Callable[[str], None] | None = None,
+    ) -> Path | None:
+        """Return the first of some paths that exists. `missing` reports in place of `missing-file`."""
         try:
             for written in choices:
                 if path := self.files.find(folder, written):
@@ -44,8 +52,24 @@ class Reader(Fields):
             return None
         looked = " or ".join(repr(shown(written)[:MAX_QUOTED_PATH]) for written in choices)
         message = f"{what} is missing: there is no {looked} in {shown(folder)}{hint}"
-        self.diagnostics.error("missing-file", place, message)
+        if missing:
+            missing(message)
+        else:
+            self.diagnostics.error("missing-file", place, message)
         return None
+
+    def referenced(self, what: str, block: Block, folder: Path, pattern: str) -> Path | None:
+        """Return the file that a block's first value names."""
+        name = self.word(block)
+        return self.find(f"{what} {quoted(name)}", block.place, folder, pattern.format(name))
+
+    def open_rails_version(self, path: Path) -> Path | None:
+        """Return the file of the same name in an `OpenRails` subfolder."""
+        try:
+            return self.files.find(path.parent, f"OpenRails/{path.name}")
+        except LoadError as error:
+            self.refuse(Place(shown(path), 1), error)
+            return None
 
     def _hint(self, folder: Path, written: str) -> str:
         inner, _, name = written.rpartition("/")
@@ -59,14 +83,17 @@ class Reader(Fields):
 
         def splice(included: Path, source: Place) -> None:
             data = self.files.read(included)
-            includes.spend(len(data))
-            parser.feed(data, source)
+            with _naming(included):
+                includes.spend(len(data))
+                parser.feed(data, source)
 
         def on_include(block: Block) -> None:
             includes.follow(block.values[0], block.place, splice)
 
         parser = Parser(Place(shown(path), 1), self.diagnostics, on_include)
-        parser.parse(self.files.read(path))
+        data = self.files.read(path)
+        with _naming(path):
+            parser.parse(data)
         return parser.root
 
     def read(self, path: Path | None, *keys: str) -> Block | None:
@@ -92,7 +119,8 @@ class Reader(Fields):
         def expand(file: Path, source: Place) -> None:
             payload = self.files.twin(file, codec)
             if source.included_from:
-                includes.spend(len(payload.entries))
+                with _naming(file):
+                    includes.spend(len(payload.entries))
             for diagnostic in payload.diagnostics:
                 self.diagnostics.add(
                     structs.replace(diagnostic, file=source.file, included_from=source.included_from)
@@ -111,7 +139,7 @@ class Reader(Fields):
 
     def refuse(self, source: Place, error: LoadError) -> None:
         code = ERROR_CODES.get(error.code, "unreadable-file")
-        self.diagnostics.error(code, source.at_line(error.line), about(source.file, error))
+        self.diagnostics.error(code, source.at_line(error.line), error.message)
 
 
 class _Includes:
@@ -153,7 +181,10 @@ class _Includes:
             self._chain.pop()
 
 
-def about(file: str, error: LoadError) -> str:
-    """Return an error's message so that it names its file."""
-    name = file.rpartition("/")[2]
-    return error.message if name in error.message else f"{name}: {error}"
+@contextmanager
+def _naming(path: Path) -> Iterator[None]:
+    """Put a file's name before an error about its text. Errors from `Files` have it already."""
+    try:
+        yield
+    except LoadError as error:
+        raise LoadError(error.code, f"{shown(path.name)}: {error}", error.line) from error

@@ -1,13 +1,13 @@
 """The text syntax that every MSTS file shares: `Name ( values and blocks )`.
 
 The first line is a header whatever it holds. A comment word discards the block or the one token
-after it, except where a name is expected. An include splices in another file's tokens.
+after it, and an include splices in another file's tokens. Where a name is expected, both are plain text.
 """
 
 import re
 from collections.abc import Callable, Iterator
 
-from msgspec import Struct
+from msgspec import Struct, structs
 
 from loaderd.scene.diagnostics import Diagnostics, Place, quoted
 from loaderd.scene.errors import LoadError
@@ -15,15 +15,18 @@ from loaderd.scene.errors import LoadError
 MAX_NESTING = 100
 MAX_TOKEN_LENGTH = 65_536
 
-# How many of a block's first values are names, in which a comment word is ordinary text.
-NAMES = {"enginedata": 2, "wagondata": 2, "trsignaltype": 4} | dict.fromkeys(
+# How many of a block's first values are names.
+NAMES = {"enginedata": 2, "eotdata": 2, "wagondata": 2, "trsignaltype": 4} | dict.fromkeys(
     (
-        *("briefing", "description", "engine", "filename", "name", "pathid", "platformname"),
-        *("player_service_definition", "routeid", "sidingname", "station", "train_config", "traincfg"),
-        *("trpathend", "trpathname", "trpathstart", "type", "wagon", "wagonshape"),
+        *("briefing", "description", "filename", "name", "ortsactsoundfile", "ortstriggeringtrain", "pathid"),
+        *("platformname", "player_service_definition", "routeid", "service_definition", "sidingname"),
+        *("station", "traffic_definition", "train_config", "traincfg", "trpathend", "trpathname"),
+        *("trpathstart", "type", "wagonshape"),
     ),
     1,
 )
+# These start with a name only inside one kind of block.
+NAMED_WITHIN = {"service_definition": "traffic_definition", "train_config": "service_definition"}
 
 _STRING = r'"([^"\\]*+(?:\\.[^"\\]*+)*)'
 STRING = re.compile(_STRING + '"?', re.DOTALL)
@@ -65,6 +68,12 @@ class Block(Struct, gc=False):
                 return found
         return None
 
+    def merged(self, key: str) -> "Block | None":
+        """Return the blocks of one key as one, for a keyword whose repeats add up."""
+        if not (blocks := self.all(key)):
+            return None
+        return structs.replace(blocks[-1], children=[child for each in blocks for child in each.children])
+
     def text(self, *keys: str) -> str | None:
         block = self.find(*keys)
         return block.values[0] if block and block.values else None
@@ -104,20 +113,23 @@ class Parser:
             message = f"the first line is a header whatever it holds, so {quoted(header)} is not read"
             self._warn("first-line-ignored", source, 1, message)
         self._read(text, len(header), source)
-        return header.strip()
+        return header
 
     def _read(self, text: str, start: int, source: Place) -> None:
         stack = self._open
         line, counted = 1, 0
-        discard = False  # whether a comment word is waiting for its token
+        waiting, comment_line = 0, 0  # comment words that have not yet had their token, and the first's line
         tokens = TOKEN.finditer(text, start)
         for token in tokens:
             kind = token.lastgroup
-            discarded, discard = discard, False
             if kind == "numbers":
-                stack[-1].values += token["numbers"].split()[discarded:]
+                numbers = token["numbers"].split()
+                if waiting:
+                    numbers, waiting = numbers[waiting:], max(waiting - len(numbers), 0)
+                stack[-1].values += numbers
                 continue
             if kind == "close" and len(stack) > 1:
+                waiting = 0
                 if stack.pop().key == "include":
                     self._include()
                 continue
@@ -130,38 +142,64 @@ class Parser:
                 raise LoadError("limit", message, line)
             if kind in ("block", "open"):
                 name = token["word"] or ""
-                block = Block(name, name.lower(), source, line, [], [])
-                if discarded or is_comment(block.key):
+                block, parent = Block(name, name.lower(), source, line, [], []), stack[-1]
+                if parent.key in NAMES and name and self._expects_name() and parent.key != "traincfg":
+                    parent.values.append(name)
                     self._skip(tokens, block)
-                    continue
-                if len(stack) > MAX_NESTING:
-                    raise LoadError("limit", f"blocks are nested more than {MAX_NESTING} deep", line)
-                if not name.isprintable():
-                    message = f"{quoted(name)} holds an invisible character, so its block is ignored"
-                    self._warn("unknown-block", source, line, message)
-                stack[-1].children.append(block)
-                stack.append(block)
+                elif is_comment(block.key):
+                    self._skip(tokens, block)
+                elif waiting:
+                    waiting = max(waiting - (2 if name else 1), 0)
+                    self._discard(tokens, block, comment_line)
+                else:
+                    if len(stack) > MAX_NESTING:
+                        raise LoadError("limit", f"blocks are nested more than {MAX_NESTING} deep", line)
+                    if not name.isprintable():
+                        message = f"{quoted(name)} holds an invisible character, so its block is ignored"
+                        self._warn("unknown-block", source, line, message)
+                    parent.children.append(block)
+                    stack.append(block)
             elif kind == "close":
+                waiting = 0
                 self._warn("stray-bracket", source, line, "this ')' closes nothing")
-            elif not discarded:
-                discard = self._value(token, source, line)
-
-    def _value(self, token: re.Match[str], source: Place, line: int) -> bool:
-        """Add a word or a string to the open block, or return True if it starts a comment."""
-        block = self._open[-1]
-        if word := token["word"]:
-            if block.key == "include":
-                block.values.append(word)
-            elif is_comment(word.lower()) and len(block.values) >= NAMES.get(block.key, 0):
-                return True
+            elif is_comment(key := (token["word"] or "").lower()) and not self._expects_name(key):
+                waiting, comment_line = waiting + 1, comment_line if waiting else line
+            elif waiting:
+                waiting -= 1
+            elif key == "include" and not self._expects_name(key):
+                self._include_without_brackets(tokens, token, source, line)
             else:
-                block.values.append(word[0] + unescape(word[1:]))
+                self._value(stack[-1], token, source, line)
+
+    def _expects_name(self, word: str = "") -> bool:
+        """Return whether the next value of the open block is text, whatever it says."""
+        block = self._open[-1]
+        if block.children or block is self.root:
             return False
+        parent = self._open[-2]
+        if block.key == "wagon":  # A vehicle's file may leave its name out, so a comment can come first.
+            return parent is self.root and not block.values and word.startswith("_")
+        is_named = NAMED_WITHIN.get(block.key, parent.key) == parent.key
+        return block.key == "include" or (is_named and len(block.values) < NAMES.get(block.key, 0))
+
+    def _value(self, block: Block, token: re.Match[str], source: Place, line: int) -> None:
+        """Add a word or a string to a block. An include's path keeps its backslashes."""
+        if word := token["word"]:
+            block.values.append(word if block.key == "include" else word[0] + unescape(word[1:]))
+            return
         if not token["closing"]:
             self._warn("unclosed-string", source, line, "this string is never closed")
         text = "".join(STRING.findall(token["string"]))
         block.values.append(text if block.key == "include" else unescape(text))
-        return False
+
+    def _discard(self, tokens: Iterator[re.Match[str]], block: Block, comment_line: int) -> None:
+        if block.name and block.line > comment_line:
+            message = (
+                f"{quoted(block.name)} is not read: the comment on line {comment_line} "
+                "takes the next word, even past the end of its line"
+            )
+            self._diagnostics.warning("commented-out", block.place, message)
+        self._skip(tokens, block)
 
     def _skip(self, tokens: Iterator[re.Match[str]], comment: Block) -> None:
         depth = 1
@@ -172,6 +210,16 @@ class Parser:
                 return
         message = f"{quoted(comment.name)} is never closed, so the rest of the file is a comment"
         self._diagnostics.warning("unclosed-block", comment.place, message)
+
+    def _include_without_brackets(
+        self, tokens: Iterator[re.Match[str]], keyword: re.Match[str], source: Place, line: int
+    ) -> None:
+        block = Block(keyword["word"], "include", source, line, [], [])
+        following = TOKEN.match(keyword.string, keyword.end())
+        if following and following.lastgroup in ("word", "string"):
+            self._value(block, next(tokens), source, line)
+        self._open[-1].children.append(block)
+        self._include()
 
     def _include(self) -> None:
         siblings = self._open[-1].children

@@ -54,14 +54,15 @@ DECODER = msgspec.msgpack.Decoder(Database)
 def read_node(fields: Fields, block: Block) -> Node:
     index = fields.integer(block)
     listed = fields.child(block, "TrPins")
-    pins = tuple(Pin(fields.integer(pin), fields.integer(pin, 1) != 0) for pin in listed.all("trpin"))
+    given = fields.counted(listed, "trpin", fields.integer(listed) + fields.integer(listed, 1))
+    pins = tuple(Pin(fields.integer(pin), fields.integer(pin, 1) != 0) for pin in given)
     vector, junction = block.find("trvectornode"), block.find("trjunctionnode")
     if (vector or junction) and len(pins) < 2:
         raise Malformed(listed, f"node {index} has {len(pins)} pins and needs at least 2")
     if vector:
         sections = read_sections(fields, fields.child(vector, "TrVectorSections"))
         references = vector.find("tritemrefs")
-        items = tuple(map(fields.integer, references.all("tritemref"))) if references else ()
+        items = tuple(map(fields.integer, fields.counted(references, "tritemref"))) if references else ()
         return Node(block.line, index, "vector", pins[:2], sections[0].start, 0, sections, items)
     uid = fields.child(block, "UiD")
     position = fields.location(uid, *fields.numbers(uid, 4, 5))
@@ -73,11 +74,15 @@ def read_node(fields: Fields, block: Block) -> Node:
 
 def read_sections(fields: Fields, block: Block) -> tuple[LaidSection, ...]:
     count = fields.integer(block)
-    if count < 1 or len(block.values) != 1 + count * SECTION_VALUES:
+    end = 1 + count * SECTION_VALUES
+    if count < 1 or len(block.values) != end:
         message = f"{block.name} announces {count} sections of {SECTION_VALUES} values"
-        raise Malformed(block, f"{message}, but {len(block.values) - 1} values follow")
+        message += f", but {len(block.values) - 1} values follow"
+        if count < 1 or len(block.values) < end:
+            raise Malformed(block, message)
+        fields.diagnostics.warning("wrong-count", block.place, f"{message}; the rest are skipped")
     sections = []
-    for first in range(1, len(block.values), SECTION_VALUES):
+    for first in range(1, end, SECTION_VALUES):
         section, shape, tile_x, tile_z, uid = (
             fields.whole(block, value) for value in fields.numbers(block, first, 5)
         )
@@ -104,12 +109,12 @@ def frame(pitch: float, heading: float, roll: float) -> tuple[Vector, Vector]:
 
 
 def compile_database(data: bytes) -> bytes:
-    lists = ("trackdb", "tracknodes", "tritemtable")
-    return compile_entries(data, lists, {"tracknode": read_node, **ITEM_READERS})
+    tables = ("tracknodes", "tritemtable")
+    return compile_entries(data, ("trackdb", *tables), {"tracknode": read_node, **ITEM_READERS}, tables)
 
 
 def open_database(payload: memoryview) -> Database:
     return open_payload(DECODER, payload)
 
 
-CODEC = Codec(b"TRDB", 1, compile_database, open_database)
+CODEC = Codec(b"TRDB", 2, compile_database, open_database)

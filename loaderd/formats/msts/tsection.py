@@ -35,7 +35,7 @@ def read_section(fields: Fields, block: Block) -> SectionType:
     size, curve = block.find("sectionsize"), block.find("sectioncurve")
     index, gauge, length, radius, angle = fields.integer(block), None, 0.0, 0.0, 0.0
     if curve and not size and len(curve.values) == 1:
-        first, radius = fields.numbers(block, 1, 2)
+        first, radius = fields.number(block, 1, DISTANCE), fields.number(block, 2)
         length, angle = (0.0, first) if radius else (first, 0.0)
     else:
         if size:
@@ -63,4 +63,4 @@ def open_sections(payload: memoryview) -> Definitions:
     return open_payload(DECODER, payload)
 
 
-CODEC = Codec(b"TSEC", 1, compile_sections, open_sections)
+CODEC = Codec(b"TSEC", 2, compile_sections, open_sections)

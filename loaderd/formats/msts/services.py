@@ -1,0 +1,58 @@
+"""Links a service: its path, its consist, and the train that they make."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from loaderd.formats.msts.consists import Member, place_train, read_consist
+from loaderd.formats.msts.fields import SPEED
+from loaderd.formats.msts.paths import Itinerary, link_path
+from loaderd.formats.msts.reader import Reader
+from loaderd.formats.msts.records import Service
+from loaderd.formats.msts.stf import Block
+from loaderd.scene.errors import shown
+from loaderd.track.graph import TrackGraph
+from loaderd.track.train import Train
+
+
+@dataclass(frozen=True)
+class Run:
+    """A linked service. Its vehicles have no ids yet."""
+
+    service: Service
+    itinerary: Itinerary | None
+    members: list[Member]
+    train: Train | None
+
+
+def find_service(reader: Reader, route: Path, given: Block) -> tuple[Path, Block] | None:
+    """Return the file that a block of an activity names, and the service in it."""
+    file = reader.referenced("service", given, route, "SERVICES/{}.srv")
+    if file and (root := reader.read(file)):
+        with reader.costing("the file is not used"):
+            return file, reader.merged(root, "Service_Definition")
+    return None
+
+
+def link_service(reader: Reader, graph: TrackGraph, route: Path, file: Path, block: Block) -> Run:
+    installation = route.parent.parent
+    consist = itinerary = train = None
+    with reader.costing("the train is not placed"):
+        path = reader.referenced("path", reader.child(block, "PathID"), route, "PATHS/{}.pat")
+        itinerary = link_path(reader, graph, path)
+    with reader.costing("the train has no vehicles"):
+        given = reader.child(block, "Train_Config")
+        consist = reader.referenced("consist", given, installation, "TRAINS/CONSISTS/{}.con")
+    members = read_consist(reader, installation, consist)
+    timetable = block.find("timetable")
+    service = Service(
+        id=f"trainset:{shown(file.stem)}",
+        name=shown(file.stem),
+        title=block.text("name"),
+        consist=shown(consist.stem) if consist else None,
+        path=itinerary.record.id if itinerary else None,
+        efficiency=reader.optional(block.find("efficiency")),
+        starting_speed=reader.optional(timetable and timetable.find("startingspeed"), SPEED),
+    )
+    if itinerary and itinerary.start and (train := place_train(reader, itinerary.start, members)):
+        service.front, service.rear = train.front.record(), train.rear.record()
+    return Run(service, itinerary, members, train)

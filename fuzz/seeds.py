@@ -5,6 +5,7 @@ import tempfile
 import tomllib
 from pathlib import Path
 
+from fuzz import maszyna_assets
 from fuzz.bundles import PAYLOAD, bundle
 from fuzz.targets import real_twin
 from loaderd.formats import codec_of
@@ -37,6 +38,8 @@ def seeds(target):
             yield from (data for files in _scenes("truck") for data in files.values())
         case "maszyna-twin":
             yield from map(_compiled, _scenes("maszyna"))
+        case "maszyna-e3d" | "maszyna-t3d" | "maszyna-looks":
+            yield from maszyna_assets.seeds(target)
         case "twin":
             yield from map(_compiled, [*_scenes("msts"), *_scenes("truck")])
             with tempfile.TemporaryDirectory() as folder:
@@ -47,7 +50,7 @@ def seeds(target):
 
 def words(target):
     """Return the words that the target's reader spells out, which include all of its keywords."""
-    package = REPOSITORY / "loaderd/formats" / target.removesuffix("-twin")
+    package = REPOSITORY / "loaderd/formats" / target.partition("-")[0]
     text = b"".join(path.read_bytes() for path in sorted(package.rglob("*.py*")) if path.suffix != ".pyc")
     return sorted(set(re.findall(rb'"([\w.\[\]]{2,32})"', text)))
 

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import msgspec
 
+from fuzz import maszyna_assets
 from fuzz.bundles import PAYLOAD, MemoryFiles, unbundle
 from loaderd import protocol
 from loaderd.formats import codec_of, format_of
@@ -138,6 +139,7 @@ TARGETS = {
     "maszyna": scene,
     "truck": truck,
     "maszyna-twin": twin,
+    **maszyna_assets.TARGETS,
     "msts": scene,
     "twin": twin,
     "frames": frames,

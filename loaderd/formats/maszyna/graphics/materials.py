@@ -1,0 +1,73 @@
+"""From a material's name to its images and its way of being drawn."""
+
+import re
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from loaderd.assets.types import Alpha, Material, Wrap
+from loaderd.formats.interface import Files, query
+from loaderd.formats.maszyna.graphics.finding import Finder, Places, stem_of
+from loaderd.formats.maszyna.graphics.mat import Mat, read_mat
+from loaderd.formats.maszyna.graphics.words import read_words
+from loaderd.scene.errors import LoadError, shown
+
+MADE_BY_THE_GAME = re.compile(r"(^|/)(make|internal_src):")
+WHITE = (1.0, 1.0, 1.0, 1.0)
+
+
+def dressed(finder: Finder, slot: Material, name: str, places: Places) -> Material:
+    """Fill a slot with the material of a name. A missing image keeps the name that it was written under."""
+    if name.lower() in ("", "none") or MADE_BY_THE_GAME.search(name):
+        return replace(slot, alpha="opaque")
+    mat = mat_named(finder, name, places)
+    material = replace(slot, name=stem_of(name), alpha="opaque")
+    if mat.glow is not None:
+        material = replace(material, unlit=mat.glow > 1, glows_below=min(max(mat.glow, 0.0), 1.0))
+    if not (image := _image_name(finder, mat.image, places)):
+        return material
+    return replace(
+        material,
+        colour=WHITE,  # The game does not tint an image.
+        image=image,
+        normal_image=_image_name(finder, mat.normal_image, places),
+        wrap=_wrap(mat.image or ""),
+        alpha=_alpha(slot.alpha, mat.opacity),
+        cutoff=min(abs(mat.opacity or 0.5), 1.0),
+    )
+
+
+def mat_named(finder: Finder, name: str, places: Places) -> Mat:
+    """A name without a `.mat` is that of an image."""
+    path = finder.mat(name, places)
+    return _mat_in(finder.files, finder.game, path) if path else Mat(name)
+
+
+@query
+def _mat_in(files: Files, game: Path, path: Path) -> Mat:
+    try:
+        mat, flaws = read_words(read_mat, files.read(path), (files, game))
+        if flaws:
+            raise LoadError("unsupported", *flaws[0])
+    except LoadError as error:
+        raise LoadError(error.code, f"{shown(path.name)}, line {error.line}: {error}", error.line) from None
+    return mat
+
+
+def _image_name(finder: Finder, written: str | None, places: Places) -> str | None:
+    if not written or written == "none" or MADE_BY_THE_GAME.search(written):
+        return None
+    path = finder.image(written, places)
+    return finder.name_of(path) if path else stem_of(written)
+
+
+def _wrap(written: str) -> tuple[Wrap, Wrap]:
+    letters = written.partition(":")[2].lower()
+    return "clamp" if "s" in letters else "repeat", "clamp" if "t" in letters else "repeat"
+
+
+def _alpha(slot: Alpha, opacity: float | None) -> Alpha:
+    """The opaque pass drops texels below the opacity. Where no pass is fixed, an opacity of 0 blends."""
+    if slot == "mask":
+        return "opaque" if opacity == 0 else "mask"
+    return "mask" if slot == "opaque" and opacity else "blend"

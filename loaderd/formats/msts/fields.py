@@ -83,6 +83,8 @@ class Fields:
 
     def number(self, block: Block, index: int = 0, units: Units = PLAIN) -> float:
         word = self.word(block, index)
+        if len(word) < 10 and word.replace(".", "", 1).isdecimal():
+            return float(word)
         text = word.lower().strip(" ")
         bare = text.rstrip(",")
         match = QUANTITY.fullmatch(bare)

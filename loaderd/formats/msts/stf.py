@@ -135,9 +135,9 @@ class Parser:
                 continue
             if kind is None:
                 break
-            at = token.start("word" if kind == "block" else kind)
+            at, end = token.span("word" if kind == "block" else kind)
             line, counted = line + text.count("\n", counted, at), at
-            if token.end("word" if kind == "block" else kind) - at > MAX_TOKEN_LENGTH:
+            if end - at > MAX_TOKEN_LENGTH:
                 message = f"a token is over {MAX_TOKEN_LENGTH:,} characters long; is a closing quote missing?"
                 raise LoadError("limit", message, line)
             if kind in ("block", "open"):

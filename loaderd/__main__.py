@@ -1,13 +1,17 @@
 import atexit
 import gc
+import sys
 
 
 def run() -> None:
     gc.set_threshold(100_000)  # Imports and scenes are many objects with hardly any cycles.
     atexit.register(gc.freeze)  # Ending then need not search them all for garbage.
-    from loaderd.cli import main
+    try:
+        from loaderd.cli import main
 
-    main(prog_name="loaderd")
+        main(prog_name="loaderd")
+    except KeyboardInterrupt:  # before click is there to say the same
+        sys.exit("\nAborted!")
 
 
 if __name__ == "__main__":

@@ -1,5 +1,6 @@
 """The command line. Each command is a module, imported only when it runs, so that all start quickly."""
 
+import os
 from importlib import import_module
 from typing import Any, cast
 
@@ -39,6 +40,8 @@ class LazyGroup(click.Group):
         except BrokenPipeError:
             raise  # The reader has seen enough, and click ends quietly.
         except OSError as error:  # such as a full disk behind standard output
+            if isinstance(error, FileNotFoundError) and not os.path.exists(os.readlink("/proc/self/cwd")):
+                raise click.ClickException("the working folder no longer exists; `cd` to it again") from None
             raise click.ClickException(str(error)) from None
 
 

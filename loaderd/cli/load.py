@@ -3,6 +3,7 @@ import sys
 import time
 from collections import Counter
 from collections.abc import Iterable
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -46,12 +47,10 @@ def command(
             daemon_for(file, socket, cache_dir, watch=follow) as (address, path),
             connect(address) as client,
         ):
-            try:
-                load = await _stream(client, path, seed=seed, follow=follow, options=options)
-            except asyncio.CancelledError:  # A signal ends a follow well, but not a load that is under way.
-                raise click.Abort from None
+            load = await _stream(client, path, seed=seed, follow=follow, options=options)
             if follow:
-                await _follow(load)
+                with suppress(asyncio.CancelledError):  # A signal is the ordinary end of a follow.
+                    await _follow(load)
 
     run_client(main())
 

@@ -1,14 +1,17 @@
 """Finds a daemon for a command that is a client, or starts a private one."""
 
 import asyncio
+import os
 import signal
 from collections.abc import AsyncIterator, Coroutine
-from contextlib import asynccontextmanager, suppress
+from contextlib import asynccontextmanager
 from pathlib import Path
 from typing import Any
 
+import click
 import uvloop
 
+from loaderd.cli import probe
 from loaderd.cli.output import Failure, warn
 from loaderd.client import DaemonError, connect
 from loaderd.locations import default_socket
@@ -28,40 +31,61 @@ async def daemon_for(
         raise Failure(f"{shown(path)} cannot be sent to a daemon, as the name is not UTF-8")
     roots = await _roots_of(address)
     if roots is not None and (socket or not path.exists() or any(map(path.resolve().is_relative_to, roots))):
-        yield address, str(path if path.exists() else file)
+        reporting = asyncio.create_task(_report_obstacles(address))
+        try:
+            yield address, str(path if path.exists() else file)
+        finally:
+            reporting.cancel()
         return
 
     from loaderd.cli.local import entry_and_root
     from loaderd.daemon.main import private_daemon
 
     entry, root = entry_and_root(file)
-    if socket:
+    if obstacle := probe.obstacle(address):
+        warn(f"a private daemon is used, since {obstacle}")
+    elif socket:
         warn(f"no daemon answers at {shown(socket)}, so a private one is used")
     async with private_daemon(root, cache_dir, watch=watch) as address:
         yield address, str(entry)
 
 
 def run_client(main: Coroutine[Any, Any, None]) -> None:
-    """Run until done, or until SIGINT or SIGTERM, which is how a follow is meant to end."""
+    """Run until done, or until SIGINT or SIGTERM cancels it. That is a failure, unless `main` catches it."""
 
     async def until_signalled() -> None:
         task = asyncio.create_task(main)
         for number in (signal.SIGINT, signal.SIGTERM):
             asyncio.get_running_loop().add_signal_handler(number, task.cancel)
-        with suppress(asyncio.CancelledError):
-            await task
+        await task
 
     try:
         uvloop.run(until_signalled())
+    except asyncio.CancelledError:
+        raise click.Abort from None
     except (DaemonError, LoadError) as error:
         raise Failure(error) from None
 
 
 async def _roots_of(address: Path) -> list[str] | None:
+    if os.path.exists(address) and (obstacle := probe.obstacle(address)):
+        raise Failure(obstacle)
     try:
-        async with connect(address) as client:
+        async with asyncio.timeout(probe.ANSWER_SECONDS), connect(address) as client:
             return client.roots
+    except TimeoutError:
+        raise Failure(probe.silence(address)) from None
     except (FileNotFoundError, ConnectionRefusedError):
         return None
     except OSError as error:
         raise Failure(f"cannot reach the daemon at {address}: {error.strerror or error}") from None
+
+
+async def _report_obstacles(address: Path) -> None:
+    """A daemon that is suspended later is waited for, but not in silence."""
+    known = None
+    while True:
+        await asyncio.sleep(1.0)
+        if (obstacle := probe.obstacle(address)) and obstacle != known:
+            warn(obstacle)
+        known = obstacle

@@ -1,10 +1,9 @@
 import os
-import sys
-from contextlib import suppress
 from pathlib import Path
 
 import click
 
+from loaderd.cli import probe
 from loaderd.cli.output import Failure, printable
 from loaderd.locations import config_path
 
@@ -38,7 +37,8 @@ def command(
     import uvloop
 
     from loaderd.daemon.config import ConfigError
-    from loaderd.daemon.listener import SocketError
+    from loaderd.daemon.listener import SocketError, SocketTaken
+    from loaderd.daemon.logs import writer
     from loaderd.daemon.main import serve
 
     watch = "off" if no_watch else "poll" if poll else None
@@ -51,10 +51,13 @@ def command(
     }
     try:
         uvloop.new_event_loop().run_until_complete(serve(config or config_path(), flags))
+    except SocketTaken as error:
+        (address,) = error.args
+        taken = f"another daemon is already serving {probe.with_process(address)}"
+        raise Failure(probe.obstacle(address) or taken) from None
     except SocketError as error:
         raise Failure(error) from None
     except ConfigError as error:
         raise click.UsageError(printable(str(error))) from None
-    with suppress(OSError):
-        sys.stderr.flush()
+    writer.flush()
     os._exit(0)  # A thread that is still linking or storing cannot be stopped, and need not finish.

@@ -7,11 +7,11 @@ import click
 import msgspec
 
 from loaderd.cli import options as flags
+from loaderd.cli import probe
 from loaderd.cli.output import Failure, counted, printable
 from loaderd.locations import default_socket
 from loaderd.protocol import PROTOCOL, BadFrame, Decoder, frame, replies
 
-TIMEOUT = 10.0
 SHOWN = 5
 
 
@@ -21,8 +21,12 @@ SHOWN = 5
 def command(socket: Path | None, as_json: bool) -> None:
     """Show what the daemon is doing. Exits with 1 if none answers."""
     address = socket or default_socket()
+    if obstacle := probe.obstacle(address):
+        raise Failure(obstacle)
     try:
         status = _ask(address)
+    except TimeoutError:
+        raise Failure(probe.silence(address)) from None
     except OSError as error:
         raise Failure(f"no daemon answers at {address}: {error.strerror or error}") from None
     except BadFrame:
@@ -37,7 +41,7 @@ def command(socket: Path | None, as_json: bool) -> None:
 def _ask(address: Path) -> dict[str, Any]:
     """A plain socket, since importing asyncio would take longer than all the rest."""
     with sockets.socket(sockets.AF_UNIX) as connection:
-        connection.settimeout(TIMEOUT)
+        connection.settimeout(probe.ANSWER_SECONDS)
         connection.connect(str(address))
         with suppress(ConnectionError):  # A daemon that is full says so, and hangs up without reading.
             connection.sendall(
@@ -61,6 +65,7 @@ def _rows(status: dict[str, Any]) -> list[tuple[str, str]]:
     degraded = (
         [("degraded", watching["cause"]), ("remedy", watching["remedy"])] if watching["degraded"] else []
     )
+    dropped = status.get("dropped_logs")  # An older daemon does not say.
     return [
         ("daemon", f"loaderd {status['version']}, process {status['pid']}, up {status['uptime']:,.0f} s"),
         *(("root", root) for root in status["roots"]),
@@ -76,6 +81,7 @@ def _rows(status: dict[str, Any]) -> list[tuple[str, str]]:
             "cache",
             f"{scenes}, {cache['bytes'] >> 20:,} of {cache['cap'] >> 20:,} MiB",
         ),
+        *([("log", f"{counted(dropped, 'line')} dropped")] if dropped else []),
         *(("failed", failure["cause"]) for failure in status["failures"][-SHOWN:]),
         *(
             (

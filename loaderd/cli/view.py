@@ -1,6 +1,7 @@
 import asyncio
 import threading
 import webbrowser
+from contextlib import suppress
 from pathlib import Path
 
 import click
@@ -48,7 +49,8 @@ def command(
                 click.echo(url := url_of(server))
                 if browser:  # Opening may block for as long as the browser runs.
                     threading.Thread(target=webbrowser.open, args=[url], daemon=True).start()
-                await asyncio.Future()
+                with suppress(asyncio.CancelledError):  # A signal is the ordinary end of a view.
+                    await asyncio.Future()
 
     run_client(main())
 

@@ -119,18 +119,19 @@ class Baker:
             self._seen[name] = seen._replace(twin=twin_stamp(slot.places))
 
     def _tidy(self, name: str) -> None:
+        if not self.bakes:
+            return
         is_cached = name.endswith(UNUSUAL_SUFFIX) and name.startswith(f"{self._store.folder}/")
         is_twin = is_cached or name.lower().endswith(TWIN_ENDINGS)
         if is_twin and _is_gone(self._store.source_of(name)) and is_own_twin(name):
-            self._discard(name, "its source is gone")
+            reason = "its source is gone"
         elif is_abandoned_draft(name):
-            self._discard(name, "its writer is gone")
-
-    def _discard(self, name: str, reason: str) -> None:
-        if self.bakes:
-            with suppress(OSError):
-                remove(Path(name))
-                log.info("removed", file=Path(name), reason=reason)
+            reason = "its writer is gone"
+        else:
+            return
+        with suppress(OSError):
+            remove(Path(name))
+            log.info("removed", file=Path(name), reason=reason)
 
 
 def _is_gone(source: str) -> bool:

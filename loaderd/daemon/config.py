@@ -125,6 +125,8 @@ def _in_force(given: dict[str, Given]) -> Config:
     for key, (value, where, folder) in given.items():
         try:
             settings[key] = _on_this_machine(key, value, folder)
+        except FileNotFoundError:
+            raise ConfigError(f"{where}: {key}: the working folder no longer exists") from None
         except (LookupError, OSError) as error:
             raise ConfigError(f"{where}: {key}: {error}") from None
     if not settings.get("roots"):

@@ -5,7 +5,7 @@ import os
 import socket
 import stat
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
 from loaderd.daemon.config import Config, ConfigError, group_id
@@ -17,6 +17,10 @@ MAX_PATH_BYTES = 107
 
 class SocketError(ConfigError):
     """The settings may be right, but the socket cannot be had."""
+
+
+class SocketTaken(Exception):
+    """Another daemon holds the lock of the socket, whose path is the argument."""
 
 
 @contextmanager
@@ -35,17 +39,19 @@ def listening(config: Config) -> Iterator[socket.socket]:
         if not config.socket and path.parent.lstat().st_uid != os.getuid():
             raise ConfigError(f"{path.parent} belongs to another user; name a socket with --socket")
         lock = _lock(path)
-    try:
+    with ExitStack() as cleanup:
+        cleanup.callback(os.close, lock)
+        cleanup.callback(_remove, Path(f"{path}.lock"), lock)
         with _refusing_on_error(path):
             listener = _bind(path)
-        try:
-            set_permissions(path, config)
-            yield listener
-        finally:
-            path.unlink(missing_ok=True)
-    finally:
-        Path(f"{path}.lock").unlink(missing_ok=True)
-        os.close(lock)
+        cleanup.callback(_remove, path, lock)
+        set_permissions(path, config)
+        yield listener
+
+
+def _remove(path: Path, lock: int) -> None:
+    if os.fstat(lock).st_nlink:  # Once somebody has deleted the lock, the path may be another daemon's.
+        path.unlink(missing_ok=True)
 
 
 def set_permissions(path: Path, config: Config) -> None:
@@ -77,7 +83,7 @@ def _lock(path: Path) -> int:
             fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
         except BlockingIOError:
             os.close(lock)
-            raise SocketError(f"another daemon is already serving {path}") from None
+            raise SocketTaken(path) from None
         if os.fstat(lock).st_nlink:
             return lock
         os.close(lock)  # Its last holder has just removed it.

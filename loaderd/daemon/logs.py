@@ -1,10 +1,11 @@
 """Logs go to standard error: readable on a terminal, and JSON anywhere else."""
 
+import atexit
 import logging
 import os
 import sys
+import threading
 from collections.abc import MutableMapping
-from contextlib import suppress
 from typing import Any
 
 import structlog
@@ -13,26 +14,58 @@ from loaderd.daemon.config import Config
 from loaderd.scene.errors import shown
 from loaderd.twins.store import Outcome
 
+MAX_UNWRITTEN = 1 << 20  # bytes
+
 log = structlog.get_logger()
 
 
-class StandardError:
-    """A log that cannot be written, such as one on a full disk, must not stop the daemon."""
+class Writer:
+    """Writes in a thread of its own, so that a pipe that nobody reads, or a full disk, only costs lines."""
 
-    def _write(self, line: str) -> None:
-        with suppress(OSError, ValueError):
-            sys.stderr.write(line + "\n")
+    def __init__(self) -> None:
+        self.dropped = 0
+        self._unwritten = bytearray()
+        self._changed = threading.Condition()
+        threading.Thread(target=self._write, name="log", daemon=True).start()
+        atexit.register(self.flush)
 
-    debug = info = warning = error = critical = _write
+    def _add(self, line: str) -> None:
+        with self._changed:
+            if len(self._unwritten) > MAX_UNWRITTEN:
+                self.dropped += 1
+            else:
+                self._unwritten += f"{line}\n".encode(errors="backslashreplace")
+                self._changed.notify_all()
+
+    debug = info = warning = error = critical = _add
+
+    def flush(self) -> None:
+        with self._changed:
+            self._changed.wait_for(lambda: not self._unwritten, timeout=1.0)
+
+    def _write(self) -> None:
+        while True:
+            with self._changed:
+                data = bytes(self._changed.wait_for(lambda: self._unwritten))
+            try:
+                done, lost = os.write(2, data), 0  # Blocking in `sys.stderr` would keep Python from ending.
+            except OSError:
+                done, lost = len(data), data.count(b"\n")
+            with self._changed:
+                del self._unwritten[:done]
+                self.dropped += lost
+                self._changed.notify_all()
+
+
+writer = Writer()
 
 
 class Bridge(logging.Handler):
     """Passes on what libraries log."""
 
     def emit(self, record: logging.LogRecord) -> None:
-        log.log(
-            min(record.levelno // 10 * 10, logging.CRITICAL), record.getMessage(), exc_info=record.exc_info
-        )
+        level = min(record.levelno // 10 * 10, logging.CRITICAL)
+        log.log(level, record.getMessage(), exc_info=record.exc_info)
 
 
 def configure_logs(config: Config) -> None:
@@ -56,9 +89,10 @@ def configure_logs(config: Config) -> None:
             renderer,
         ],
         wrapper_class=structlog.make_filtering_bound_logger(config.log_level),
-        logger_factory=lambda *_: StandardError(),
+        logger_factory=lambda *_: writer,
     )
     logging.basicConfig(level=logging.WARNING, handlers=[Bridge()], force=True)
+    logging.captureWarnings(True)
 
 
 def log_outcome(outcome: Outcome) -> None:

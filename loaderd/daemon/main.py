@@ -8,7 +8,7 @@ import signal
 import sys
 import tempfile
 from collections.abc import AsyncIterator, Mapping
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, suppress
 from pathlib import Path
 
 from loaderd import __version__
@@ -29,6 +29,7 @@ async def serve(file: Path | None, flags: Mapping[str, object]) -> None:
         asyncio.get_running_loop().add_signal_handler(number, signals.put_nowait, number)
     config = await read_config(file, flags)
     configure_logs(config)
+    working_folder = os.readlink("/proc/self/cwd")
     with listening(config) as listener:
         address = Path(listener.getsockname())
         daemon = Daemon(config, ProcessWorker)
@@ -41,6 +42,8 @@ async def serve(file: Path | None, flags: Mapping[str, object]) -> None:
             systemd.notify("READY=1")
             while await signals.get() == signal.SIGHUP:
                 systemd.notify("RELOADING=1")
+                with suppress(OSError):  # It may have been deleted and made again.
+                    os.chdir(working_folder)
                 await _reload(daemon, address, file, flags)
                 systemd.notify("READY=1")
             systemd.notify("STOPPING=1")

@@ -2,6 +2,7 @@
 
 import asyncio
 import os
+import resource
 import socket
 import time
 from collections.abc import AsyncIterator, Sequence
@@ -15,7 +16,8 @@ from loaderd.daemon.config import Config
 from loaderd.daemon.connection import Connection
 from loaderd.daemon.hints import Hint
 from loaderd.daemon.library import Library
-from loaderd.daemon.logs import log_outcome
+from loaderd.daemon.logs import log, log_outcome
+from loaderd.daemon.logs import writer as log_writer
 from loaderd.daemon.watcher import Watcher
 from loaderd.loading.fetching import Workspace
 from loaderd.loading.loader import Loader
@@ -27,6 +29,7 @@ from loaderd.scene.errors import shown
 from loaderd.twins.store import Store
 
 SEND_BUFFER = 1 << 20
+SPARE_DESCRIPTORS = 32  # which no client may take, so that loads can still open their files
 
 
 class Daemon:
@@ -92,6 +95,7 @@ class Daemon:
             "failed": scheduler.counts["failed"],
             "clients": len(self._connections),
             "followers": sum(connection.followers for connection in self._connections),
+            "dropped_logs": log_writer.dropped,
             "watching": {
                 "mode": self.config.watch,
                 "scanning": bool(watcher and watcher.scanning),
@@ -110,9 +114,9 @@ class Daemon:
 
     async def _serve_client(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
         channel = Channel(writer, self.config.client_timeout)
-        if len(self._connections) >= self.config.max_clients:
+        if message := self._refusal(writer.get_extra_info("socket").fileno()):
+            log.warning("refused a client", cause=message)
             with suppress(ConnectionError):
-                message = f"the daemon serves at most {self.config.max_clients} clients at once"
                 await channel.send("error", None, code="limit", message=message)
             return await channel.close()
         with suppress(OSError):
@@ -126,6 +130,13 @@ class Daemon:
             return channel.abort()
         finally:
             self._connections.remove(connection)
+
+    def _refusal(self, descriptor: int) -> str | None:
+        if len(self._connections) >= self.config.max_clients:
+            return f"the daemon serves at most {self.config.max_clients} clients at once"
+        if descriptor + SPARE_DESCRIPTORS >= (most := resource.getrlimit(resource.RLIMIT_NOFILE)[0]):
+            return f"the daemon is running out of file descriptors; raise its `ulimit -n` above {most}"
+        return None
 
     def _on_change(self, hints: Sequence[Hint]) -> None:
         """Called in the watcher's threads."""

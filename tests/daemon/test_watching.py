@@ -41,6 +41,7 @@ def test_scenery_is_baked_once_and_nothing_else_is(tmp_path):
         baked(daemon, tmp_path, ["scenery/a.scnb", "scenery/deep/B.INCb"])
         write(tmp_path, {"scenery/new.ctr": cell("b")})
         baked(daemon, tmp_path, ["scenery/a.scnb", "scenery/deep/B.INCb", "scenery/new.ctrb"])
+        eventually(lambda: "new.ctr" in daemon.log_file.read_text())
         reasons = {Path(each["file"]).name: each["reason"] for each in daemon.log("compiled")}
         assert reasons.keys() == {"a.scn", "B.INC", "new.ctr"}
         assert reasons["a.scn"] == "it has no twin"

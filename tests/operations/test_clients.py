@@ -89,7 +89,7 @@ def test_a_stalled_client_is_dropped_and_a_quiet_or_slow_one_is_not(world, large
             time.sleep(0.15 * (scene.frames[-1][0]["type"] == "chunk"))
         assert scene.chunks == expected.chunks
         eventually(lambda: quiet.ask("status")["clients"] == 2, "three clients to be dropped")
-        assert daemon.log("dropped a client")[0]["cause"] == "it read nothing for 1 s"
+        assert eventually(lambda: daemon.log("dropped a client"))[0]["cause"] == "it read nothing for 1 s"
 
 
 def test_clients_that_vanish_or_send_rubbish_leave_nothing_behind(world, large):

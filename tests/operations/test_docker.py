@@ -3,7 +3,11 @@
 import json
 import os
 import re
+import subprocess
 
+import pytest
+
+from tests.operations.world import require
 from tests.support import REPOSITORY
 
 
@@ -16,3 +20,13 @@ def test_the_image_is_not_root_and_owns_a_volume_for_each_path_that_it_uses():
     assert steps["USER"] == f"{user}:{user}"
     assert set(json.loads(steps["VOLUME"])) == used
     assert set(steps["RUN"].partition("install -d -o loaderd -g loaderd")[2].split()) == used
+
+
+@pytest.mark.skipif(os.geteuid() != 0, reason="only root can give a folder away")
+def test_each_boot_makes_the_sockets_folder_for_the_images_user(tmp_path):
+    require("systemd-tmpfiles", "--version")
+    rule = REPOSITORY / "systemd/loaderd-docker.conf"
+    subprocess.run(["systemd-tmpfiles", "--create", f"--root={tmp_path}", rule], check=True)
+    image = (REPOSITORY / "Dockerfile").read_text()
+    folder = (tmp_path / re.search(r"LOADERD_SOCKET=/(\S+)", image)[1]).parent.stat()
+    assert f"\nUSER {folder.st_uid}:{folder.st_gid}\n" in image

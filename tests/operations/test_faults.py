@@ -156,7 +156,7 @@ def test_a_full_disk_costs_a_warning_and_not_the_load(world, tmp_path):
         with daemon.connect() as client:
             failures = client.ask("bake", path=str(world.scenery / "part0.scm"))["failures"]
         assert "No space left on device" in failures[0]["cause"]
-        assert "No space left on device" in daemon.log("cannot store twin")[0]["cause"]
+        assert "No space left on device" in eventually(lambda: daemon.log("cannot store twin"))[0]["cause"]
         as_the_daemon_sees_it = Path(f"/proc/{daemon.process.pid}/root{world.cache}")
         assert list(as_the_daemon_sees_it.rglob(".loaderd-*")) == []
 

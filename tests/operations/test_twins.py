@@ -64,7 +64,8 @@ def test_a_damaged_twin_is_rebuilt_and_the_log_says_why(world):
             (scenery / twin.name).write_bytes(damaged)
             assert daemon.load(scenery / "line.scn").names() == NAMES
             assert (scenery / twin.name).read_bytes() == good
-            assert reason in daemon.log("compiled")[number]["reason"]
+            entries = eventually(lambda number=number: daemon.log("compiled")[number:])
+            assert reason in entries[0]["reason"]
         world.assert_unharmed(daemon)
 
 

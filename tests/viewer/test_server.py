@@ -11,7 +11,7 @@ from websockets import CloseCode, ConnectionClosed, InvalidStatus
 from websockets.sync.client import connect
 
 from tests.operations.world import command
-from tests.support import PATIENCE, SIZES, cell, serving, write
+from tests.support import PATIENCE, SIZES, cell, eventually, serving, write
 from tests.viewer.viewing import viewing
 
 FILES = {"scenery/line.scn": cell("shown"), "scenery/other.scn": cell("private")}
@@ -111,7 +111,7 @@ def test_a_running_daemon_is_used(tmp_path):
     entry = write(tmp_path, FILES)
     with serving(tmp_path) as daemon, viewing(entry, "--socket", daemon.address) as viewer:
         assert loaded_names(viewer) == ["shown"]
-        assert daemon.log("loaded")
+        eventually(lambda: daemon.log("loaded"))
 
 
 def test_a_missing_file_or_a_taken_port_ends_the_command(viewer, tmp_path):

@@ -18,6 +18,7 @@ from loaderd.cli import options
 from loaderd.cli.output import Failure, counted, printable, warn
 from loaderd.cli.report import headline
 from loaderd.formats import format_of
+from loaderd.formats.truck.canonical import first_unread_line
 from loaderd.formats.truck.explain import explain as facts_of
 from loaderd.formats.truck.explain import what_is
 from loaderd.formats.truck.reader import read
@@ -90,6 +91,8 @@ def format_files(files: tuple[Path, ...], write: bool, check: bool, diff: bool) 
                     warn(
                         f"{shown(file)} is formatted as the game reads it, mistakes too; see `loaderd check`"
                     )
+                if not check:
+                    _warn_if_unsorted(file, old)
                 if write and new != old:
                     truck.save(format=True)
         except Failure as failure:
@@ -104,6 +107,11 @@ def format_files(files: tuple[Path, ...], write: bool, check: bool, diff: bool) 
             click.echo(f"{'formatted' if write else 'would format'} {printable(shown(file))}", err=True)
         failed |= check and new != old
     sys.exit(int(failed))
+
+
+def _warn_if_unsorted(file: Path, data: bytes) -> None:
+    if line := first_unread_line(read(scan(data), shown(file), Diagnostics())):
+        warn(f"{shown(file)}:{line}: this line seems to have no effect; while it stays, no line is moved")
 
 
 def _diff(file: Path, old: bytes, new: bytes) -> bytes:

@@ -1,5 +1,6 @@
 """What the truckfile tests share."""
 
+import re
 import subprocess
 from pathlib import Path
 
@@ -13,6 +14,9 @@ from tests import support
 EVERYTHING = Path(__file__).with_name("everything.truck")
 EXAMPLE = support.REPOSITORY / "examples/trucks/pickup.truck"
 CORPUS = support.CORPUS / "trucks"
+
+# The sample without the lines that have no effect, and so keep the formatter from moving any.
+SORTABLE = re.sub(rb"(?ms)^7\n|^set_shadows.*^rigidifiers\n", b"", EVERYTHING.read_bytes())
 
 FRAME = "Frame\nnodes\n0, 0, 0, 0\n1, 0, 0, 1\n2, 1, 0, 0\n3, 0, 1, 0\n"  # six lines
 

@@ -32,6 +32,13 @@ def test_format_writes_only_when_told_to(path):
     assert (done.returncode, done.stdout) == (0, b"")
 
 
+def test_format_names_the_line_that_keeps_it_from_sorting(path):
+    path.write_text(f"{FRAME}beams\n7\n0 1\n")
+    done = loaderd("truck", "format", "--write", path)
+    assert (done.returncode, f"{path.name}:8: ".encode() in done.stderr) == (0, True)
+    assert path.read_text() == f"{FRAME}beams\n7\n0, 1\n"
+
+
 def test_the_diff_is_a_patch(path):
     diff = loaderd("truck", "format", "--diff", path).stdout
     assert b"-BEAMS\r\n" in diff and b"+0, 1\n" in diff

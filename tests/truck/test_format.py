@@ -7,7 +7,7 @@ import pytest
 
 from loaderd.truck import Truck
 from tests.support import needs_corpus
-from tests.truck.helpers import CORPUS, EVERYTHING, frame, saved, vehicle
+from tests.truck.helpers import CORPUS, EVERYTHING, FRAME, SORTABLE, frame, saved, vehicle
 
 MESSY = """\
 ;above the title
@@ -77,9 +77,33 @@ def test_the_canonical_form(ending):
     assert Truck.from_bytes(messy).formatted() == tidy
 
 
-def test_ignored_lines_are_kept_as_comments():
-    text = frame("beams\n7\n0, 1\ncomment\nhidden\nend_comment\n").formatted().decode()
-    assert text.endswith("beams\n; 7\n0, 1\n; hidden\n\nend\n")
+def test_a_comment_block_becomes_comments():
+    text = frame("beams\n0, 1\ncomment\nhidden\nend_comment\n").formatted().decode()
+    assert text.endswith("beams\n0, 1\n; hidden\n\nend\n")
+
+
+@pytest.mark.parametrize(
+    "unread",
+    [
+        "7",
+        "axles\nw1(0 1); w2(2 3),x",
+        "shoks",
+        "set_beam_defaults_scale 2, 2",
+        "add_animation 1, 0, 0, source: tacho",
+        "cab\n0  1 2",
+        "nodes2\na, 0, 0, 0\na 1 1 1",
+        "author me\n1  2",
+        "end\n1  2",
+        "section 0",
+        "rigidifiers",
+        "set_shadows\n1",
+        "SlopeBrake 10",
+        "comment\nforset 1\nend_comment",
+    ],
+)
+def test_a_line_that_is_not_read_stays_as_and_where_it_is(unread):
+    truck = frame(f"ROPES\n0 1\nset_beam_defaults 5\n{unread}\nbeams\r\n0:2")
+    assert truck.formatted().decode() == f"{FRAME}ropes\n0, 1\nset_beam_defaults 5\n{unread}\nbeams\n0, 2\n"
 
 
 @pytest.mark.parametrize(
@@ -109,10 +133,20 @@ def check_format(data):
         assert vehicle(formatted, module) == vehicle(data, module)
     old, new = (Counter(re.findall(rb"(?m)^[ \t]*([;/](?!grp:).*?)\s*$", text)) for text in (data, formatted))
     assert not old - new
+    assert not (unread_lines(data) - unread_lines(formatted))
 
 
-def test_every_keyword_survives_formatting():
-    check_format(EVERYTHING.read_bytes())
+def unread_lines(data):
+    lines = data.splitlines()
+    codes = "truck-short-row", "truck-bad-row", "truck-ignored-line", "truck-no-owner"
+    return Counter(lines[each.line - 1] for each in Truck.from_bytes(data).diagnostics if each.code in codes)
+
+
+@pytest.mark.parametrize("data", [EVERYTHING.read_bytes(), SORTABLE], ids=["in place", "sorted"])
+def test_every_keyword_survives_formatting(data):
+    check_format(data)
+    formatted = Truck.from_bytes(data).formatted()
+    assert (formatted.index(b"\nengine\n") < formatted.index(b"\nnodes\n")) == (data is SORTABLE)
 
 
 @pytest.mark.parametrize(

@@ -19,7 +19,7 @@ from loaderd.truck import (
     Truck,
     rows,
 )
-from tests.truck.helpers import EVERYTHING, vehicle
+from tests.truck.helpers import EVERYTHING, SORTABLE, vehicle
 
 PRESETS = [
     BeamPreset(),
@@ -199,7 +199,7 @@ class Editor:
 
 
 def check_edits(seed, path):
-    path.write_bytes(EVERYTHING.read_bytes())
+    path.write_bytes(SORTABLE if seed % 2 else EVERYTHING.read_bytes())
     truck = Truck.load(path)
     editor = Editor(truck, seed)
     original = {row: state(row) for row in truck.rows()}
@@ -226,8 +226,8 @@ def test_after_random_edits_every_reference_and_every_untouched_row_is_the_same(
 
 def damaged(seed):
     chance = random.Random(seed)
-    lines = EVERYTHING.read_bytes().splitlines(keepends=True)
-    for _ in range(chance.randint(1, 12)):
+    lines = SORTABLE.splitlines(keepends=True)
+    for _ in range(chance.choice([1, 2, 4, 12])):
         at, other = chance.randrange(len(lines)), chance.choice(lines)
         cut = chance.randrange(len(lines[at]) + 1)
         scrap = chance.choice(

@@ -2,6 +2,9 @@
 
 A comment belongs to the row below it. Between two sections, the comments above the last blank line
 end the first section, and those below it head the second.
+
+A line that we take the game to ignore may mean something to it all the same, and what it means
+depends on the lines above it. So a file with such a line is only tidied, and nothing in it moves.
 """
 
 from collections import defaultdict
@@ -17,7 +20,7 @@ from loaderd.formats.truck.syntax.line import WORD, syntax_of
 from loaderd.formats.truck.writer import Written, directive_in, line_ending, write
 
 _FLAGS = keywords.FLAGS | {keywords.ADVANCED}
-_KEPT_AS_COMMENTS = {DATA, *keywords.OBSOLETE, *keywords.DISCARDING}
+_UNREAD = {DATA, *keywords.OBSOLETE, *keywords.DISCARDING}
 
 
 @dataclass
@@ -38,16 +41,41 @@ class _Block:
 
 
 def canonical(layout: Layout, file: str) -> Written:
+    ending = line_ending(layout.lines)
+    lines = _in_place(layout, ending) if first_unread_line(layout) else _sorted(layout, ending)
+    start = "".join(line.source for line in lines[:4])[:4]
+    if "\0" in start or start.startswith("\ufeff"):  # So early, these would tell of another encoding.
+        lines[:0] = [Line(ending, COMMENT, (layout.modules[0],)) for _ in range(4)]
+    return write(Layout(lines, layout.modules, layout.encoding), file, tidy=True)
+
+
+def first_unread_line(layout: Layout) -> int | None:
+    """Return the number of the first line that we ignore, though its author did not make it a comment."""
+    in_comment = False
+    for number, line in enumerate(layout.lines, 1):
+        keyword = line.KEYWORD if isinstance(line, Row) else line.keyword
+        if keyword in keywords.BOUNDARIES:
+            in_comment = keyword == "comment"
+        if keyword in _UNREAD and not (in_comment and keywords.keyword_of(line.source) == DATA):
+            return number
+    return None
+
+
+def _in_place(layout: Layout, ending: str) -> list[Line | Row]:
+    def tidied(line: Line) -> Line:
+        text = line.keyword if line.keyword in keywords.BARE else line.source.rstrip("\r\n")
+        return Line(text + ending, line.keyword, line.modules)
+
+    return [tidied(line) if isinstance(line, Line) else line for line in layout.lines]
+
+
+def _sorted(layout: Layout, ending: str) -> list[Line | Row]:
     sorter = _Sorter(layout)
     for line in layout.lines:
         sorter.feed(line)
     sorter.end_section()
     sorter.section.below += sorter.take()
-    lines = sorter.lines(ending := line_ending(layout.lines))
-    start = "".join(line.source for line in lines[:4])[:4]
-    if "\0" in start or start.startswith("\ufeff"):  # So early, these would tell of another encoding.
-        lines[:0] = [Line(ending, COMMENT, sorter.root.modules) for _ in range(4)]
-    return write(Layout(lines, layout.modules, layout.encoding), file, tidy=True)
+    return sorter.lines(ending)
 
 
 class _Sorter:
@@ -78,7 +106,7 @@ class _Sorter:
         text, keyword = line.source.strip(" \t\r\n"), line.keyword
         if keyword == COMMENT:
             self.pending.append(text)
-        elif keyword in _KEPT_AS_COMMENTS:
+        elif keyword == DATA:  # of a comment block
             self.pending.append(f"; {text}")
         elif keyword == GROUP and not self.groups.issuperset(keywords.groups_of(text)):
             self.pending.append(keywords.on_its_own(text))

@@ -46,15 +46,21 @@ class OneFile:
         return codec.open(memoryview(codec.compile(self.data)))
 
 
-def linked(data, module=None):
+def linked(data, module=None, thorough=True):
     data = data.encode() if isinstance(data, str) else data
     options = {"module": module} if module else {}
-    return link(OneFile(data), Request(Path("a.truck"), options=options, thorough=True))
+    return link(OneFile(data), Request(Path("a.truck"), options=options, thorough=thorough))
 
 
 def records(scene, kind=None):
     found = map(msgspec.msgpack.decode, scene.infrastructure.records.values())
     return [record for record in found if kind in (None, record["kind"])]
+
+
+def reports(data, module=None, thorough=True):
+    scene = linked(data, module, thorough)
+    found = [*scene.infrastructure.diagnostics, *scene.visuals().diagnostics]
+    return [(each.code, each.line, each.message) for each in found]
 
 
 def vehicle(data, module=None):

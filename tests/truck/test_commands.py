@@ -98,7 +98,7 @@ def test_a_files_text_cannot_steer_a_terminal(path):
 
 def test_every_extension_is_baked_and_checked(tmp_path):
     for extension in EXTENSIONS:
-        (tmp_path / f"a.{extension}").write_text(FRAME + "beams\n1, 9\n")
+        (tmp_path / f"a.{extension}").write_text(FRAME + "beams\n1, 9\n2, 3\n")
     assert json.loads(loaderd("bake", tmp_path, "--json").stdout)["compiled"] == len(EXTENSIONS)
     assert all((tmp_path / f"a.{extension}b").is_file() for extension in EXTENSIONS)
     found = [json.loads(line) for line in loaderd("check", tmp_path, "--json").stdout.splitlines()]
@@ -109,7 +109,7 @@ def test_missing_assets(path):
     props = "".join(
         f"0, 1, 2, 0, 0, 0, 0, 0, 0, {mesh}\n" for mesh in ("Door.mesh", "seat.mesh", "dooor.mesh")
     )
-    path.write_text(f"{FRAME}props\n{props}")
+    path.write_text(f"{FRAME}props\n{props}beams\n0, 1\n2, 3")
     path.with_name("door.MESH").touch()
     (found,) = map(json.loads, loaderd("check", path, "--assets", "--json").stdout.splitlines())
     assert (found["code"], found["line"], "'door.mesh'?" in found["message"]) == (

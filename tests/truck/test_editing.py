@@ -56,18 +56,19 @@ def test_a_reference_that_fell_back_to_node_zero_still_means_that_node():
 def test_flares_and_axles_are_renumbered():
     truck = frame(
         "flares\n0, 1, 2, 0, 0\nmaterialflarebindings\n0, a\n1, nothing\n"
-        "axles\nd(o)\nd(l)\ntransfercase\n1, -1\n"
+        "axles\nw1(0 1), w2(2 3)\nw1(2 3), w2(0 1)\ntransfercase\n1, -1\n"
     )
     (flare,), (first, second) = truck.rows(rows.Flare), truck.rows(rows.Axle)
     truck.add(rows.Flare2(flare.ref, flare.x, flare.y, (1, 2, 3)), before=flare)
     truck.move(first, after=second)
-    assert saved(truck).endswith("1, a\n2, nothing\naxles\nd(l)\nd(o)\ntransfercase\n2, -1\n")
+    axles = "axles\nw1(2 3), w2(0 1)\nw1(0 1), w2(2 3)\ntransfercase\n2, -1\n"
+    assert saved(truck).endswith(f"1, a\n2, nothing\n{axles}")
 
 
 def test_a_number_that_is_a_name_or_a_sentinel_is_spelled_otherwise():
     truck = frame("nodes2\n2, 9, 9, 9\nbeams\n0, 1\n")
     truck.rows(rows.Beam)[0].b = truck.rows(rows.Node)[2]
-    assert saved(truck).endswith("beams\n0, 02\n")
+    assert saved(truck).endswith("beams\n0, -2\n")
 
 
 def test_a_name_is_used_only_where_the_game_reads_it():

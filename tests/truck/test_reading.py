@@ -3,15 +3,9 @@
 import pytest
 
 from loaderd.truck import BeamPreset, InertiaPreset, LoadError, NodePreset, Truck, rows
-from tests.truck.helpers import EVERYTHING, EXAMPLE, FRAME, frame, linked, records, vehicle
+from tests.truck.helpers import EVERYTHING, EXAMPLE, FRAME, frame, linked, records, reports, vehicle
 
 WHEEL = "0.5, 0, {rays}, 0, 1, 9999, 0, 0, 2, 80, 5000, 50, face band\n"
-
-
-def reports(text, module=None):
-    scene = linked(text, module)
-    found = [*scene.infrastructure.diagnostics, *scene.visuals().diagnostics]
-    return [(each.code, each.line, each.message) for each in found]
 
 
 def test_irregular_rows_have_typed_fields():
@@ -65,6 +59,9 @@ def test_positions_count_in_spawn_order():
         ("forset1-2,3", [1, 2, 3]),
         ("forset 2, 3,", [2, 3, 0]),
         ("forset 2 3", [2]),
+        ("forset 2,,3", [2, 3, 0]),
+        ("forset", [0]),
+        ("forset|2, 3", [0, 3]),
         ("forsets 1-3", [0, 1, 2, 3]),
         ("forset 3-1", []),
         ("forset 2-4000000000, 99", [2, 3]),
@@ -115,12 +112,19 @@ def test_a_group_lasts_until_the_next_group_or_section():
         ("end\nbeems", "truck-misspelt-keyword", 8, "ignores it"),
         ("shocks\n0, 1, 5", "truck-short-row", 8, "needs 7 fields and has 3"),
         ("flares\n0, 1, 2, 0, 0\nmaterialflarebindings\n1, a", "truck-bad-position", 10, "from 0 to 0"),
-        ("axles\nd(o)\ninteraxles\n1, 2, d(l)", "truck-bad-position", 10, "no axle 2"),
-        ("axles\nd(o)\ntransfercase\n0, -1", "truck-bad-position", 10, "no axle 0"),
+        ("axles\nw1(0 1), w2(2 3)\ninteraxles\n1, 2, d(l)", "truck-bad-position", 10, "no axle 2"),
+        ("axles\nw1(0 1), w2(2 3)\ntransfercase\n0, -1", "truck-bad-position", 10, "no axle 0"),
         ("section 0 a\nwheeldetachers\n0, 1", "truck-bad-position", 9, "there are none"),
         ("5, 0, 0, 0", "truck-misnumbered-node", 7, "number 4"),
         ("4, 0, 1e30, 0", "truck-far-node", 7, "origin"),
         ("4, 0, nan, 0", "truck-bad-number", 7, "'nan'"),
+        ("4, 0, inf, 0", "truck-bad-number", 7, "may misread"),
+        ("flares3\n0, 1, 2, 0, 0", "truck-short-row", 8, "past its end"),
+        ("interaxles\n1, 2", "truck-short-row", 8, "past its end"),
+        ("TractionControl 1, 1, 1, 1, mode: off, ", "truck-unknown-option", 7, "blank after a comma"),
+        ("axles\nw1(0 1), w2(2 3) d(s)", "truck-unknown-option", 8, "no comma"),
+        ("videocamera\n0 1 2 -1 -1 0 0 0 0 0 0 9 9 9 1 9 5 0 m", "truck-unknown-option", 8, "role 5"),
+        ("soundsources2\n0, 0, hum", "truck-bad-position", 8, "no view"),
         ("set_beam_defaults 1e999", "truck-bad-number", 7, "infinite"),
         ("4, 0, 0, 0, Q", "truck-unknown-option", 7, "'Q'"),
         ("4, 0, 0, 0, n, 50", "truck-unknown-option", 7, "load weight"),
@@ -135,7 +139,7 @@ def test_a_group_lasts_until_the_next_group_or_section():
         ("flexbodies\n0, 1, 2, 0, 0, 0, 0, 0, 0, a", "truck-no-forset", 8, "not shown"),
         ("flexbodies\n0, 1, 2, 0, 0, 0, 0, 0, 0, a\nforset 0-9", "truck-forset-range", 9, "node 9"),
         ("hooks\n0", "truck-no-hook", 8, "option h"),
-        ("axles\nw1(0 1)", "truck-no-wheel", 8, "no wheel"),
+        ("axles\nw1(0 1), w2(2 3)", "truck-no-wheel", 8, "no wheel"),
         ("beams\n1, 1", "truck-zero-length", 8, "same node"),
         ("end\n0, 1", "truck-ignored-line", 8, "no section"),
         ("description\nengine\n", "truck-keyword-in-text", 8, "engine"),
@@ -155,13 +159,16 @@ def test_mistakes_are_reported_with_their_cause(text, code, line, words):
     [
         "beams\n0, 1, i ;rear\n0, 2 ;ok\n1, 2;x\n-1, 3,",
         "4, 0, 0, 0, n ;no weight",
+        "flares\n0, 1, 2, 0, 0, b ;brake",
+        "cinecam\n0, 0, 0, 0, 1, 2, 3, 0, 1, 2, 3, 8000, 800 ;driver",
+        "AntiLockBrakes 5, 10, 100, mode: OFF ;starts off",
         "nodes2\nshock, 0, 2, 0\nfixes\nshock\nbeams\nshock, 0",
         "commands\n0, 1, 1, 0.5, 1.5, 1, 2, n, up, 1, 1, /, /, 0",
         "section 0 a\nflares\n0, 1, 2, 0, 0\nmaterialflarebindings\n0, lamp",
     ],
 )
 def test_harmless_lines_are_not_reported(text):
-    assert reports(FRAME + text) == []
+    assert [each for each in reports(FRAME + text) if each[0] != "truck-loose-node"] == []
 
 
 def test_the_example_is_clean_and_canonical():
@@ -198,7 +205,7 @@ def test_however_it_was_saved_a_file_gives_the_same_vehicle_and_the_same_bytes(s
 
 
 def test_a_title_that_is_not_utf8_reads_as_in_the_game():
-    scene = linked("Citroën\n".encode("cp1252"))
+    scene = linked("Citroën\nnodes\n0, 0, 0, 0".encode("cp1252"))
     assert records(scene, "truck")[0]["name"] == "Citro?n"
     assert [each.code for each in scene.infrastructure.diagnostics] == ["truck-encoding"]
 

@@ -1,18 +1,33 @@
 """Mistakes that show only in a whole file or a whole vehicle."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from itertools import pairwise
 
 from loaderd.formats.truck import keywords, rows
 from loaderd.formats.truck.layout import Layout, Line
-from loaderd.formats.truck.rows import Module, Row
+from loaderd.formats.truck.numbering import describe
+from loaderd.formats.truck.rows import Point, Row
 from loaderd.formats.truck.selection import Selection
 from loaderd.formats.truck.syntax.schema import schema_of
 from loaderd.formats.truck.twin import Twin
 from loaderd.scene.diagnostics import Diagnostics, Place
 
-# The game takes these names as signs of a special prop, and brings the meshes itself.
-_STOCK_MESH = re.compile("dashboard|dirwheel|mirror|beacon|lightbar|seat|spinprop|pale")
+# The game takes these names as signs of a special prop, and has meshes of its own for those.
+_STOCK_MESH = re.compile("dashboard|dirwheel|(left|right)mirror|^((red)?beacon|lightb|seat|spinprop|pale)")
+_CAMERA_ROLES = (-1, 0, 1, 2)
+TWO_ENDED = (
+    rows.Beam
+    | rows.Shock
+    | rows.Shock2
+    | rows.Shock3
+    | rows.Command
+    | rows.Command2
+    | rows.Hydro
+    | rows.Trigger
+    | rows.Rope
+    | rows.Animator
+)
 _ASSET_FIELDS = ("mesh", "wheel_mesh", "rim_mesh", "tyre_mesh", "diffuse", "damaged", "specular")
 
 
@@ -35,20 +50,60 @@ def check_encoding(twin: Twin, layout: Layout, file: str, diagnostics: Diagnosti
 
 
 def check_vehicle(selection: Selection) -> None:
-    hubs = {frozenset((row.axle1, row.axle2)) for row in selection.rows if isinstance(row, rows.AnyWheel)}
-    for row in selection.rows:
-        if isinstance(row, rows.Beam):
-            if row.a == row.b:
-                selection.warn("truck-zero-length", row, "both ends of this beam are the same node")
-        elif isinstance(row, rows.Hook):
-            if not (isinstance(row.node, rows.Node) and row.node.is_hook):
-                selection.warn(
-                    "truck-no-hook", row, "its node lacks the option h, so the game skips this row"
-                )
-        elif isinstance(row, rows.Axle) and any(
-            w and frozenset(w) not in hubs for w in (row.wheel1, row.wheel2)
-        ):
-            selection.warn("truck-no-wheel", row, "no wheel has the axle nodes that this axle names")
+    for beam in selection.of(rows.Beam):
+        if beam.a == beam.b:
+            selection.warn("truck-zero-length", beam, "both ends of this beam are the same node")
+    hubs = {frozenset((wheel.axle1, wheel.axle2)) for wheel in selection.of(rows.AnyWheel)}
+    for axle in selection.of(rows.Axle):
+        if not hubs >= {frozenset(axle.wheel1), frozenset(axle.wheel2)}:
+            selection.warn("truck-no-wheel", axle, "no wheel has the axle nodes that this axle names")
+    for camera in selection.of(rows.VideoCamera):
+        if camera.role not in _CAMERA_ROLES:
+            message = f"the role {camera.role} is none of -1, 0, 1 and 2, so this camera does not work"
+            selection.warn("truck-unknown-option", camera, message)
+    if selection.whole:
+        _check_rails(selection)
+
+
+def check_has_nodes(layout: Layout, selection: Selection) -> None:
+    """Where there are modules, the root alone needs none, as long as some module has them."""
+    title = layout.title_index()
+    if title is None or selection.indexes:
+        return
+    if selection.whole or not any(isinstance(line, rows.Node) for line in layout.lines):
+        message = "the vehicle has no nodes, and the game cannot spawn it"
+        selection.diagnostics.error("truck-no-nodes", Place(selection.file, title + 1), message)
+
+
+def _check_rails(selection: Selection) -> None:
+    groups = selection.of(rows.RailGroup)
+    slides = [slide for slide in selection.of(rows.SlideNode) if slide.rail_group is None]
+    if not groups and not slides:
+        return
+    joined = set(map(frozenset, beam_ends(selection)))
+
+    def fault(rail: Sequence[Point]) -> str | None:
+        if len(rail) < 2:
+            return "a rail needs two nodes or more"
+        for a, b in pairwise(rail):
+            in_a_wheel = isinstance(a, rows.WheelNode) or isinstance(b, rows.WheelNode)
+            if frozenset((a, b)) not in joined and not in_a_wheel:
+                return f"no beam joins {describe(a)} and {describe(b)}"
+        return None
+
+    for group in groups:
+        if cause := fault(group.nodes):
+            selection.error("truck-broken-rail", group, f"{cause}, so the game cannot build this rail")
+    for slide in slides:
+        # A node that may attach itself to rails needs none to start on.
+        if (slide.rail or not slide.constraints) and (cause := fault(slide.rail)):
+            selection.error("truck-broken-rail", slide, f"{cause}, so this node has no rail to slide on")
+
+
+def beam_ends(selection: Selection) -> Iterator[tuple[Point, Point]]:
+    """Yield the ends of the beams that the file names. Hooks and ties hold nothing at the start."""
+    yield from ((row.a, row.b) for row in selection.of(rows.Member) if isinstance(row, TWO_ENDED))
+    yield from ((camera, node) for camera in selection.of(rows.Cinecam) for node in camera.nodes)
 
 
 def check_node_order(layout: Layout, selection: Selection) -> None:
@@ -64,19 +119,6 @@ def check_node_order(layout: Layout, selection: Selection) -> None:
             )
             selection.warn("truck-node-order", row, message)
             return
-
-
-def check_other_module(layout: Layout, module: Module, file: str, diagnostics: Diagnostics) -> None:
-    """Report what is wrong with a module's own rows, were it chosen."""
-    found = Diagnostics()
-    selection = Selection(layout, module, file, found)
-    check_vehicle(selection)
-    own = [row for row in selection.rows if module in row.modules]
-    for row in own:
-        selection.values(row)
-    lines = {row.line for row in layout.rows() if module in row.modules}
-    known = {(each.code, each.line) for each in diagnostics}
-    diagnostics.extend(each for each in found if each.line in lines and (each.code, each.line) not in known)
 
 
 def assets_of(selection: Selection) -> Iterator[tuple[Row, str]]:

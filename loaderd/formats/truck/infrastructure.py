@@ -12,6 +12,7 @@ from loaderd.formats.truck.layout import SPAWN_RANK, Layout
 from loaderd.formats.truck.rows import Row
 from loaderd.formats.truck.selection import Selection
 from loaderd.formats.truck.spawn import Vehicle, effective_inertia
+from loaderd.formats.truck.visuals import EVERY_CAMERA, cab_material
 from loaderd.scene.records import Ordinals, content_id, pack
 
 Map = dict[str, Any]
@@ -19,9 +20,10 @@ Map = dict[str, Any]
 _LAST_WINS = (
     *(rows.Globals, rows.Minimass, rows.Engine, rows.EngineOptions, rows.EngineTurbo, rows.Brakes),
     *(rows.TransferCase, rows.AntiLockBrakes, rows.TractionControl, rows.CruiseControl, rows.SpeedLimiter),
-    *(rows.ExtCamera, rows.CollisionRange, rows.SkeletonSettings, rows.GroundModel, rows.DefaultSkin),
+    *(rows.ExtCamera, rows.CollisionRange, rows.SkeletonSettings, rows.DefaultSkin),
     *(rows.Guid, rows.FileInfo, rows.FileFormatVersion, rows.Help),
 )
+_SINGLE = (*_LAST_WINS, rows.GroundModel)
 _ELSEWHERE = (
     *(rows.Node, rows.Member, rows.Description, rows.SectionConfig),
     *(rows.Mounted, rows.AnyFlare, rows.Submesh),
@@ -29,6 +31,7 @@ _ELSEWHERE = (
 _UNORDERED = (rows.Fix, rows.Contacter, rows.Cab)
 _AERO_ENGINES = (rows.Turbojet, rows.Pistonprop, rows.Turboprop)
 _MAX_TURBOS = 4
+_AUTO_LOCK_GROUP = -2
 _MAX_DESCRIPTION = 65_536
 
 
@@ -53,7 +56,7 @@ def _record(kind: str, fields: Map, id: str = "") -> Map:
 
 
 def _maps(layout: Layout, selection: Selection, vehicle: Vehicle) -> Iterator[tuple[Map, int]]:
-    description = "\n".join(row.text for row in selection.rows if isinstance(row, rows.Description))
+    description = "\n".join(row.text for row in selection.of(rows.Description))
     truck = {
         "name": layout.title,
         "module": selection.module.name,
@@ -70,22 +73,33 @@ def _maps(layout: Layout, selection: Selection, vehicle: Vehicle) -> Iterator[tu
         yield _record("preset", fields, f"preset:{preset.name}"), line
 
     wanted = [row for row in selection.rows if not isinstance(row, _ELSEWHERE) and _is_simulated(row)]
-    last = {type(row): row for row in wanted}
+    overridden = _overridden(selection)
     rails: defaultdict[Row | None, list[int]] = defaultdict(list)
-    for row in selection.rows:
-        if isinstance(row, rows.CameraRailNode):
-            rails[row.owner].append(selection.indexes[row.node])
+    for stop in selection.of(rows.CameraRailNode):
+        rails[stop.owner].append(selection.indexes[stop.node])
     counts: Counter[int] = Counter()
     for row in wanted:
-        if isinstance(row, _LAST_WINS) and row is not last[type(row)]:
+        if row in overridden or (isinstance(row, rows.CameraRail) and row not in rails):
             continue
         fields = _fields(selection, row)
         if isinstance(row, rows.CameraRail):
             fields["nodes"] = rails[row]
-        if not isinstance(row, (*_LAST_WINS, *_UNORDERED)):
+        if not isinstance(row, (*_SINGLE, *_UNORDERED)):
             fields.setdefault("index", counts[SPAWN_RANK[type(row)]])
             counts[SPAWN_RANK[type(row)]] += 1
         yield _record("wheel" if isinstance(row, rows.AnyWheel) else row.KEYWORD.lower(), fields), row.line
+
+
+def _overridden(selection: Selection) -> set[Row]:
+    """Return the rows that lose to another of their kind."""
+    losers: set[Row] = set(selection.of(rows.GroundModel)[1:])
+    for kind in (*_LAST_WINS, rows.FuseDrag):
+        losers.update(selection.of(kind)[:-1])
+    # A module's curve replaces the root's, and within either the last name replaces all else.
+    curve = selection.of(rows.TorqueCurve)
+    own = [row for row in curve if selection.module in row.modules] or curve
+    named = [row for row in own if row.model]
+    return losers | (set(curve) - set(named[-1:] or own))
 
 
 def _is_simulated(row: Row) -> bool:
@@ -104,6 +118,17 @@ def _fields(selection: Selection, row: Row) -> Map:
             fields |= {"first_node": first, "node_count": 2 * row.RINGS * row.rays}
         case rows.Cinecam():
             fields["node"] = selection.indexes[row]
+        case rows.Globals():
+            fields["material"] = cab_material(selection)
+        case rows.ExtCamera() if row.node is None:
+            earlier = [each.node for each in selection.of(rows.ExtCamera) if each.node is not None]
+            fields["node"] = selection.indexes[earlier[-1]] if earlier else None
+        case rows.AntiLockBrakes():
+            fields["min_speed"] = float(int(row.min_speed))
+        case rows.Hook(auto_lock=True, hook_group=-1):
+            fields["hook_group"] = _AUTO_LOCK_GROUP
+        case rows.SoundSource2(camera=int(camera)):
+            fields["camera"] = max(camera, EVERY_CAMERA)
         case rows.ManagedMaterial():
             fields["double_sided"] = row.presets.material.double_sided
         case rows.DefaultSkin():

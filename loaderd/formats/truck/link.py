@@ -8,7 +8,7 @@ from pathlib import Path
 from msgspec import structs
 
 from loaderd.formats.interface import Files, Infrastructure, Request, Visuals
-from loaderd.formats.truck import checks
+from loaderd.formats.truck import checks, lints
 from loaderd.formats.truck.infrastructure import packed_records
 from loaderd.formats.truck.numbering import points_of, targets_of
 from loaderd.formats.truck.reader import read
@@ -53,12 +53,11 @@ class LinkedTruck:
             records[id], self._lines[id] = record, line
         self._selection, self._vehicle = selection, vehicle
 
+        checks.check_has_nodes(layout, selection)
         checks.check_vehicle(selection)
         checks.check_node_order(layout, selection)
         if request.thorough:
-            for other in layout.modules[1:]:
-                if other is not module:
-                    checks.check_other_module(layout, other, file, diagnostics)
+            lints.lint(layout, selection)
         if request.assets:
             _check_assets(files, request.entry.parent, selection)
         cameras = (node.position for node in vehicle.nodes if node.section == "cinecam")

@@ -13,7 +13,7 @@ from loaderd.formats.truck.limits import MAX_FORSET_NODES, enforce
 from loaderd.formats.truck.rows import Beyond, Module, Point, Row
 from loaderd.formats.truck.rows.base import Refers, Space
 from loaderd.formats.truck.syntax.schema import schema_of
-from loaderd.formats.truck.syntax.words import Notes, Values, integer_in, read_int
+from loaderd.formats.truck.syntax.words import Notes, Values, integer_in, read_float, read_int
 from loaderd.scene.diagnostics import did_you_mean, quoted
 
 _COUNTED: dict[Space, tuple[type[Row], ...]] = {
@@ -116,7 +116,7 @@ class Numbering:
                 setattr(row, name, self._object(word, refers, notes))
 
     def _object(self, word: str, refers: Refers, notes: Notes) -> object:
-        if word == refers.absent or (refers.absent == "-1" and integer_in(word) == -1):
+        if word == refers.absent or (refers.absent == "-1" and _means_none(word, refers.space)):
             return None
         if refers.space == "node":
             return self._plain.get(word) or self._node(word, notes)
@@ -194,10 +194,12 @@ class Numbering:
         if refers.space == "node":
             if isinstance(target, rows.NamedNode) and by_name and self.knows_names:
                 return target.name
-            word = str(self._number(target))
-            while word == refers.absent or word in self.names:
-                word = "0" + word
-            return word
+            # The game drops a sign, which so tells a number from a name. A leading 0 could mean octal.
+            number = self._number(target)
+            for word in (f"{number}", f"-{number}", f"+{number}"):
+                if word != refers.absent and word not in self.names:
+                    return word
+            raise Unwritable(f"every way to write the number {number} is a node's name")
         if refers.space == "camera" and isinstance(target, int):
             return str(target)
         items, positions = self._list(refers.space)
@@ -226,6 +228,11 @@ class Numbering:
             else:
                 ranges.append((number, number))
         return ranges
+
+
+def _means_none(word: str, space: Space) -> bool:
+    """For a field in which -1 does."""
+    return read_int(word, []) < 1 if space == "axle" else read_float(word, []) == -1
 
 
 def describe(target: object) -> str:

@@ -18,6 +18,7 @@ from loaderd.scene.diagnostics import Diagnostics, Place, did_you_mean, quoted
 ERRORS = frozenset({"truck-misspelt-keyword", "truck-misnumbered-node", "truck-bad-rays", "truck-no-owner"})
 _LEADING_WORD = re.compile(r"[ \t]*([A-Za-z][A-Za-z0-9_]{2,})")
 _STARTS_WITH_TEXT = (rows.Description, rows.Help)
+_CLOSE_IF_READ = ("author", "fileformatversion", "fileinfo")  # a short one leaves the section open
 _MAX_SUGGESTIONS = 200
 
 
@@ -150,6 +151,8 @@ class _Reader:
             self._note("truck-keyword-in-text", f"the game acts on {keyword} even in a {self.section} block")
         if keyword in keywords.SWITCHES and not self._switch(text, keyword):
             return keyword if keyword == "end_section" or module_names(text) else DATA
+        if keyword in _CLOSE_IF_READ and syntax_of(INLINE_KINDS[keyword]).read(text, []) is None:
+            return self._row(INLINE_KINDS[keyword], text)
         if keyword in keywords.BOUNDARIES:
             self.section = keywords.section_after(keyword)
             self.groups = ()

@@ -1,7 +1,8 @@
 """The rows that spawn together: those of the root and of at most one module, less what cannot spawn."""
 
-from collections.abc import Sequence
-from typing import Any
+from collections.abc import Iterator, Sequence
+from itertools import groupby
+from typing import Any, TypeVar
 
 from loaderd.formats.truck import rows
 from loaderd.formats.truck.layout import Layout
@@ -12,6 +13,8 @@ from loaderd.formats.truck.syntax.schema import schema_of
 from loaderd.formats.truck.syntax.words import Values
 from loaderd.scene.diagnostics import Diagnostics, Place, did_you_mean, quoted
 from loaderd.scene.errors import LoadError
+
+R = TypeVar("R", bound=Row)
 
 _NODE_SPACES = ("node", "spawned", "forset")
 _NOUNS = {"camera": "cinecam", "engine": "aero engine"}
@@ -35,17 +38,25 @@ def global_minimass(candidates: Sequence[Row], module: Module) -> rows.Minimass:
 
 
 class Selection:
-    """`rows` are in spawn order. What is left out is reported."""
+    """`rows` are in spawn order. What is left out is reported.
+
+    The root of a file with modules is not `whole`: what it lacks is no mistake, as a module may have it.
+    """
 
     def __init__(self, layout: Layout, module: Module, file: str, diagnostics: Diagnostics) -> None:
         self.module = module
         self.file = file
         self.diagnostics = diagnostics
         self._root = layout.modules[0]
+        self.whole = module is not self._root or len(layout.modules) == 1
         self._chosen = in_spawn_order(layout.rows(), self._root, module)
         self._positions: dict[Space, dict[Any, int]] = {}
         self._in_root: dict[Space, int] = {}
         self.rows = self._spawnable()
+        self._runs = [list(run) for _, run in groupby(self.rows, type)]
+        if skipped := set(self._skipped()):
+            self.rows = [row for row in self.rows if row not in skipped]
+            self._runs = [list(run) for _, run in groupby(self.rows, type)]
         self.indexes = {point: index for index, point in enumerate(counted("spawned", self.rows))}
 
     def warn(self, code: str, row: Row, message: str) -> None:
@@ -53,6 +64,10 @@ class Selection:
 
     def error(self, code: str, row: Row, message: str) -> None:
         self.diagnostics.error(code, Place(self.file, row.line), message)
+
+    def of(self, kind: type[R]) -> list[R]:
+        """Return the rows of a class, without a look at all the others."""
+        return [row for run in self._runs if isinstance(run[0], kind) for row in run if isinstance(row, kind)]
 
     def _spawnable(self) -> list[Row]:
         available: set[object] = {point for row in self._chosen for point in points_of(row)}
@@ -76,6 +91,39 @@ class Selection:
                 kept[row] = None
         return list(kept)
 
+    def _skipped(self) -> Iterator[Row]:
+        """Yield the rows that the game skips because of other rows."""
+        for hook in self.of(rows.Hook):
+            if not (isinstance(hook.node, rows.Node) and hook.node.is_hook):
+                self.warn("truck-no-hook", hook, "its node lacks the option h, so the game skips this row")
+                yield hook
+        for row, cause in self._in_conflict():
+            self.warn("truck-rejected-row", row, f"the game removes this {row.KEYWORD} row: {cause}")
+            yield row
+        for row, cause in self._in_want():
+            if self.whole:
+                self.warn("truck-rejected-row", row, f"the game removes this {row.KEYWORD} row: {cause}")
+            yield row
+
+    def _in_conflict(self) -> Iterator[tuple[Row, str]]:
+        materials: dict[str, Row] = {}
+        for material in self.of(rows.ManagedMaterial):
+            if (first := materials.setdefault(material.name, material)) is not material:
+                yield material, f"line {first.line} has a material of this name already"
+        for case in self.of(rows.TransferCase)[-1:]:
+            for link in self.of(rows.InterAxle):
+                if {link.axle_a, link.axle_b} == {case.axle_a, case.axle_b}:
+                    yield link, "the transfer case joins the same two axles"
+
+    def _in_want(self) -> Iterator[tuple[Row, str]]:
+        if not self.of(rows.Engine):
+            for row in (*self.of(rows.EngineOptions), *self.of(rows.EngineTurbo), *self.of(rows.TorqueCurve)):
+                yield row, "the vehicle has no engine"
+        groups = {group.number for group in self.of(rows.RailGroup)}
+        for slide in self.of(rows.SlideNode):
+            if slide.rail_group is not None and slide.rail_group not in groups:
+                yield slide, f"there is no rail group {slide.rail_group}"
+
     def _can_spawn(self, row: Row, available: set[object]) -> bool:
         for name, refers, several in schema_of(type(row)).references:
             if refers.space not in ("node", "spawned"):
@@ -98,6 +146,8 @@ class Selection:
         """Return a row's fields, with an index in place of each reference."""
         schema = schema_of(type(row))
         values = {field.name: getattr(row, field.name) for field in schema.fields}
+        for name, fallback in schema.fallbacks:
+            values[name] = fallback(values[name])
         for name, refers, several in schema.references:
             value = values[name]
             if several:
@@ -123,7 +173,8 @@ class Selection:
             return position
         first = FIRST_POSITION.get(space, 0)
         known = f"they run from {first} to {len(positions) + first - 1}" if positions else "there are none"
-        message = f"there is no {noun} {position + first}: {known}, so this has no effect in the game"
+        effect = "no view matches it" if space == "camera" else "this has no effect"
+        message = f"there is no {noun} {position + first}: {known}, so {effect} in the game"
         self.warn("truck-bad-position", row, message)
         return None
 

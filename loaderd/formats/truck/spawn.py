@@ -5,7 +5,7 @@ from functools import cached_property, lru_cache
 from typing import Any
 
 from loaderd.formats.truck import rows
-from loaderd.formats.truck.presets import Preset
+from loaderd.formats.truck.presets import InertiaPreset, Preset
 from loaderd.formats.truck.records import BeamRecord, NodeRecord
 from loaderd.formats.truck.rows import Row
 from loaderd.formats.truck.selection import Selection, global_minimass
@@ -17,6 +17,10 @@ from loaderd.scene.records import MAX_COORDINATE, ORIGIN, Vector
 HOOK_LENGTH = 0.4
 ROPE_END_MASS = 100.0
 DEFAULT_SUPPORT_LIMIT = 4
+CINECAM_FRICTION = 1.0
+WHEELS2_TYRE_FRICTION = 2.0
+_PRESS_MODES = "cpo"  # of a command, which can have only one
+_NO_FUNCTION = ("/", "-")
 _IN_THE_RECORD = ("a", "b", "root", "options", "spring", "damping")
 _INERTIA = ("start_delay", "stop_delay", "start_function", "stop_function")
 
@@ -66,7 +70,11 @@ class Vehicle:
                 for end in beam.nodes:
                     lengths[end] += 0.0 if self.nodes[end].tyre else beam.length
         whole = math.fsum(lengths) or 1.0
-        sharing = sum("l" in node.options and node.load_weight is None for node in self.nodes)
+        # A node with a weight from its preset takes no share of the load, yet the game counts it.
+        sharing = sum(
+            "l" in row.options + row.presets.node.options and _own_weight(row) is None
+            for row in self._selection.of(rows.Node)
+        )
         rope_ends = {beam.nodes[1] for beam in self.beams if beam.section == "ropes"}
 
         def mass(node: NodeRecord) -> float:
@@ -84,9 +92,8 @@ class Vehicle:
         if isinstance(row, rows.Node):
             preset = row.presets.node
             options = "".join(dict.fromkeys(row.options + preset.options))
-            load = (
-                row.load_weight if "l" in row.options and row.load_weight is not None else preset.load_weight
-            )
+            if (load := _own_weight(row)) is None:
+                load = preset.load_weight
             minimass = row.presets.minimass.mass
             if "l" in self._minimass.options and ("l" in options or load is not None):
                 minimass = None
@@ -95,9 +102,8 @@ class Vehicle:
             name = row.name if isinstance(row, rows.NamedNode) else None
             self._node(row, row.position, name=name, options=options, load_weight=load, minimass=minimass)
         elif isinstance(row, rows.Cinecam):
-            self._node(
-                row, row.position, mass=row.mass if row.mass > 0 else 20.0, minimass=self._minimass.mass
-            )
+            mass = self._selection.values(row)["mass"]
+            self._node(row, row.position, mass=mass, minimass=self._minimass.mass).friction = CINECAM_FRICTION
         elif isinstance(row, rows.AnyWheel):
             ends = sorted((self._index[row.axle1], self._index[row.axle2]), key=lambda end: self._at(end)[2])
             number = len(self._axles)
@@ -107,14 +113,16 @@ class Vehicle:
                 self._selection.error("truck-bad-wheel", row, message)
             for node in ring_nodes(row, self._at(ends[0]), self._at(ends[1])):
                 minimass = None if node.tyre else self._minimass.mass
-                self._node(
+                record = self._node(
                     row, node.position, mass=node.mass, tyre=node.tyre, wheel=number, minimass=minimass
                 )
+                if node.tyre and isinstance(row, rows.Wheel2):
+                    record.friction = WHEELS2_TYRE_FRICTION
 
     def _at(self, index: int) -> Vector:
         return self.nodes[index].position if index < len(self.nodes) else ORIGIN
 
-    def _node(self, row: Row, position: Vector, **more: Any) -> None:
+    def _node(self, row: Row, position: Vector, **more: Any) -> NodeRecord:
         if not is_near(position):
             message = f"a node lies more than {MAX_COORDINATE:g} m away, and is put at the origin"
             self._selection.error("truck-far-node", row, message)
@@ -133,6 +141,7 @@ class Vehicle:
         )
         self.nodes.append(record)
         self.node_rows.append(row)
+        return record
 
     def _add_beams(self, row: Row) -> None:
         if type(row) is rows.Beam:
@@ -160,7 +169,10 @@ class Vehicle:
             near_a, near_b = (math.dist(self._at(end), self._at(rigidity or 0)) for end in axle)
             first = self._index[rows.WheelNode(row, 0, 0, 0)]
             for each in wheel_beams(row, first, axle, rigidity, near_a < near_b):
-                self._beam(row, each.a, each.b, each.spring, each.damping).parameters = each.parameters
+                beam = self._beam(row, each.a, each.b, each.spring, each.damping)
+                beam.parameters = each.parameters
+                if type(row) is rows.Wheel2:
+                    beam.plastic = 0.0
 
     def _loose_ends(self, node: int) -> tuple[int, int]:
         """A hook or a tie that holds nothing is parked on node 0, or on node 1 if it starts there."""
@@ -186,6 +198,8 @@ class Vehicle:
             beam.strength = 4 * strength
             beam.length *= values["precompression"]
         beam.options = values.get("options", "")
+        if isinstance(row, rows.Command | rows.Command2):
+            beam.options = _with_one_press_mode(beam.options)
         beam.parameters = {
             name: value for name, value in values.items() if name not in _IN_THE_RECORD
         } or None
@@ -220,14 +234,29 @@ class Vehicle:
         return beam
 
 
+def _own_weight(node: rows.Node) -> float | None:
+    return node.load_weight if "l" in node.options else None
+
+
+def _with_one_press_mode(options: str) -> str:
+    """The first wins. Of the two others, the game overlooks `p` when `o` is there too and `c` came first."""
+    first, *losers = [letter for letter in options if letter in _PRESS_MODES] or [""]
+    if first == "c" and len(losers) == 2:
+        losers.remove("p")
+    return "".join(letter for letter in options if letter not in losers)
+
+
 def has_own_inertia(row: Row) -> bool:
-    delays = [getattr(row, name, 0.0) for name in _INERTIA[:2]]
-    return all(delays) if isinstance(row, rows.Driven) else any(delays)
+    return all(getattr(row, name, 0.0) for name in _INERTIA[:2])
 
 
 def effective_inertia(row: Row) -> dict[str, Any]:
     """Return the four fields of inertia, for a row that has any."""
     if "inertia" not in row.uses:
         return {}
-    source = row if has_own_inertia(row) else row.presets.inertia
-    return {name: getattr(source, name) for name in _INERTIA}
+    preset = row.presets.inertia
+    if isinstance(row, rows.Animator) and not (preset.start_delay and preset.stop_delay):
+        preset = InertiaPreset()
+    source = row if has_own_inertia(row) else preset
+    values = {name: getattr(source, name) for name in _INERTIA}
+    return {name: "" if value in _NO_FUNCTION else value for name, value in values.items()}

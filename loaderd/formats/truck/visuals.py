@@ -10,6 +10,7 @@ from loaderd.formats.truck import rows
 from loaderd.formats.truck.rows import Row
 from loaderd.formats.truck.selection import Selection
 from loaderd.formats.truck.spawn import Vehicle, effective_inertia
+from loaderd.formats.truck.syntax import animations
 from loaderd.formats.truck.vectors import between, cross, is_near, moved, unit
 from loaderd.scene.chunks import TILE_SIZE, Chunk, Columns, ItemType, pack_chunk
 from loaderd.scene.records import MAX_COORDINATE, ORIGIN, Vector, pack
@@ -19,7 +20,7 @@ Map = dict[str, Any]
 _CHUNK_KINDS = {"prop": "props", "flexbody": "flexbodies", "flare": "flares", "triangles": "triangles"}
 _TABLE_BYTES = 1 << 19
 _TRIANGLES_PER_CHUNK = 20_000  # at 108 bytes each
-_EVERY_CAMERA = -2
+EVERY_CAMERA = -2
 _FLARE_LIFT = -0.1  # a flare's third offset is in these metres
 
 
@@ -37,17 +38,30 @@ def items_of(selection: Selection, vehicle: Vehicle) -> list[Item]:
     for row in selection.rows:
         if row.owner:
             parts[row.owner].append(row)
-    materials = [row.material for row in selection.rows if isinstance(row, rows.Globals) and row.material]
+    material = cab_material(selection)
     items: list[Item] = []
     submeshes = 0
     for row in selection.rows:
         if isinstance(row, rows.Mounted | rows.AnyFlare):
             items.append(_mounted(selection, vehicle, row, parts[row]))
         elif isinstance(row, rows.Submesh):
-            shared = {"submesh": submeshes, "material": materials[-1] if materials else ""}
+            shared = {"submesh": submeshes, "material": material}
             items += _triangles(selection, vehicle, parts[row], shared)
             submeshes += 1
     return items
+
+
+def cab_material(selection: Selection) -> str:
+    """A `globals` row without a material leaves the one before it in force."""
+    return next((row.material for row in reversed(selection.of(rows.Globals)) if row.material), "")
+
+
+def _as_played(animation: Map) -> Map:
+    return animation | {
+        "sources": tuple(filter(animations.is_source, animation["sources"])),
+        "modes": tuple(mode for mode in animation["modes"] if mode in animations.MODES),
+        "event": animation["event"].upper(),
+    }
 
 
 def _mounted(selection: Selection, vehicle: Vehicle, row: Row, parts: Sequence[Row]) -> Item:
@@ -60,13 +74,15 @@ def _mounted(selection: Selection, vehicle: Vehicle, row: Row, parts: Sequence[R
     if isinstance(row, rows.AnyFlare):
         kind, lift = "flare", _FLARE_LIFT
         fields["offset"] = (*fields["offset"], 1.0)[:3]
+        if isinstance(row.control, str) and row.type != "d":
+            fields["control"] = 0 if row.type == "u" else -1
         fields |= {"index": selection.positions("flare")[row], **effective_inertia(row)}
     else:
         kind, lift = ("prop" if isinstance(row, rows.Prop) else "flexbody"), 1.0
         modes = each(rows.PropCameraMode | rows.FlexbodyCameraMode)
-        fields["camera"] = modes[-1]["camera"] if modes else _EVERY_CAMERA
+        fields["camera"] = modes[-1]["camera"] if modes else EVERY_CAMERA
     if kind == "prop":
-        fields["animations"] = each(rows.Animation)
+        fields["animations"] = list(map(_as_played, each(rows.Animation)))
     elif kind == "flexbody":
         fields["forset"] = list(dict.fromkeys(node for part in each(rows.Forset) for node in part["nodes"]))
         fields["forverts"] = each(rows.Forvert)

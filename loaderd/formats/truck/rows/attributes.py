@@ -2,7 +2,7 @@
 
 from typing import Annotated
 
-from loaderd.formats.truck.rows.base import Inline, OneOf, Point, Refers, Row
+from loaderd.formats.truck.rows.base import Fallback, Inline, OneOf, Point, Refers, Row, not_negative
 
 
 class Author(Inline):
@@ -61,13 +61,13 @@ class ExtCamera(Inline):
 
 class CollisionRange(Inline):
     KEYWORD = "set_collision_range"
-    distance: float
+    distance: Annotated[float, Fallback(0.02, unless=not_negative)]
 
 
 class SkeletonSettings(Inline):
     KEYWORD = "set_skeleton_settings"
-    range: float
-    thickness: float = 0.01
+    range: Annotated[float, Fallback(150.0, unless=not_negative)]
+    thickness: Annotated[float, Fallback(0.01, unless=not_negative)] = 0.01
 
 
 class Description(Row):
@@ -93,6 +93,10 @@ class DashboardInput(Row):
     KEYWORD = "customdashboardinputs"
     name: str
     type: str
+
+    def rejection(self) -> str | None:
+        known = self.type in ("bool", "int", "float", "string")
+        return None if known else "its type is none of bool, int, float and string"
 
 
 class AssetPack(Row):

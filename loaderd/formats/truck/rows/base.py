@@ -4,6 +4,7 @@ A row class lists its fields in the order of the file, or names that order in `O
 that `ORDER` leaves out have no fixed place, and `syntax/tails.py` reads and writes them.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Annotated, Any, ClassVar, Literal, Self
 
@@ -36,6 +37,7 @@ class Letters:
 
     known: str
     neutral: str = "n"
+    first_only: bool = False  # the game looks at the word's first letter alone
 
 
 @dataclass(frozen=True)
@@ -43,6 +45,25 @@ class OneOf:
     """The game reads any other value as the first."""
 
     values: tuple[object, ...]
+
+
+@dataclass(frozen=True)
+class Fallback:
+    """The game takes `value` in place of a number for which `unless` is false."""
+
+    value: float
+    unless: Callable[[float], bool]
+
+    def __call__(self, number: float) -> float:
+        return number if self.unless(number) else self.value
+
+
+def positive(number: float) -> bool:
+    return number > 0
+
+
+def not_negative(number: float) -> bool:
+    return number >= 0
 
 
 class Module(Struct, eq=False):

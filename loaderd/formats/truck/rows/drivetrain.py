@@ -193,6 +193,9 @@ class Axle(Row):
     wheel2: Annotated[tuple[Point, ...], Refers("node"), Count(2, 2)] = ()
     differentials: str = "ol"
 
+    def rejection(self) -> str | None:
+        return None if self.wheel1 and self.wheel2 else "it needs both w1 and w2"
+
 
 AxleRef = Annotated[Axle | Beyond, Refers("axle")]
 
@@ -205,6 +208,9 @@ class InterAxle(Row):
     axle_b: AxleRef
     differentials: str = "l"
 
+    def rejection(self) -> str | None:
+        return "it joins an axle to itself" if self.axle_a == self.axle_b else None
+
 
 class TransferCase(Row):
     KEYWORD = "transfercase"
@@ -214,13 +220,18 @@ class TransferCase(Row):
     has_2wd_low: int = 0
     ratios: Annotated[tuple[float, ...], Count(0)] = ()
 
+    def rejection(self) -> str | None:
+        if self.axle_b is None and not self.has_2wd:
+            return "it has neither a second axle nor two-wheel drive"
+        return "it joins an axle to itself" if self.axle_a == self.axle_b else None
+
 
 class AntiLockBrakes(Inline):
     KEYWORD = "AntiLockBrakes"
     ORDER = order("force min_speed")
     COMMAS = True
     force: float
-    min_speed: float
+    min_speed: float  # the game drops its fraction
     pulse: float = 0.0
     on: bool = True
     no_dash: bool = False
@@ -261,6 +272,9 @@ class Wing(Row):
     max_deflection: float = -1.0
     airfoil: str = ""
     efficacy: float = 1.0
+
+    def rejection(self) -> str | None:
+        return None if self.airfoil else "it has no airfoil"
 
 
 class Airbrake(Row):

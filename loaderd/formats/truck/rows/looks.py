@@ -49,7 +49,7 @@ class Prop(Mounted):
 
 
 class Animation(Inline):
-    """`throttle` to `aerostatus` each name the aero engine that drives it in that way."""
+    """`throttle` to `aerostatus` name the one aero engine that drives it, in each way that it does."""
 
     KEYWORD = "add_animation"
     OWNER = Prop
@@ -107,7 +107,7 @@ class FlexbodyCameraMode(Inline):
 
 
 class AnyFlare(Row, kw_only=True):
-    """The base of the three kinds of flare. `control` is a name for type `d`, and else a number."""
+    """The base of the three kinds of flare. `control` counts for type `u`, a number, and `d`, a name."""
 
     type: FlareType = "f"
     control: int | str = -1
@@ -116,7 +116,7 @@ class AnyFlare(Row, kw_only=True):
     material: str = ""
 
     def rejection(self) -> str | None:
-        if isinstance(self.control, int) and not -1 <= self.control <= 500:
+        if self.type == "u" and isinstance(self.control, int) and not -1 <= self.control <= 500:
             return f"control {self.control} is not between -1 and 500"
         return None if -2 <= self.blink_ms <= 60_000 else "the blink time is not between -2 and 60000"
 
@@ -150,6 +150,10 @@ class Flare3(AnyFlare):
     x: SpawnedRef
     y: SpawnedRef
     offset: Xyz
+
+    def rejection(self) -> str | None:
+        """The game does not validate this kind."""
+        return None
 
 
 class FlareGroup(Row):

@@ -6,6 +6,7 @@ from loaderd.formats.truck.rows.base import (
     AeroEngineRef,
     Count,
     Eight,
+    Fallback,
     Four,
     Letters,
     Pair,
@@ -16,11 +17,12 @@ from loaderd.formats.truck.rows.base import (
     SpawnedRef,
     Xyz,
     order,
+    positive,
 )
 
 NODE_LETTERS = Letters("lmfxychebpL")
 
-COMMAND_KEYS = range(1, 85)
+LAST_KEY = 84
 _INERTIA = "start_delay stop_delay start_function stop_function"
 _COMMAND = f"shortest longest contract_key extend_key options description {_INERTIA}"
 _ENGINE = "affect_engine needs_engine plays_sound"
@@ -36,7 +38,7 @@ class Globals(Row):
 class Minimass(Row):
     KEYWORD = "minimass"
     mass: float
-    options: Annotated[str, Letters("l")] = ""
+    options: Annotated[str, Letters("l", first_only=True)] = ""
 
 
 class Node(Row, Point):
@@ -75,7 +77,7 @@ class Cinecam(Row, Point):
     nodes: Eight
     spring: float = 8000.0
     damping: float = 800.0
-    mass: float = 20.0
+    mass: Annotated[float, Fallback(20.0, unless=positive)] = 20.0
 
 
 CameraMode = Annotated[Cinecam | Point | int, Refers("camera")]  # -2 is always, and -1 outside only
@@ -189,8 +191,9 @@ class _Command(Driven, kw_only=True):
     plays_sound: bool = True
 
     def rejection(self) -> str | None:
-        keys = self.contract_key, self.extend_key
-        return next((f"key {key} is not between 1 and 84" for key in keys if key not in COMMAND_KEYS), None)
+        """A negative key is on no keyboard, but a trigger can press it."""
+        wrong = (key for key in (self.contract_key, self.extend_key) if key == 0 or key > LAST_KEY)
+        return next((f"key {key} is not between 1 and {LAST_KEY}" for key in wrong), None)
 
 
 class Command(_Command):
@@ -219,16 +222,24 @@ class Trigger(Member):
     short_action: int
     long_action: int
     options: Annotated[str, Letters("icxbBAshHtE")] = ""
-    timer: float = 1.0
+    timer: Annotated[float, Fallback(1.0, unless=positive)] = 1.0
 
     def rejection(self) -> str | None:
-        if self.short_action in COMMAND_KEYS or set(self.options) & set("BAhHE"):
+        options = set(self.options)
+        if "E" in options:
+            return "the option E cannot go with B, A, h, H or s" if options & set("BAhHs") else None
+        if options & set("hH"):
             return None
-        return f"key {self.short_action} is not between 1 and 84"
+        if options & set("BA"):
+            negative = min(self.short_action, self.long_action) < 0
+            return "a blocker cannot act on a negative number of triggers" if negative else None
+        if 1 <= self.short_action <= LAST_KEY:
+            return None
+        return f"key {self.short_action} is not between 1 and {LAST_KEY}"
 
 
 class Animator(Member):
-    """`throttle` to `aerostatus` each name the aero engine that drives it in that way."""
+    """`throttle` to `aerostatus` name the one aero engine that drives it, in each way that it does."""
 
     KEYWORD = "animators"
     USES = ("beam", "detacher", "inertia")
@@ -255,7 +266,7 @@ class Rope(Member):
     KEYWORD = "ropes"
     a: Ref
     b: Ref
-    options: Annotated[str, Letters("i")] = ""
+    options: Annotated[str, Letters("i", first_only=True)] = ""
 
 
 class Tie(Member):
@@ -302,7 +313,7 @@ class Ropable(Row):
     KEYWORD = "ropables"
     node: Ref
     tie_group: int = -1
-    multilock: int = 0
+    multilock: Annotated[int, Fallback(0, unless=lambda number: number == 1)] = 0
 
 
 class Hook(Row):

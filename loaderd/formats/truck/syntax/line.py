@@ -7,8 +7,8 @@ from loaderd.formats.truck import rows
 from loaderd.formats.truck.limits import GAME_TOKENS
 from loaderd.formats.truck.rows import Row
 from loaderd.formats.truck.syntax.schema import schema_of
-from loaderd.formats.truck.syntax.tails import TAILS, Malformed
-from loaderd.formats.truck.syntax.words import Notes, Values, spelled
+from loaderd.formats.truck.syntax.tails import TAILS
+from loaderd.formats.truck.syntax.words import Malformed, Notes, Values, spelled
 from loaderd.scene.diagnostics import quoted
 
 WORD = re.compile(r"[^ \t,:|\r\n]+")
@@ -17,9 +17,19 @@ _WHOLE = re.compile(r"[^ \t\r\n](?:[^\r\n]*[^ \t\r\n])?")
 _PATTERNS: dict[type[Row], re.Pattern[str]] = {
     rows.Description: _WHOLE,
     rows.Help: _WHOLE,
-    rows.SlideNode: re.compile(r"[^ \t,\r\n]+"),
-    rows.Forset: re.compile(r"[^,\r\n]+|(?<=,)(?=[\r\n]|\Z)"),
+    rows.SlideNode: re.compile(r"[^ ,\r\n]+"),
+    rows.Forset: re.compile(r"[^,\r\n]+|(?<=,)(?=[,\r\n]|\Z)"),
+    rows.Forvert: re.compile(rf"verts:[^\r\n]*|{WORD.pattern}"),
 }
+# What the game skips after the keyword, where that is not any run of separators.
+_GAPS: dict[type[Row], str] = {
+    rows.Animation: ".?",
+    rows.AntiLockBrakes: ".?",
+    rows.TractionControl: "",
+    rows.Forset: "[ ,:]*",
+}
+# The game takes these rows with one field too few, and reads that field from other memory.
+_READ_PAST_THE_END: dict[type[Row], int] = {rows.Flare3: 5, rows.InterAxle: 2}
 _COMMENT = re.compile(r";|//")
 _NEEDED_OPTIONS = {"load_weight": "l", "break_limit": "s"}  # without it, the game ignores the field
 
@@ -32,7 +42,9 @@ class Syntax:
         self.schema = schema_of(kind)
         self._tail = TAILS.get(kind)
         self._word = _PATTERNS.get(kind, _ITEM if kind.COMMAS else WORD)
-        self._lead = re.compile(rf"[ \t]*.{{{len(kind.KEYWORD)}}}[ \t,:|]*" if kind.INLINE else r"[ \t]*")
+        gap = _GAPS.get(kind, r"[ \t,:|]*")
+        self._lead = re.compile(rf"[ \t]*.{{{len(kind.KEYWORD)}}}{gap}" if kind.INLINE else r"[ \t]*")
+        self._one_too_few = _READ_PAST_THE_END.get(kind)
 
     def _start(self, text: str) -> int:
         match = self._lead.match(text)
@@ -57,6 +69,10 @@ class Syntax:
         if len(tokens) > GAME_TOKENS and self._word is WORD:
             notes.append(("truck-long-line", f"the game ignores all but the first {GAME_TOKENS} words"))
             del tokens[GAME_TOKENS:]
+        if len(tokens) == self._one_too_few:
+            message = f"this {self.kind.KEYWORD} row lacks a field, and is left out"
+            notes.append(("truck-short-row", f"{message}; the game reads past its end, and may crash"))
+            return None
         if len(tokens) < self.schema.least_words:
             needs = f"needs {self.schema.least_words} fields and has {len(tokens)}"
             notes.append(("truck-short-row", f"this {self.kind.KEYWORD} row {needs}; the game skips it"))
@@ -92,6 +108,7 @@ class Syntax:
             if field.name in values and values[field.name] != meant.get(field.name, field.default)
             if not (field.refers and field.name in meant and not field.count)
             if _NEEDED_OPTIONS.get(field.name, "") in values.get("options", "")
+            if field.name != "control" or values.get("type") in ("u", "d")
         )
         return [f"{name} to {quoted(v) if isinstance(v, str) else spelled(v)[:80]}" for name, v in changes]
 
@@ -102,8 +119,6 @@ class Syntax:
         return self.schema.words_of(self.schema.placed, values) if complete else self.schema.words(values)
 
     def compose(self, words: list[str]) -> str:
-        if self.kind is rows.Forvert:
-            return f"forvert {', '.join(words[:3])}, verts: {', '.join(words[4:])}".rstrip()
         spaced = self.kind.SPACED or len(words)
         text = " ".join([", ".join(words[:spaced]), *words[spaced:]])
         return f"{self.kind.KEYWORD} {text}".rstrip() if self.kind.INLINE else text

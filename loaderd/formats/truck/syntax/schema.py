@@ -7,7 +7,7 @@ from typing import Annotated, Any, get_args, get_origin, get_type_hints
 
 from msgspec import structs
 
-from loaderd.formats.truck.rows.base import Count, Letters, OneOf, Refers, Row
+from loaderd.formats.truck.rows.base import Count, Fallback, Letters, OneOf, Refers, Row
 from loaderd.formats.truck.syntax import words
 from loaderd.formats.truck.syntax.words import Notes, Values
 
@@ -26,6 +26,7 @@ class Field:
     count: Count | None
     refers: Refers | None
     letters: Letters | None
+    fallback: Fallback | None
 
     def words(self, value: Any) -> list[str]:
         if self.count:
@@ -42,6 +43,7 @@ class Schema:
     fields: tuple[Field, ...]
     placed: tuple[Field, ...]  # those with a fixed place in the line, in that order
     references: tuple[tuple[str, Refers, bool], ...]  # the name, and last whether it holds several
+    fallbacks: tuple[tuple[str, Fallback], ...]
     least_words: int
     least_fields: int
 
@@ -78,6 +80,8 @@ class Schema:
         for field in self.fields:
             if field.letters:
                 values[field.name] = words.tidy_letters(field.letters, field.default, values[field.name])
+            elif field.fallback:
+                values[field.name] = field.fallback(values[field.name])
             elif isinstance(values[field.name], list):
                 values[field.name] = tuple(values[field.name])
         return values
@@ -97,6 +101,7 @@ def schema_of(kind: type[Row]) -> Schema:
         fields=tuple(dict.fromkeys([*placed, *fields.values()])),
         placed=placed,
         references=tuple((f.name, f.refers, bool(f.count)) for f in fields.values() if f.refers),
+        fallbacks=tuple((f.name, f.fallback) for f in fields.values() if f.fallback),
         least_words=sum(field.count.least if field.count else 1 for field in placed[:least_fields]),
         least_fields=least_fields,
     )
@@ -116,9 +121,14 @@ def _field(info: structs.FieldInfo, hint: Any) -> Field:
         read = _read_number_or_name
     else:
         read = _READERS.get((get_args(base) or (base,))[0], words.read_text)
-    return Field(
-        info.name, read, info.required, info.default, marks.get(Count), marks.get(Refers), marks.get(Letters)
-    )
+    if Fallback in marks:
+        read = partial(_read_or_fall_back, read, marks[Fallback])
+    count, refers, letters, fallback = map(marks.get, (Count, Refers, Letters, Fallback))
+    return Field(info.name, read, info.required, info.default, count, refers, letters, fallback)
+
+
+def _read_or_fall_back(read: Reader, fallback: Fallback, word: str, notes: Notes) -> float:
+    return fallback(read(word, notes))
 
 
 def _read_number_or_name(word: str, notes: Notes) -> int | str:

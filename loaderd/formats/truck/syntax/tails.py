@@ -10,22 +10,24 @@ from itertools import takewhile
 from typing import NamedTuple
 
 from loaderd.formats.truck import rows
+from loaderd.formats.truck.syntax import animations
 from loaderd.formats.truck.syntax.schema import schema_of
-from loaderd.formats.truck.syntax.words import Notes, Values, read_float, read_int, spelled
+from loaderd.formats.truck.syntax.words import (
+    Malformed,
+    Notes,
+    Values,
+    pieces,
+    read_float,
+    read_int,
+    skip_unknown,
+    spelled,
+)
 from loaderd.scene.diagnostics import quoted
-
-
-class Malformed(Exception):
-    pass
 
 
 class Tail(NamedTuple):
     read: Callable[[Values, list[str], Notes], None]
     write: Callable[[Values], list[str]]
-
-
-def _unknown(word: str, notes: Notes) -> None:
-    notes.append(("truck-unknown-option", f"{quoted(word)} is no option here, and the game skips it"))
 
 
 def _spell(values: Iterable[object]) -> list[str]:
@@ -85,7 +87,7 @@ def _read_hook(values: Values, rest: list[str], notes: Notes) -> None:
         elif name and (number := next(words, None)):
             values[name] = (read_int if name.endswith("group") else read_float)(number, notes)
         else:
-            _unknown(word, notes)
+            skip_unknown(word, notes)
 
 
 def _write_hook(values: Values) -> list[str]:
@@ -105,6 +107,8 @@ _SLIDE_NUMBERS = {
 
 
 def _read_slide(values: Values, rest: list[str], notes: Notes) -> None:
+    if not rest:
+        raise Malformed("it needs a rail or a rail group")
     rail: list[str] = []
     in_rail = True
     for word in rest:
@@ -117,7 +121,7 @@ def _read_slide(values: Values, rest: list[str], notes: Notes) -> None:
             rail.append(word)
             continue
         else:
-            _unknown(word, notes)
+            skip_unknown(word, notes)
         in_rail = False
     values["rail"] = tuple(rail)
 
@@ -129,90 +133,29 @@ def _write_slide(values: Values) -> list[str]:
     return [*values["rail"], *numbers, *(f"C{letter}" for letter in values["constraints"])]
 
 
-_ANIMATOR_FLAGS = re.compile(
-    "vis|inv|airspeed|vvi|altimeter100k|altimeter10k|altimeter1k|aoa|flap|airbrake|roll|pitch|brakes|accel|"
-    "clutch|speedo|tacho|turbo|parking|shifterman1|shifterman2|sequential|shifterlin|torque|difflock|"
-    "rudderboat|throttleboat"
+_AXLE_ITEM = re.compile(
+    r"[ \t]*(?:w(?P<wheel>[12])\((?P<a>[\w-]+)[ \t]+(?P<b>[\w-]+)\)[ \t]*)?"
+    r"(?:d\((?P<differentials>[olsv]*)\)[ \t]*)?(?:(?:;|//).*)?",
+    re.ASCII,
 )
-_ENGINE_SOURCES = ("throttle", "rpm", "aerotorq", "aeropit", "aerostatus")
-_ENGINE_SOURCE = re.compile(f"({'|'.join(_ENGINE_SOURCES)})([0-9])")
-_LIMITS = {"shortlimit": "short_limit", "longlimit": "long_limit"}
 
 
-def _listed(text: str, separator: str = "|") -> list[str]:
-    return [item.strip() for item in text.split(separator) if item.strip()]
-
-
-def _take_engines(values: Values, sources: list[str]) -> list[str]:
-    """Move the sources that name an aero engine into `values`, and return the others."""
-    matches = [_ENGINE_SOURCE.fullmatch(source) for source in sources]
-    values.update({match[1]: match[2] for match in matches if match})
-    return [source for source, match in zip(sources, matches, strict=True) if not match]
-
-
-def _engine_words(values: Values) -> list[str]:
-    return [source + values[source] for source in _ENGINE_SOURCES if values[source] is not None]
-
-
-def _read_animator(values: Values, rest: list[str], notes: Notes) -> None:
-    if not rest:
-        raise Malformed("it has no flags")
-    flags = []
-    for item in _take_engines(values, _listed(rest[0])):
-        key, colon, number = item.partition(":")
-        if colon and key.strip() in _LIMITS:
-            values[_LIMITS[key.strip()]] = read_float(number, notes)
-        elif _ANIMATOR_FLAGS.fullmatch(item):
-            flags.append(item)
-        else:
-            _unknown(item, notes)
-    values["flags"] = tuple(flags)
-
-
-def _write_animator(values: Values) -> list[str]:
-    limits = [f"{key}: {spelled(values[name])}" for key, name in _LIMITS.items() if values[name] is not None]
-    return [" | ".join([*values["flags"], *_engine_words(values), *limits]) or "|"]
-
-
-def _read_animation(values: Values, rest: list[str], notes: Notes) -> None:
-    if not rest:
-        raise Malformed("it has no source, mode or event")
-    for item in rest:
-        key, colon, text = (part.strip() for part in item.partition(":"))
-        if colon and key == "source":
-            values["sources"] = (*values.get("sources", ()), *_take_engines(values, _listed(text)))
-        elif colon and key == "mode":
-            values["modes"] = (*values.get("modes", ()), *_listed(text))
-        elif colon and key in ("event", "link"):
-            values[key] = text
-        elif not colon and key in ("autoanimate", "noflip", "bounce", "eventlock"):
-            values["flags"] = (*values.get("flags", ()), key)
-        elif item.strip():
-            _unknown(item.strip(), notes)
-
-
-def _write_animation(values: Values) -> list[str]:
-    items = {
-        "source": " | ".join([*values["sources"], *_engine_words(values)]),
-        "mode": " | ".join(values["modes"]),
-        "event": values["event"],
-        "link": values["link"],
-    }
-    return [*(f"{key}: {text}" for key, text in items.items() if text), *values["flags"]] or ["source:"]
-
-
-_AXLE_WHEEL = re.compile(r"\s*w([12])\(\s*([^\s()]+)\s+([^\s()]+)\s*\)\s*(?:(?:;|//).*)?")
-_DIFFERENTIALS = re.compile(r"\s*d\(([olsv]*)\)\s*(?:(?:;|//).*)?")
+def _axle_item(item: str) -> re.Match[str]:
+    """An item may also be blank, or a comment."""
+    if not (match := _AXLE_ITEM.fullmatch(item)):
+        raise Malformed(f"{quoted(item.strip())} is not like w1(1 2), w2(3 4) or d(ol)")
+    return match
 
 
 def _read_axle(values: Values, rest: list[str], notes: Notes) -> None:
-    for item in rest:
-        if wheel := _AXLE_WHEEL.fullmatch(item):
-            values[f"wheel{wheel[1]}"] = wheel[2], wheel[3]
-        elif not (differentials := _DIFFERENTIALS.fullmatch(item)):
-            raise Malformed(f"{quoted(item.strip())} is not like w1(1 2), w2(3 4) or d(ol)")
-        elif differentials[1]:
-            values["differentials"] = differentials[1]
+    for item in map(_axle_item, rest):
+        if item["wheel"]:
+            values[f"wheel{item['wheel']}"] = item["a"], item["b"]
+            if item["differentials"]:
+                message = f"the game ignores d({item['differentials']}), as no comma stands before it"
+                notes.append(("truck-unknown-option", message))
+        elif item["differentials"]:
+            values["differentials"] = values.get("differentials", "") + item["differentials"]
 
 
 def _write_axle(values: Values) -> list[str]:
@@ -221,9 +164,7 @@ def _write_axle(values: Values) -> list[str]:
 
 
 def _read_differentials(values: Values, rest: list[str], notes: Notes) -> None:
-    if not rest or not (match := _DIFFERENTIALS.fullmatch(rest[0])):
-        raise Malformed("its third item must be like d(ol)")
-    values["differentials"] = match[1] or "l"
+    values["differentials"] = _axle_item(rest[0])["differentials"] or "l"
 
 
 def _write_differentials(values: Values) -> list[str]:
@@ -238,6 +179,21 @@ _MODES = {
 }
 
 
+def _read_modes(values: Values, item: str, notes: Notes) -> None:
+    parts = pieces(item.lower(), ":")
+    if len(parts) != 2 or parts[0] != "mode":
+        values.update(on=True, no_dash=False, no_toggle=False)
+        what = quoted(item.strip()) if item.strip() else "the blank after a comma"
+        message = f"{what} is not like 'mode: off', so the game drops the modes before it and takes 'on'"
+        notes.append(("truck-unknown-option", message))
+        return
+    for word in filter(None, pieces(parts[1], "&")):
+        if setting := next((setting for mode, setting in _MODES.items() if word.startswith(mode)), None):
+            values.update([setting])
+        else:
+            skip_unknown(word, notes)
+
+
 def _assist(numbers: tuple[str, ...], items_after: int) -> Tail:
     """Anti-lock brakes and traction control. A number counts if `items_after` more items follow it."""
 
@@ -245,12 +201,7 @@ def _assist(numbers: tuple[str, ...], items_after: int) -> Tail:
         for name, word in zip(numbers, rest[: len(rest) - items_after], strict=False):
             values[name] = read_float(word, notes)
         for item in rest[len(numbers) :]:
-            key, _, text = item.partition(":")
-            for mode in _listed(text.lower(), "&") if key.strip().lower() == "mode" else _listed(item):
-                if text and mode in _MODES:
-                    values.update([_MODES[mode]])
-                else:
-                    _unknown(mode, notes)
+            _read_modes(values, item, notes)
         if any(":" in word for word in rest[: len(numbers)]):
             message = f"'mode:' must come after {' and '.join(numbers)}; here the game ignores it"
             notes.append(("truck-unknown-option", message))
@@ -280,7 +231,9 @@ def _write_fuselage(values: Values) -> list[str]:
 
 
 def _read_prop(values: Values, rest: list[str], notes: Notes) -> None:
-    if "dashboard" in values["mesh"] and rest:
+    if not rest or "leftmirror" in values["mesh"] or "rightmirror" in values["mesh"]:
+        return
+    if "dashboard" in values["mesh"]:
         values["wheel_mesh"] = rest[0]
         if len(rest) >= 4:
             values["wheel_offset"] = tuple(read_float(word, notes) for word in rest[1:4])
@@ -325,15 +278,23 @@ def _range_words(ranges: Iterable[tuple[int, int]]) -> list[str]:
 
 def _read_forset(values: Values, rest: list[str], notes: Notes) -> None:
     values["nodes"] = _ranges([item for item in rest if item.strip()], notes)
-    if not all(item.strip() for item in rest):
+    if not rest or not all(item.strip() for item in rest):
         values["nodes"] += ((0, 0),)
         notes.append(("truck-unknown-node", "an empty item, as after a final comma, adds node 0 to the set"))
 
 
+_VERTICES = re.compile(r"([0-9]+)(?:\s*-\s*([0-9]+))?")
+
+
 def _read_forvert(values: Values, rest: list[str], notes: Notes) -> None:
-    if rest[:1] != ["verts"]:
+    if not rest or not rest[-1].startswith("verts:"):
         raise Malformed("'verts:' must follow its three nodes")
-    values["vertices"] = _ranges(rest[1:], notes)
+    ranges = _VERTICES.findall(rest[-1])
+    values["vertices"] = tuple((read_int(a, notes), read_int(b or a, notes)) for a, b in ranges)
+
+
+def _write_forvert(values: Values) -> list[str]:
+    return [f"verts: {', '.join(_range_words(values['vertices']))}".rstrip()]
 
 
 def _whole_line(name: str) -> Tail:
@@ -350,8 +311,8 @@ TAILS: dict[type[rows.Row], Tail] = {
     rows.TorqueCurve: Tail(_read_torque, _write_torque),
     rows.Hook: Tail(_read_hook, _write_hook),
     rows.SlideNode: Tail(_read_slide, _write_slide),
-    rows.Animator: Tail(_read_animator, _write_animator),
-    rows.Animation: Tail(_read_animation, _write_animation),
+    rows.Animator: Tail(animations.read_animator, animations.write_animator),
+    rows.Animation: Tail(animations.read_animation, animations.write_animation),
     rows.Axle: Tail(_read_axle, _write_axle),
     rows.InterAxle: Tail(_read_differentials, _write_differentials),
     rows.AntiLockBrakes: _assist(("pulse",), items_after=1),
@@ -360,7 +321,7 @@ TAILS: dict[type[rows.Row], Tail] = {
     rows.Prop: Tail(_read_prop, _write_prop),
     rows.ManagedMaterial: Tail(_read_textures, _write_textures),
     rows.Forset: Tail(_read_forset, lambda values: _range_words(values["nodes"]) or ["1-0"]),
-    rows.Forvert: Tail(_read_forvert, lambda values: ["verts:", *_range_words(values["vertices"])]),
+    rows.Forvert: Tail(_read_forvert, _write_forvert),
     rows.Description: _whole_line("text"),
     rows.Help: _whole_line("material"),
 }

@@ -14,8 +14,22 @@ MAX_FLOAT = 3.4028234663852886e38  # the game's numbers have 32 bits
 MAX_INT = 2**31 - 1
 
 _FLOAT = re.compile(r"[+-]?(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][+-]?[0-9]+)?")
+_C_FLOAT = re.compile(r"[+-]?(?:inf|nan|0x)", re.IGNORECASE)  # what else `strtod` takes for a number
 _INT = re.compile(r"[ \t]*([+-]?)0*([0-9]{1,12})")
 _WHOLE = re.compile(r"[0-9]*(?:\.0*)?[ \t]*")
+
+
+class Malformed(Exception):
+    """The game drops the row that is being read."""
+
+
+def skip_unknown(word: str, notes: Notes) -> None:
+    notes.append(("truck-unknown-option", f"{quoted(word)} is no option here, and the game skips it"))
+
+
+def pieces(text: str, separator: str) -> list[str]:
+    """Split and trim. As in the game, a piece of blanks counts, and an empty one does not."""
+    return [piece.strip() for piece in text.split(separator) if piece]
 
 
 def read_float(word: str, notes: Notes) -> float:
@@ -26,7 +40,8 @@ def read_float(word: str, notes: Notes) -> float:
         notes.append(("truck-bad-number", f"{quoted(word)} is too large; the game would read it as infinite"))
         return MAX_FLOAT if value > 0 else -MAX_FLOAT
     if not match or match.end() < len(word):
-        notes.append(("truck-bad-number", f"{quoted(word)} is not a number; the game reads it as {value:g}"))
+        effect = "the game may misread it, and it is taken" if _C_FLOAT.match(word) else "the game reads it"
+        notes.append(("truck-bad-number", f"{quoted(word)} is not a number; {effect} as {value:g}"))
     return value
 
 
@@ -44,7 +59,7 @@ def integer_in(word: str) -> int | None:
 
 
 def read_bool(word: str, notes: Notes) -> bool:
-    return word.lower().startswith(("true", "yes", "1"))
+    return word.lower().startswith(("true", "yes", "on", "1"))
 
 
 def read_text(word: str, notes: Notes) -> str:
@@ -52,6 +67,8 @@ def read_text(word: str, notes: Notes) -> str:
 
 
 def read_letters(letters: Letters, default: str, word: str, notes: Notes) -> str:
+    if letters.first_only:
+        word = word[:1]
     if len(word) == 1 and word in letters.known:
         return word
     if unknown := _distinct(c for c in word if c not in letters.known and c not in letters.neutral):

@@ -8,6 +8,7 @@ import pytest
 from loaderd.cli.check import command
 from loaderd.formats.maszyna.problems import PROBLEMS
 from loaderd.formats.msts.reader import ERROR_CODES
+from loaderd.formats.msts.scenery import folders
 from loaderd.formats.truck.reader import ERRORS
 from tests.support import REPOSITORY
 
@@ -57,7 +58,7 @@ def reported(game):
         found |= {(code, severity) for code, (severity, _) in PROBLEMS.items()}
         found |= {(f"missing-{what}", "error") for what in ("include", *first_arguments(folder, "_spelled"))}
     elif game == "msts":
-        found |= {(code, "error") for code in ERROR_CODES.values()}
+        found |= {(code, "error") for code in (*ERROR_CODES.values(), *folders.ERROR_CODES.values())}
     else:
         found |= {
             (code, "error" if code in ERRORS else "warning") for code in hyphenated(folder) - {*dict(found)}

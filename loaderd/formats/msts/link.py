@@ -1,7 +1,7 @@
 """Links a route, and the service or activity on it.
 
 The chain is activity, service, then consist and path, then vehicles. References name files.
-World files and shapes are not read, so the second pass is empty.
+The second pass is in `scenery`.
 """
 
 from pathlib import Path
@@ -17,6 +17,8 @@ from loaderd.formats.msts.network import Network, link_network
 from loaderd.formats.msts.paths import link_path
 from loaderd.formats.msts.reader import Reader
 from loaderd.formats.msts.records import Route
+from loaderd.formats.msts.scenery.folders import Folders
+from loaderd.formats.msts.scenery.link import LinkedRoute
 from loaderd.formats.msts.services import Run, find_service, link_service
 from loaderd.formats.msts.stf import Block
 from loaderd.scene.diagnostics import Place
@@ -37,7 +39,12 @@ def root_of(entry: Path) -> Path:
     return route.parent.parent if route.parent.name.lower() == "routes" else route
 
 
-def link(files: Files, request: Request) -> RecordsOnly:
+def link(files: Files, request: Request) -> LinkedRoute:
+    folders = Folders(root_of(request.entry), route_of(request.entry))
+    return LinkedRoute(_first_pass(files, request), files, folders, request)
+
+
+def _first_pass(files: Files, request: Request) -> RecordsOnly:
     entry, reader = request.entry, Reader(files)
     folder, kind = route_of(entry), entry.suffix.lower()
     if kind == ".trk":

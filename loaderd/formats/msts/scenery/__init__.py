@@ -1,0 +1,1 @@
+"""What a route looks like: its world files, shapes, images and terrain."""

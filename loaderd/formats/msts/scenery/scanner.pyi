@@ -1,0 +1,3 @@
+def scan(
+    payload: bytes, start: int, binary: bool, kinds: tuple[tuple[bytes, int, bytes, int], ...]
+) -> tuple[bytes, bytes, tuple[str, str, int] | None]: ...

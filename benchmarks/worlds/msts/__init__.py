@@ -1,0 +1,1 @@
+"""Writes Open Rails installations: the example, and a route as large as real ones."""

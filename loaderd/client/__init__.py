@@ -1,7 +1,21 @@
 """The Python clients: `connect` for asyncio, and `BlockingClient` for a game's frame loop."""
 
+from loaderd.client.assets import Asset, Delivered
 from loaderd.client.asynchronous import Client, Load, connect
 from loaderd.client.blocking import BlockingClient, BlockingLoad
 from loaderd.client.scene import Chunk, DaemonError, Update
+from loaderd.protocol.requests import AssetName
 
-__all__ = ["BlockingClient", "BlockingLoad", "Chunk", "Client", "DaemonError", "Load", "Update", "connect"]
+__all__ = [
+    "Asset",
+    "AssetName",
+    "BlockingClient",
+    "BlockingLoad",
+    "Chunk",
+    "Client",
+    "DaemonError",
+    "Delivered",
+    "Load",
+    "Update",
+    "connect",
+]

@@ -14,11 +14,12 @@ import asyncio
 import itertools
 import os
 from collections import deque
-from collections.abc import AsyncGenerator, AsyncIterator, Awaitable, Callable, Mapping, Sequence
+from collections.abc import AsyncGenerator, AsyncIterator, Awaitable, Callable, Iterable, Mapping, Sequence
 from contextlib import asynccontextmanager, suppress
 from typing import Any, TypeVar
 from weakref import WeakValueDictionary
 
+from loaderd.client.assets import Assembler, Asset, Delivered, assets_fields
 from loaderd.client.scene import (
     Chunk,
     DaemonError,
@@ -32,6 +33,7 @@ from loaderd.client.scene import (
 )
 from loaderd.locations import default_socket
 from loaderd.protocol import MAX_BODY, PROTOCOL, Decoder, replies
+from loaderd.protocol.requests import AssetKind, AssetName
 
 T = TypeVar("T")
 Inbox = deque[replies.Reply]  # the replies to one request that are read, but not yet taken
@@ -85,6 +87,25 @@ class Load(Scene):
         """Yield each change once it is applied, until the load is cancelled."""
         return Resumable(self._next_update)
 
+    def assets(
+        self, wanted: Iterable[AssetName] | None = None, *, blocks: bool = False, have: Iterable[str] = ()
+    ) -> AsyncIterator[Asset]:
+        """Yield the wanted assets, or else all that the scene names, nearest first."""
+        return Resumable(_Assets(self, assets_fields(wanted, blocks, have, follow=False)).next_asset)
+
+    def follow_assets(
+        self, wanted: Iterable[AssetName] | None = None, *, blocks: bool = False, have: Iterable[str] = ()
+    ) -> AsyncIterator[Asset | Delivered]:
+        """Like `assets`, but go on with those that are new or saved, until the load is cancelled."""
+        return Resumable(_Assets(self, assets_fields(wanted, blocks, have, follow=True)).next_arrival)
+
+    async def asset(
+        self, kind: AssetKind, name: str, skin: str | None = None, *, blocks: bool = False
+    ) -> Asset:
+        async for asset in self.assets([AssetName(kind, name, skin)], blocks=blocks):
+            return asset
+        raise DaemonError("not_found", f"nothing that this load was sent names the {kind} {name!r}")
+
     async def focus(self, position: Sequence[float]) -> None:
         """Have the chunks that are still to come sent nearest first from here."""
         await self._client._send("focus", load=self._id, position=list(map(float, position)))
@@ -132,6 +153,40 @@ class Load(Scene):
         return arrived
 
 
+class _Assets:
+    """One `assets` request, which is sent when its first reply is awaited."""
+
+    def __init__(self, load: Load, fields: Map) -> None:
+        self._load = load
+        self._fields = fields
+        self._inbox: Inbox | None = None
+        self._assembler = Assembler()
+        self._is_delivered = False
+
+    async def next_asset(self) -> Asset | None:
+        if not self._is_delivered and isinstance(arrived := await self._next(), Asset):
+            return arrived
+        self._is_delivered = True
+        return None
+
+    async def next_arrival(self) -> Asset | Delivered | None:
+        try:
+            return await self._next()
+        except DaemonError as error:
+            if error.code != "cancelled":
+                raise
+            return None
+
+    async def _next(self) -> Asset | Delivered:
+        load = self._load
+        if self._inbox is None:
+            _, self._inbox = await load._client._open("assets", load=load._id, **self._fields)
+        while (arrived := self._assembler.take(reply := await load._client._receive(self._inbox))) is None:
+            if isinstance(reply, replies.Progress):
+                load._take(reply)
+        return arrived
+
+
 class Client:
     """One connection, from `connect`. Any number of requests may run on it at once."""
 
@@ -154,10 +209,12 @@ class Client:
         passes: Sequence[str] | None = None,
         follow: bool = False,
         options: Mapping[str, str] | None = None,
+        radius: float | None = None,
+        generated: bool = False,
         on_progress: Progress | None = None,
     ) -> Load:
         """Start a load of a path that is absolute or relative to one of the daemon's roots."""
-        fields = load_fields(path, seed, position, passes, follow, options)
+        fields = load_fields(path, seed, position, passes, follow, options, radius, generated)
         load = Load(self, *await self._open("load", **fields), follow, on_progress)
         await load._advance()
         return load

@@ -12,13 +12,15 @@ import os
 import select
 import socket as sockets
 import time
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from typing import Self
 
+from loaderd.client.assets import Assembler, Asset, Delivered, assets_fields
 from loaderd.client.scene import (
     Chunk,
     DaemonError,
+    Map,
     Progress,
     Scene,
     Update,
@@ -28,6 +30,7 @@ from loaderd.client.scene import (
 )
 from loaderd.locations import default_socket
 from loaderd.protocol import PROTOCOL, Decoder, replies
+from loaderd.protocol.requests import AssetName
 
 READ_SIZE = 1 << 18
 RECORDS_SIZE = 1 << 15  # So many bytes of records are unpacked between two looks at the clock.
@@ -48,21 +51,41 @@ class BlockingLoad(Scene):
         self._fields = dict(fields)
         self._on_chunk = on_chunk
         self._on_update = on_update
+        self._assets: list[_Assets] = []  # the requests that still run
         self._request(client)
 
     def focus(self, position: Sequence[float]) -> None:
         """Have the chunks that are still to come sent nearest first from here."""
         point = list(map(float, position))
-        if point != self._fields["position"] and self._id in self._client._handlers:
+        if point != self._fields["position"] and (self._id in self._client._handlers or self._assets):
             self._fields["position"] = self._client._unsent_focus[self._id] = point
 
+    def assets(
+        self,
+        on_asset: Callable[[Asset], None],
+        wanted: Iterable[AssetName] | None = None,
+        *,
+        blocks: bool = False,
+        have: Iterable[str] = (),
+        follow: bool = False,
+        on_delivered: Callable[[Delivered], None] | None = None,
+    ) -> None:
+        """Ask for the wanted assets, or else for all that the scene names, nearest first."""
+        self._assets.append(
+            _Assets(self, assets_fields(wanted, blocks, have, follow), on_asset, on_delivered)
+        )
+
     def cancel(self) -> None:
-        if self._client._handlers.pop(self._id, None):
+        ids = self._id, *(each.id for each in self._assets)
+        self._assets.clear()
+        if [id for id in ids if self._client._handlers.pop(id, None)]:
             self._client._send("cancel", {"load": self._id})
 
     def _request(self, client: "BlockingClient") -> None:
         self._client = client
         self._id = client._send("load", self._fields, self._on_reply)
+        for each in self._assets:
+            each.request()
 
     def _on_reply(self, reply: replies.Reply) -> None:
         if isinstance(reply, replies.Error):
@@ -77,6 +100,53 @@ class BlockingLoad(Scene):
                 self._on_chunk(chunk)
             case Update() as update if self._on_update:
                 self._on_update(update)
+
+
+class _Assets:
+    """One `assets` request. When its load is resumed, it is sent again, and brings only what differs."""
+
+    def __init__(
+        self,
+        load: BlockingLoad,
+        fields: Map,
+        on_asset: Callable[[Asset], None],
+        on_delivered: Callable[[Delivered], None] | None,
+    ) -> None:
+        self._load = load
+        self._fields = fields
+        self._on_asset = on_asset
+        self._on_delivered = on_delivered
+        self._hashes: dict[AssetName, str] = {}
+        self.request()
+
+    def request(self) -> None:
+        self._assembler = Assembler()
+        self._unseen = set(self._hashes)
+        self.id = self._load._client._send("assets", {"load": self._load._id, **self._fields}, self._on_reply)
+
+    def _on_reply(self, reply: replies.Reply) -> None:
+        if isinstance(reply, replies.Error) or (
+            isinstance(reply, replies.Delivered) and not self._fields["follow"]
+        ):
+            del self._load._client._handlers[self.id]
+            self._load._assets.remove(self)
+        match self._assembler.take(reply) or reply:
+            case Asset() as asset:
+                is_held = asset.key in self._unseen and self._hashes[asset.key] == asset.hash
+                self._unseen.discard(asset.key)
+                self._hashes[asset.key] = asset.hash
+                if not is_held:
+                    self._on_asset(asset)
+            case Delivered(generation, dropped):
+                dropped, self._unseen = [*dropped, *self._unseen], set()
+                for name in dropped:
+                    self._hashes.pop(name, None)
+                if self._on_delivered:
+                    self._on_delivered(Delivered(generation, dropped))
+            case replies.Progress():
+                self._load._take(reply)
+            case replies.Error(code=code, message=message):
+                raise DaemonError(code, message)
 
 
 class BlockingClient:
@@ -123,12 +193,14 @@ class BlockingClient:
         passes: Sequence[str] | None = None,
         follow: bool = False,
         options: Mapping[str, str] | None = None,
+        radius: float | None = None,
+        generated: bool = False,
         on_progress: Progress | None = None,
         on_chunk: Callable[[Chunk], None] | None = None,
         on_update: Callable[[Update], None] | None = None,
     ) -> BlockingLoad:
         """Start a load of a path that is absolute or relative to one of the daemon's roots."""
-        fields = load_fields(path, seed, position, passes, follow, options)
+        fields = load_fields(path, seed, position, passes, follow, options, radius, generated)
         return BlockingLoad(self, fields, on_progress, on_chunk, on_update)
 
     def resume(self, load: BlockingLoad) -> None:

@@ -161,10 +161,17 @@ def load_fields(
     passes: Sequence[str] | None,
     follow: bool,
     options: Mapping[str, str] | None,
+    radius: float | None = None,
+    generated: bool = False,
 ) -> Map:
     position = None if position is None else list(map(float, position))
     fields = {"seed": seed, "position": position, "passes": passes, "follow": follow, "options": options}
-    return {"path": os.fspath(path), **fields}
+    return {
+        "path": os.fspath(path),
+        **fields,
+        "radius": radius and float(radius),
+        "generated": generated or None,
+    }
 
 
 def request_frame(type: str, id: int, fields: Mapping[str, object]) -> bytes:

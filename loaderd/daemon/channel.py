@@ -7,6 +7,7 @@ from loaderd.protocol import frame, frame_start
 from loaderd.scene.chunks import Chunk
 from loaderd.scene.records import pack
 
+Piece = bytes | memoryview
 HIGH_WATER = 1 << 19
 
 
@@ -22,13 +23,13 @@ class Channel:
     async def send(self, type: str, id: int | None, **fields: object) -> None:
         await self._write([frame({"type": type, "id": id, **fields})])
 
-    async def send_bodies(self, head: Mapping[str, object], id: int, bodies: Iterable[bytes]) -> None:
+    async def send_bodies(self, head: Mapping[str, object], id: int, bodies: Iterable[Piece]) -> None:
         for body in bodies:
             await self._write([frame_start(pack(head), pack(id), len(body)), body])
 
     async def send_chunks(self, id: int, chunks: Sequence[Chunk]) -> None:
         packed_id = pack(id)
-        pieces: list[bytes] = []
+        pieces: list[Piece] = []
         for chunk in chunks:
             pieces += frame_start(chunk.head, packed_id, len(chunk.body)), chunk.body
         await self._write(pieces)
@@ -47,7 +48,7 @@ class Channel:
     def abort(self) -> None:
         self._writer.transport.abort()
 
-    async def _write(self, pieces: list[bytes]) -> None:
+    async def _write(self, pieces: list[Piece]) -> None:
         transport = self._writer.transport
         if transport.is_closing():
             raise ConnectionResetError("the client is gone")

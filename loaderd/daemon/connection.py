@@ -6,6 +6,7 @@ from collections.abc import Callable, Coroutine, Mapping
 from concurrent.futures import Future
 from contextlib import suppress
 from functools import partial
+from importlib import import_module
 from typing import Any
 
 from msgspec import structs
@@ -55,6 +56,8 @@ class Connection:
                     await self._answer(await self._read_head(timeout))
             # The client has no more to say, but it may still be reading.
             endless = [id for id, stream in self._streams.items() if stream.follows]
+            for id in endless:
+                self._streams[id].view.close()
             if finishing := [task for id, task in self._running.items() if id not in endless]:
                 await asyncio.wait(finishing)
         except BadRequest as error:
@@ -97,10 +100,12 @@ class Connection:
                 for id in [id for id in self._streams if id not in self._running][:-KEPT_LOADS]:
                     del self._streams[id]
                 self._streams[request.id] = stream
+            case protocol.Assets():
+                self._start(request.id, partial(self._assets, request, self._stream(request)))
             case protocol.Focus():
                 self._stream(request).focus(request.position)
             case protocol.Cancel():
-                self._stream(request)
+                self._stream(request).view.close()
                 del self._streams[request.load]
                 if task := self._running.pop(request.load, None):
                     task.cancel()
@@ -120,7 +125,9 @@ class Connection:
             "hello", request.id, protocol=protocol.PROTOCOL, version=__version__, roots=roots
         )
 
-    def _stream(self, request: protocol.Focus | protocol.Cancel | protocol.Locate) -> Stream:
+    def _stream(
+        self, request: protocol.Assets | protocol.Focus | protocol.Cancel | protocol.Locate
+    ) -> Stream:
         if request.load not in self._streams:
             raise BadRequest("not_found", f"there is no load {request.load} on this connection", request.id)
         return self._streams[request.load]
@@ -152,6 +159,10 @@ class Connection:
         finally:
             if self._running.get(id) is asyncio.current_task():
                 del self._running[id]
+
+    async def _assets(self, request: protocol.Assets, stream: Stream) -> None:
+        module = await asyncio.to_thread(import_module, "loaderd.daemon.assets")
+        await module.send_assets(request, stream.view, self.channel, self._library.changes)
 
     async def _locate(self, request: protocol.Locate, stream: Stream) -> None:
         generation = max(stream.scenes, default=0) if request.generation is None else request.generation

@@ -14,6 +14,8 @@ from pathlib import Path
 
 from loaderd.daemon.hints import LONGEST_WRITE, PIECE_GAP, Subscription
 from loaderd.daemon.library import Library
+from loaderd.delivery.readings import Reading
+from loaderd.delivery.view import View
 from loaderd.formats.interface import Request
 from loaderd.loading.scenes import Difference, Scene, as_arrays, difference
 from loaderd.loading.snapshot import Snapshot
@@ -40,24 +42,21 @@ class Change:
 
 
 class Follower:
-    def __init__(
-        self, library: Library, request: Request, scene: Scene, infrastructure: bool, visual: bool
-    ) -> None:
+    def __init__(self, library: Library, request: Request, scene: Scene, view: View) -> None:
         self._library = library
         self._request = request
         self._sent = scene  # or one that is the same to the client
-        self._infrastructure = infrastructure
-        self._visual = visual
+        self._infrastructure, self._visual, self._area = view.has_records, view.has_chunks, view.area
         self._cost = 0.0
 
     async def next_change(self, subscription: Subscription) -> Change:
         while True:
             seconds, factor = REST_WITH_EVENTS if self._library.changes.reliable else REST_WITHOUT_EVENTS
-            subscription.concerns = _by_name(self._sent)
+            subscription.concerns = _by_name(self._sent, self._area.names)
             await subscription.wait(max(seconds, factor * self._cost))
             since = time.perf_counter()
             scene, files = await self._settled_scene(subscription)
-            if files and (
+            if (files or self._area.has_moved) and (
                 change := await self._library.in_turn(self, partial(self._compare, scene, files, since))
             ):
                 return change
@@ -81,7 +80,7 @@ class Follower:
                 continue
             files.update(changes)
             scene = await self._library.in_turn(self._request.entry, partial(self._link, snapshot))
-            subscription.concerns = _by_name(scene)
+            subscription.concerns = _by_name(scene, self._area.names)
             if await subscription.wait(0):  # It may have linked half a file.
                 patience = LONGEST_WRITE
             elif not self._library.changes.reliable:  # Only another look can tell.
@@ -90,17 +89,18 @@ class Follower:
 
     def _changes(self, scene: Scene, snapshot: Snapshot) -> dict[Path, bool]:
         since = time.thread_time()
-        if not (changes := snapshot.changes_since(scene.snapshot.trace)):
+        if not (changes := snapshot.changes_since(scene.snapshot.trace) | self._area.changes(snapshot)):
             self._cost = time.thread_time() - since
         return changes
 
     def _link(self, snapshot: Snapshot) -> Scene:
-        scene = self._library.loader.reload(self._request, snapshot)
+        scene = self._area.narrow(self._library.loader.reload(self._request, snapshot))
         if self._visual:
             scene.visuals()
         return scene
 
     def _compare(self, scene: Scene, files: list[Path], since: float) -> Change | None:
+        scene = self._area.narrow(scene) if self._area.has_moved else scene
         found = difference(self._sent, scene, infrastructure=self._infrastructure, visual=self._visual)
         self._sent = scene
         if not found:
@@ -110,8 +110,7 @@ class Follower:
         return Change(scene, found, *bodies, names, round(time.perf_counter() - since, 4))
 
 
-def _by_name(scene: Scene) -> Callable[[str], bool]:
+def _by_name(scene: Scene, more: set[str]) -> Callable[[str], bool]:
     """Return a test for the files and folders that have a name which the scene asked about."""
-    asked = "/".join(word for question in scene.snapshot.trace.answers.copy() for word in question[1:])
-    names = set(asked.lower().replace("\\", "/").split("/"))
+    names = Reading(scene.snapshot).names() | more
     return lambda path: os.path.basename(path).lower() in names

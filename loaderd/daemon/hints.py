@@ -82,6 +82,10 @@ class Subscription:
         self._latest = monotonic()
         self._woken.set()
 
+    def ring(self) -> None:
+        """End a wait for another cause than a file."""
+        self._woken.set()
+
     async def wait(self, timeout: float | None, quiet: float = 0.0) -> bool:
         """Wait for a hint or the timeout, and then until bursts and writes are over and it has been
         `quiet` for so many seconds. Return whether a file was being written."""

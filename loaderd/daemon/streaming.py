@@ -11,6 +11,7 @@ from loaderd.daemon.channel import Channel
 from loaderd.daemon.following import Change, Follower
 from loaderd.daemon.library import Library
 from loaderd.daemon.logs import log
+from loaderd.delivery.view import View
 from loaderd.formats.interface import Request
 from loaderd.loading.loader import format_for, is_restored
 from loaderd.loading.scenes import Scene, as_arrays
@@ -28,19 +29,27 @@ class Stream:
     def __init__(self, library: Library, channel: Channel, load: protocol.Load) -> None:
         self.follows = bool(load.follow)
         self.scenes: dict[int, Scene] = {}  # the latest generations, for `locate`
+        self.view = View(library.loader.snapshot, load)
         self._library = library
         self._channel = channel
         self._load = load
-        self._infrastructure = load.passes is None or "infrastructure" in load.passes
-        self._visual = load.passes is None or "visual" in load.passes
+        self._infrastructure, self._visual = self.view.has_records, self.view.has_chunks
         self._position = load.position
         self._unsent: list[Chunk] = []  # farthest first
 
     def focus(self, position: Vector) -> None:
+        self.view.focus(position)
+        self._sort(position)
+
+    def _sort(self, position: Vector) -> None:
         self._position = x, _, z = position
         self._unsent.sort(key=lambda chunk: -hypot(chunk.origin[0] - x, chunk.origin[2] - z))
 
     async def run(self) -> None:
+        with self.view.running():
+            await self._run()
+
+    async def _run(self) -> None:
         since = time.perf_counter()
         entry = await asyncio.to_thread(self._library.loader.entry_for, self._load.path)
         format_for(entry)
@@ -49,11 +58,10 @@ class Stream:
         request = Request(entry, seed, options)
         await self._channel.send("started", self._load.id, seed=seed, path=shown(entry))
         with self._library.changes.subscribe(lambda path: True) as subscription:
+            self.view.on_move = subscription.ring
             await self._first_generation(request, since)
             if self.follows:
-                follower = Follower(
-                    self._library, request, self.scenes[0], self._infrastructure, self._visual
-                )
+                follower = Follower(self._library, request, self.scenes[0], self.view)
                 while True:
                     await self._update(await follower.next_change(subscription))
 
@@ -65,15 +73,19 @@ class Stream:
         await self._send_diagnostics(first := scene.diagnostics(visual=False))
         await send("playable", id, start=scene.infrastructure.start)
         playable = time.perf_counter() - since
+        self.view.show(scene, None)
+        if not self.view.area.is_plain:
+            scene = self.scenes[0] = await self._library.in_turn(self, lambda: self.view.area.narrow(scene))
         if self._visual:
             chunks = (await self._library.visuals(scene)).chunks
             await send("progress", id, stage="chunks", done=0, total=len(chunks))
             await self._send_chunks(chunks, scene)
             await self._send_diagnostics(scene.diagnostics(visual=True)[len(first) :])
-            if self._load.seed is not None or not scene.infrastructure.seeded:
+            if self.view.area.is_plain and (self._load.seed is not None or not scene.infrastructure.seeded):
                 self._library.store(scene)
         if self.follows:
             self.scenes[0] = await self._library.with_parts(scene)
+        self.view.show(self.scenes[0], 0)
         await send("complete", id, generation=0)
         seconds = {"playable": round(playable, 4), "complete": round(time.perf_counter() - since, 4)}
         self._library.recent_loads.append({"path": shown(request.entry), **seconds})
@@ -103,13 +115,14 @@ class Stream:
         await self._channel.send_bodies({"type": "infrastructure"}, id, change.record_bodies)
         await self._send_chunks(difference.chunks, change.scene)
         await self._send_diagnostics(change.scene.diagnostics(visual=self._visual))
+        self.view.show(change.scene, generation)
         await self._channel.send("complete", id, generation=generation)
         self.scenes.pop(generation - KEPT_GENERATIONS, None)  # Freeing it takes a while, so it comes last.
         log.info("updated", file=change.scene.request.entry, changed=change.files, seconds=change.seconds)
 
     async def _send_chunks(self, chunks: Iterable[Chunk], scene: Scene) -> None:
         self._unsent = list(chunks)
-        self.focus(self._position or scene.infrastructure.start)
+        self._sort(self._position or scene.infrastructure.start)
         while self._unsent:
             batch, size = [], 0
             while self._unsent and size < WRITE_SIZE:

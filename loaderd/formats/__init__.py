@@ -2,27 +2,38 @@
 
 from dataclasses import dataclass
 from importlib import import_module
+from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, cast
 
 from loaderd.twins.codec import Codec
 
 if TYPE_CHECKING:
+    from loaderd.formats.catalogue import Cataloguer
     from loaderd.formats.interface import Linker
 
 
 @dataclass(frozen=True)
 class Format:
-    """A package with two modules: `link`, a `Linker`, and `twin`, which has `codec_for(path)`."""
+    """A package with the modules `link`, a `Linker`, and `twin`, which has `codec_for(path)`.
+
+    If it has assets, it also has `catalogue`, a `Cataloguer`.
+    """
 
     package: str
     scenes: tuple[str, ...]  # suffixes of the files that are whole scenes
     fragments: tuple[str, ...]  # suffixes of the other files that can be an entry file
     compiled: tuple[str, ...]  # endings of the names of files whose twin lies beside them
+    models: tuple[str, ...] = ()  # suffixes of the meshes that can be exported alone
 
     @property
     def linker(self) -> "Linker":
         return cast("Linker", import_module(f"{__name__}.{self.package}.link"))
+
+    @property
+    def cataloguer(self) -> "Cataloguer | None":
+        name = f"{__name__}.{self.package}.catalogue"
+        return cast("Cataloguer", import_module(name)) if find_spec(name) else None
 
     def codec_for(self, path: Path) -> Codec[Any] | None:
         return cast("Codec[Any] | None", import_module(f"{__name__}.{self.package}.twin").codec_for(path))
@@ -30,8 +41,10 @@ class Format:
 
 _TRUCKS = (".truck", ".car", ".load", ".trailer", ".airplane", ".boat", ".train", ".fixed", ".machine")
 FORMATS = (
-    Format("maszyna", (".scn",), (".scm", ".inc", ".ctr"), (".scn", ".scm", ".inc", ".ctr")),
-    Format("msts", (".act", ".srv", ".trk"), (), (".tdb", "tsection.dat")),
+    Format(
+        "maszyna", (".scn",), (".scm", ".inc", ".ctr"), (".scn", ".scm", ".inc", ".ctr"), (".e3d", ".t3d")
+    ),
+    Format("msts", (".act", ".srv", ".trk"), (), (".tdb", "tsection.dat"), (".s",)),
     Format("truck", _TRUCKS, (), _TRUCKS),
 )
 COMPILED = tuple(ending for format in FORMATS for ending in format.compiled)

@@ -17,6 +17,14 @@ from loaderd.scene.records import Vector
 IDENTITY = (1.0, 0.0, 0.0, 0.0, 0.0, 1.0, 0.0, 0.0, 0.0, 0.0, 1.0, 0.0, 0.0, 0.0, 0.0, 1.0)
 
 
+class FileError(LoadError):
+    """Says in which file `line` is, for one that a catalogue reads itself."""
+
+    def __init__(self, code: str, message: str, line: int, file: Path) -> None:
+        super().__init__(code, message, line)
+        self.file = file
+
+
 class Tile(NamedTuple):
     """A rectangle of ground that is read as one. Tiles may overlap."""
 

@@ -7,6 +7,7 @@ from loaderd.protocol.frames import MAX_BODY, MAX_REQUEST_HEAD, PROTOCOL, SIZES,
 # The daemon's side, which is not public.
 from loaderd.protocol.frames import frame_start as frame_start
 from loaderd.protocol.requests import AnyRequest as AnyRequest
+from loaderd.protocol.requests import Assets as Assets
 from loaderd.protocol.requests import BadRequest as BadRequest
 from loaderd.protocol.requests import Bake as Bake
 from loaderd.protocol.requests import Cancel as Cancel

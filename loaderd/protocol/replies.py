@@ -7,6 +7,7 @@ from msgspec import Raw, Struct, structs
 from msgspec.msgpack import decode, encode
 
 from loaderd.protocol.frames import PROTOCOL
+from loaderd.protocol.requests import AssetKind, AssetName
 
 Map = dict[str, Any]
 Point = tuple[float, float, float]
@@ -88,6 +89,30 @@ class Complete(Reply):
 
 class Cancelled(Reply):
     pass
+
+
+class Asset(Reply):
+    """The body is the part of the asset that starts at `offset`."""
+
+    kind: AssetKind
+    name: str
+    skin: str | None
+    hash: str
+    media_type: str
+    size: int
+    offset: int
+    kept: bool
+    stand_in: bool
+    diagnostics: list[Map]
+
+
+class Dropped(Reply):
+    def names(self) -> list[AssetName]:
+        return decode(self.body, type=list[AssetName])
+
+
+class Delivered(Reply):
+    generation: int
 
 
 class Location(Reply):

@@ -1,7 +1,7 @@
 """The requests, and how the daemon reads them."""
 
 import math
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, NamedTuple
 
 import msgspec
 from msgspec import Meta, Struct
@@ -12,6 +12,15 @@ Id = Annotated[int, Meta(ge=0)]
 Position = tuple[float, float, float]
 Pass = Literal["infrastructure", "visual"]
 PathText = Annotated[str, Meta(min_length=1, max_length=4096)]
+AssetKind = Literal["mesh", "skin", "material", "image", "vehicle"]
+
+
+class AssetName(NamedTuple):
+    """A skin is named by its mesh, and by the `skin` of a model that is drawn with it."""
+
+    kind: AssetKind
+    name: str
+    skin: str | None = None
 
 
 class Message(Struct, tag_field="type", tag=str.lower, kw_only=True):
@@ -29,6 +38,16 @@ class Load(Message):
     passes: Annotated[tuple[Pass, ...], Meta(min_length=1)] | None = None
     follow: bool | None = None
     options: dict[str, str | int | float | bool] | None = None
+    radius: Annotated[float, Meta(ge=0)] | None = None
+    generated: bool | None = None
+
+
+class Assets(Message):
+    load: Id
+    wanted: list[AssetName] | None = None
+    blocks: bool | None = None
+    have: frozenset[str] | None = None
+    follow: bool | None = None
 
 
 class Focus(Message):
@@ -56,8 +75,8 @@ class Status(Message):
     pass
 
 
-AnyRequest = Hello | Load | Focus | Cancel | Locate | Bake | Status
-REQUEST_TYPES = ("hello", "load", "focus", "cancel", "locate", "bake", "status")
+AnyRequest = Hello | Load | Assets | Focus | Cancel | Locate | Bake | Status
+REQUEST_TYPES = ("hello", "load", "assets", "focus", "cancel", "locate", "bake", "status")
 
 
 class BadRequest(Exception):

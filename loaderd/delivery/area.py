@@ -1,0 +1,166 @@
+"""Gives a scene the chunks that lie within a radius of a focus, and those that name generated meshes."""
+
+import struct
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from math import hypot, inf
+from typing import NamedTuple
+
+import msgspec
+
+from loaderd.delivery.readings import Changes, Reading, catalogue_of
+from loaderd.formats.catalogue import Catalogue, Piece, Tile
+from loaderd.formats.interface import Infrastructure, Visuals
+from loaderd.loading.scenes import Scene
+from loaderd.loading.snapshot import Snapshot
+from loaderd.scene.chunks import Chunk, Columns, pack_chunk
+from loaderd.scene.diagnostics import Place
+from loaderd.scene.records import Vector
+
+EVERY_DISTANCE = 0.0, -1.0  # as a view range
+
+
+class Rectangle(NamedTuple):
+    low: tuple[float, float]  # x and z
+    high: tuple[float, float]
+
+    @classmethod
+    def under(cls, low: Sequence[float], high: Sequence[float]) -> "Rectangle":
+        return cls((low[0], low[2]), (high[0], high[2]))
+
+    def distance_from(self, point: Vector) -> float:
+        (west, north), (east, south), (x, _, z) = self.low, self.high, point
+        return hypot(max(west - x, 0, x - east), max(north - z, 0, z - south))
+
+
+class Area:
+    """One load's circle. It holds only the tiles that touch it. Its methods block."""
+
+    def __init__(self, new_snapshot: Callable[[], Snapshot], radius: float | None, generated: bool) -> None:
+        self.position: Vector | None = None  # None stands for the scene's start.
+        self.names: set[str] = set()  # of the files that its tiles were read from
+        self._new_snapshot = new_snapshot
+        self._radius = inf if radius is None else radius
+        self._generated = generated
+        self._whole: Scene | None = None
+        self._centre: Vector | None = None
+        self._catalogue: Catalogue | None = None
+        self._listing: tuple[Sequence[Tile], Reading] | None = None
+        self._tiles: dict[Tile, tuple[Visuals, Reading]] = {}
+
+    @property
+    def is_plain(self) -> bool:
+        return self._radius == inf and not self._generated
+
+    @property
+    def has_moved(self) -> bool:
+        return self._radius < inf and self._whole is not None and self.position != self._centre
+
+    def narrow(self, scene: Scene) -> Scene:
+        """Return the scene as this load is to have it, with its second pass done."""
+        if self.is_plain:
+            return scene
+        whole, self._centre = whole_of(scene), self.position
+        centre = self._centre or whole.infrastructure.start
+        catalogue, self._whole = catalogue_of(whole, self._whole), whole
+        by_tile = catalogue.is_tiled and self._radius < inf
+        passes = [] if by_tile else [whole.visuals()]
+        if by_tile or self._generated:
+            passes += self._read_tiles(catalogue, centre, by_tile)
+        chunks = [
+            chunk
+            for visuals in passes
+            for chunk in visuals.chunks
+            if _ground_of(chunk).distance_from(centre) <= self._radius
+        ]
+        diagnostics = [diagnostic for visuals in passes for diagnostic in visuals.diagnostics]
+        narrowed = Scene(whole.request, whole.snapshot, _Narrowed(whole, Visuals(chunks, diagnostics)))
+        narrowed.visuals()
+        return narrowed
+
+    def changes(self, now: Snapshot) -> Changes:
+        return {path: gone for reading in self._readings() for path, gone in reading.changes(now).items()}
+
+    def _readings(self) -> list[Reading]:
+        return [reading for _, reading in (self._listing, *self._tiles.values())] if self._listing else []
+
+    def _read_tiles(self, catalogue: Catalogue, centre: Vector, placed: bool) -> list[Visuals]:
+        known = self._tiles if catalogue is self._catalogue else {}
+        now = self._new_snapshot()
+        if not self._listing or catalogue is not self._catalogue or self._listing[1].changes(now):
+            self._listing = catalogue.tiles(files := self._new_snapshot()), Reading(files)
+        tiles = {}
+        for tile in self._listing[0]:
+            if Rectangle(tile.low, tile.high).distance_from(centre) > self._radius:
+                continue
+            if tile in known and not known[tile][1].changes(now):
+                tiles[tile] = known[tile]
+            else:
+                following = self._new_snapshot()
+                tiles[tile] = self._read_tile(catalogue, following, tile, placed), Reading(following)
+                files = following  # What neighbouring tiles share stays in memory as long as this does.
+        self._catalogue, self._tiles = catalogue, tiles
+        self.names = {name for reading in self._readings() for name in reading.names()}
+        return [visuals for visuals, _ in tiles.values()]
+
+    def _read_tile(self, catalogue: Catalogue, files: Snapshot, tile: Tile, placed: bool) -> Visuals:
+        visuals = catalogue.placed(files, tile) if placed else Visuals()
+        if not self._generated:
+            return visuals
+        generated = catalogue.generated(files, tile)
+        chunks = [*visuals.chunks, *map(_chunk_of, generated.pieces)]
+        return Visuals(chunks, [*visuals.diagnostics, *generated.diagnostics])
+
+
+def whole_of(scene: Scene) -> Scene:
+    return scene.linked.whole if isinstance(scene.linked, _Narrowed) else scene
+
+
+@dataclass(frozen=True)
+class _Narrowed:
+    """Implements `Linked`."""
+
+    whole: Scene
+    near: Visuals
+
+    @property
+    def infrastructure(self) -> Infrastructure:
+        return self.whole.infrastructure
+
+    def visuals(self) -> Visuals:
+        return self.near
+
+    def visual_nodes(self) -> Iterator[Mapping[str, object]]:
+        return self.whole.linked.visual_nodes()
+
+    def locate_record(self, id: str) -> Place | None:
+        return self.whole.linked.locate_record(id)
+
+    def locate_row(self, key: str, index: int) -> Place | None:
+        return self.whole.linked.locate_row(key, index)
+
+
+class _Bounded(msgspec.Struct):
+    bounds: tuple[Vector, Vector]
+
+
+_decode_bounds = msgspec.msgpack.Decoder(_Bounded).decode
+
+
+def _ground_of(chunk: Chunk) -> Rectangle:
+    return Rectangle.under(*_decode_bounds(chunk.head).bounds)
+
+
+def _chunk_of(piece: Piece) -> Chunk:
+    """Return a chunk of one model, so that a client draws a generated mesh like any other."""
+    x, y, z = piece.origin
+    columns: Columns = {
+        "position": ("f4", 3, struct.pack("<3f", 0, y, 0)),
+        "angles": ("f4", 3, bytes(12)),
+        "mesh": ("u2", 1, bytes(2)),
+        "range": ("u2", 1, bytes(2)),
+    }
+    tables = {"meshes": [piece.mesh], "ranges": [EVERY_DISTANCE], "generated": piece.kind}
+    return pack_chunk(
+        piece.mesh, "models", origin=(x, 0.0, z), bounds=piece.bounds, count=1, columns=columns, tables=tables
+    )

@@ -1,6 +1,7 @@
 from pathlib import Path
 
-from examples.artwork import buildings, lineside, paint, skins, vehicles
+from benchmarks.worlds.msts.railway import save
+from examples.artwork import buildings, lineside, open_rails, paint, skins, vehicles
 from examples.artwork.saving import save_chime, save_image, save_model
 
 GAME = Path(__file__).parents[1]
@@ -11,3 +12,4 @@ for name, parts in {**lineside.models(), **buildings.models(), **vehicles.models
     save_model(GAME / name, parts)
 save_chime(GAME / "sounds/station/rising.wav", (523, 659, 784))
 save_chime(GAME / "sounds/station/falling.wav", (784, 659, 523))
+save(GAME / "open-rails", open_rails.installation())

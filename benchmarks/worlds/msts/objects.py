@@ -157,24 +157,24 @@ def static(file, position, heading=0.0, kind="Static"):
     return placed(kind, position, heading, block("FileName", file))
 
 
-def dynamic_track(position, heading, *sections):
+def dynamic_track(position, heading=0.0, *, sections, number=1):
     """A section is a length and 0, or an angle and a radius."""
-    slots = [(1, *section) for section in sections] + [(UNUSED, 0, 0)] * (5 - len(sections))
+    slots = [(number, *section) for section in sections] + [(UNUSED, 0, 0)] * (5 - len(sections))
     listed = [
-        block("TrackSection", block("SectionCurve", int(radius > 0)), number, float(measure), float(radius))
-        for number, measure, radius in slots
+        block("TrackSection", block("SectionCurve", int(radius > 0)), index, float(measure), float(radius))
+        for index, measure, radius in slots
     ]
     return placed("Dyntrack", position, heading, block("TrackSections", *listed))
 
 
-def forest(image, position, area, population, heading=0.0, size=(8, 14)):
+def forest(image, position, heading=0.0, *, area, population, size=(8, 14)):
     sizes = floats("ScaleRange", (0.8, 1.2)), floats("Area", area), floats("TreeSize", size)
     return placed(
         "Forest", position, heading, block("TreeTexture", image), *sizes, block("Population", population)
     )
 
 
-def transfer(image, position, size, heading=0.0):
+def transfer(image, position, heading=0.0, *, size):
     sizes = floats("Width", size[:1]), floats("Height", size[1:])
     return placed("Transfer", position, heading, block("FileName", image), *sizes)
 

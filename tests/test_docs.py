@@ -33,7 +33,7 @@ NAMES = [os.path.relpath(path, DOCS) for path in PAGES]
 FENCED = re.compile(r"^```(\w*)\n(.*?)^```\n(?:\n```text\n(.*?)^```\n)?", re.DOTALL | re.MULTILINE)
 
 # tests/truck runs the examples of truckfiles.md, and tests/track the Python of tracks.md.
-WITH_PYTHON = ["../README.md", "python.md"]
+WITH_PYTHON = ["assets.md", "../README.md", "python.md"]
 
 
 def page(name):

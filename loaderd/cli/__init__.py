@@ -14,6 +14,7 @@ COMMANDS = {
     "view": "Show a scene in the browser, and follow its edits.",
     "check": "Report the mistakes in scenes.",
     "dump": "Print a scene as JSON Lines.",
+    "export": "Write a scene or a model as binary glTF.",
     "bake": "Bring twins up to date.",
     "clean": "Remove twins.",
     "status": "Show what the daemon is doing.",

@@ -15,13 +15,19 @@ from loaderd.twins.store import Outcome, Store
 MEMORY_CAP = 2 << 30
 
 
-def entry_and_root(file: Path) -> tuple[Path, Path]:
-    """Return an entry file as it is spelled on disk, and the folder that its load may read."""
+def spelled(file: Path) -> Path:
+    """Return a file as it is spelled on disk."""
     entry = Finder(Roots([Path("/")])).find(Path("/"), os.path.abspath(file))
     if entry is None:
         raise LoadError("not_found", f"{shown(file)} does not exist")
     if entry.is_dir():
         raise LoadError("unsupported", f"{shown(file)} is a folder; name a scene's file")
+    return entry
+
+
+def entry_and_root(file: Path) -> tuple[Path, Path]:
+    """Return an entry file as it is spelled on disk, and the folder that its load may read."""
+    entry = spelled(file)
     linker = format_for(entry).linker
     if not Roots([linker.root_of(entry)]).hold(entry.resolve()):
         entry = entry.resolve()  # The user named a link to somewhere else, so that is what they mean.

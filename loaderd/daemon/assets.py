@@ -11,12 +11,12 @@ from loaderd.daemon.hints import Changes, Subscription
 from loaderd.delivery.batch import Asset
 from loaderd.delivery.order import Order
 from loaderd.delivery.view import View
-from loaderd.protocol import MAX_BODY
 from loaderd.protocol.requests import Assets
 from loaderd.scene.records import pack
 
 T = TypeVar("T")
 
+BODY_SIZE = 1 << 19  # A game takes in a body in one step, between two of its frames.
 DROPPED_AT_ONCE = 256
 
 _threads = ThreadPoolExecutor(2, "assets")  # apart from those that link, so that no load waits for them
@@ -51,8 +51,8 @@ async def _send_asset(asset: Asset, request: Assets, channel: Channel) -> None:
     head = {"type": "asset", **asset.name._asdict(), "hash": label.hash, "media_type": label.media_type}
     more = {"size": len(data), "kept": kept, "stand_in": asset.stand_in, "diagnostics": asset.diagnostics}
     view = memoryview(b"" if kept else data)
-    for offset in range(0, max(len(view), 1), MAX_BODY):
-        await channel.send_bodies({**head, **more, "offset": offset}, request.id, [view[offset:][:MAX_BODY]])
+    for offset in range(0, max(len(view), 1), BODY_SIZE):
+        await channel.send_bodies({**head, **more, "offset": offset}, request.id, [view[offset:][:BODY_SIZE]])
 
 
 async def _wait_for_work(order: Order, subscription: Subscription, has_events: bool) -> None:

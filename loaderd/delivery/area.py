@@ -64,15 +64,10 @@ class Area:
         centre = self._centre or whole.infrastructure.start
         catalogue, self._whole = catalogue_of(whole, self._whole), whole
         by_tile = catalogue.is_tiled and self._radius < inf
-        passes = [] if by_tile else [whole.visuals()]
+        passes = [] if by_tile else [self._near(whole.visuals(), centre)]
         if by_tile or self._generated:
             passes += self._read_tiles(catalogue, centre, by_tile)
-        chunks = [
-            chunk
-            for visuals in passes
-            for chunk in visuals.chunks
-            if _ground_of(chunk).distance_from(centre) <= self._radius
-        ]
+        chunks = [chunk for visuals in passes for chunk in visuals.chunks]
         diagnostics = [diagnostic for visuals in passes for diagnostic in visuals.diagnostics]
         narrowed = Scene(whole.request, whole.snapshot, _Narrowed(whole, Visuals(chunks, diagnostics)))
         narrowed.visuals()
@@ -80,6 +75,10 @@ class Area:
 
     def changes(self, now: Snapshot) -> Changes:
         return {path: gone for reading in self._readings() for path, gone in reading.changes(now).items()}
+
+    def _near(self, visuals: Visuals, centre: Vector) -> Visuals:
+        chunks = [chunk for chunk in visuals.chunks if _distance(chunk, centre) <= self._radius]
+        return Visuals(chunks, visuals.diagnostics)
 
     def _readings(self) -> list[Reading]:
         return [reading for _, reading in (self._listing, *self._tiles.values())] if self._listing else []
@@ -142,13 +141,17 @@ class _Narrowed:
 
 class _Bounded(msgspec.Struct):
     bounds: tuple[Vector, Vector]
+    ranges: list[tuple[float, float]] = []
 
 
 _decode_bounds = msgspec.msgpack.Decoder(_Bounded).decode
 
 
-def _ground_of(chunk: Chunk) -> Rectangle:
-    return Rectangle.under(*_decode_bounds(chunk.head).bounds)
+def _distance(chunk: Chunk, point: Vector) -> float:
+    """A model whose view range starts below 0 is terrain, which may reach anywhere."""
+    head = _decode_bounds(chunk.head)
+    is_terrain = any(near < 0 for near, _ in head.ranges)
+    return 0.0 if is_terrain else Rectangle.under(*head.bounds).distance_from(point)
 
 
 def _chunk_of(piece: Piece) -> Chunk:

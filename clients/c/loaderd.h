@@ -73,9 +73,44 @@ typedef struct {
     void (*complete)(void *user, uint64_t generation);
 } loaderd_callbacks;
 
+/* Which chunks a load gets. Zero it, and set what you need. */
+typedef struct {
+    double radius;  /* only those within so many metres of the focus; 0: all */
+    bool generated; /* also those of track, terrain and other meshes that have no file */
+} loaderd_area;
+
+typedef struct {
+    loaderd_text kind; /* mesh, skin, material, image or vehicle */
+    loaderd_text name;
+    loaderd_text skin; /* of a skin; empty for nil */
+} loaderd_asset_name;
+
+typedef struct {
+    loaderd_asset_name name;
+    loaderd_text hash;
+    loaderd_text media_type;
+    const void *data; /* all of it; NULL if its hash is in `have` */
+    size_t size;
+    bool stand_in;
+    const msgpack_object *diagnostics; /* an array */
+} loaderd_asset;
+
+/* Zero it, and set what you need. The callbacks are like those above, and get the same `user`. */
+typedef struct {
+    const loaderd_asset_name *wanted; /* NULL: all that the scene names, nearest first */
+    size_t wanted_count;
+    const char *const *have; /* hash, hash, NULL */
+    bool blocks;             /* DXT images come as DDS, not as PNG */
+    bool follow;             /* new and saved assets keep coming; the load must be followed too */
+
+    void (*asset)(void *user, const loaderd_asset *asset);       /* adds or replaces */
+    void (*dropped)(void *user, const loaderd_asset_name *name); /* The scene does not name it. */
+    void (*delivered)(void *user, uint64_t generation);          /* a round is whole */
+} loaderd_assets;
+
 typedef enum {
     LOADERD_LOADING,   /* connecting, or taking records */
-    LOADERD_PLAYABLE,  /* all records are in, and chunks are arriving */
+    LOADERD_PLAYABLE,  /* all records are in, and chunks or assets are arriving */
     LOADERD_FOLLOWING, /* the scene is whole, and updates may come */
     LOADERD_DONE,      /* the scene is whole, and the connection is closed */
     LOADERD_FAILED     /* see loaderd_error_code; no part of an unfinished update was delivered */
@@ -83,13 +118,20 @@ typedef enum {
 
 /* Copies both arguments. Returns NULL only if memory runs out; any other failure shows in loaderd_poll. */
 loaderd_client *loaderd_open(const loaderd_request *request, const loaderd_callbacks *callbacks);
+loaderd_client *loaderd_open_area(const loaderd_request *request, const loaderd_callbacks *callbacks,
+                                  loaderd_area area);
+
+/* Asks for assets, at any time before LOADERD_DONE, which then waits for them. Copies its argument.
+ * Returns false if the client has ended or memory runs out. */
+bool loaderd_request_assets(loaderd_client *client, const loaderd_assets *request);
 
 /* Delivers what has arrived, until nothing is left or `budget` seconds have passed, callbacks included.
  * The clock is read between the protocol's frames, so a budget of 0 delivers at most one, or one update.
- * It also returns at each change of state, and after each update. */
+ * It also returns at each change of state, after each update, and after each round of assets. */
 loaderd_state loaderd_poll(loaderd_client *client, double budget);
 
-/* Has the chunks that are still to come sent nearest first from here. It may be called every frame. */
+/* Has what is still to come sent nearest first from here, and moves the circle of a followed load with
+ * a radius. It may be called every frame. */
 void loaderd_focus(loaderd_client *client, const double position[3]);
 
 /* For poll(2), in a loop that would rather sleep until there is something to read. -1 if not connected. */

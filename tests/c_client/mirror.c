@@ -1,7 +1,7 @@
 /* Shows a test all that the library does: `mirror PATH [SETTING VALUE]...`.
  *
- * It takes one command a line: `poll BUDGET` or `focus X Y Z`. Each callback writes a msgpack array, and
- * so does the end of each poll.
+ * It takes one command a line: `poll BUDGET`, `focus X Y Z`, `assets FOLLOW BLOCKS [HASH]` or
+ * `want KIND NAME [SKIN]`. Each callback writes a msgpack array, and so does the end of each poll.
  */
 
 #include "loaderd.h"
@@ -112,12 +112,52 @@ static void on_complete(void *user, uint64_t generation) {
     msgpack_pack_uint64(&out, generation);
 }
 
+static void asset_name(const loaderd_asset_name *name) {
+    msgpack_pack_array(&out, 3);
+    text(name->kind);
+    text(name->name);
+    name->skin.size ? text(name->skin) : (void)msgpack_pack_nil(&out);
+}
+
+static void on_asset(void *user, const loaderd_asset *asset) {
+    event(user, "asset", 6);
+    asset_name(&asset->name);
+    text(asset->hash);
+    text(asset->media_type);
+    asset->data ? msgpack_pack_bin_with_body(&out, asset->data, asset->size) : msgpack_pack_nil(&out);
+    msgpack_pack_int(&out, asset->stand_in);
+    msgpack_pack_object(&out, *asset->diagnostics);
+}
+
+static void on_dropped(void *user, const loaderd_asset_name *name) {
+    event(user, "dropped", 1);
+    asset_name(name);
+}
+
+static void on_delivered(void *user, uint64_t generation) {
+    event(user, "delivered", 1);
+    msgpack_pack_uint64(&out, generation);
+}
+
+static void request_assets(loaderd_client *client, const char *line) {
+    char words[3][200] = {"", "", ""};
+    sscanf(line, "%*s %199s %199s %199s", words[0], words[1], words[2]);
+    const char *have[] = {words[2], NULL};
+    loaderd_asset_name name = {{(uint32_t)strlen(words[0]), words[0]},
+                               {(uint32_t)strlen(words[1]), words[1]},
+                               {(uint32_t)strlen(words[2]), words[2]}};
+    loaderd_assets request = {*line == 'w' ? &name : NULL, 1, have, *words[1] == '1', *words[0] == '1',
+                              on_asset, on_dropped, on_delivered};
+    if (!loaderd_request_assets(client, &request)) event(&out, "refused", 0);
+}
+
 static loaderd_client *open_client(char **arguments) {
     static loaderd_request request;
     const loaderd_callbacks callbacks = {
         &out,          on_started, on_progress,      on_playable,     on_record,  on_chunk,
         on_diagnostic, on_update,  on_remove_record, on_remove_chunk, on_complete};
     const char *options[] = {"module", NULL, NULL};
+    loaderd_area area = {0, true};
     uint32_t seed;
     double position[3] = {0, 0, 0};
 
@@ -128,11 +168,12 @@ static loaderd_client *open_client(char **arguments) {
         if (!strcmp(name, "follow")) request.follow = true;
         if (!strcmp(name, "seed")) seed = (uint32_t)strtoul(value, NULL, 10), request.seed = &seed;
         if (!strcmp(name, "x")) position[0] = atof(value), request.position = position;
+        if (!strcmp(name, "radius")) area.radius = atof(value);
         if (!strcmp(name, "module")) options[1] = value, request.options = options;
         if (!strcmp(name, "only"))
             request.passes = strcmp(value, "visual") ? LOADERD_INFRASTRUCTURE_ONLY : LOADERD_VISUAL_ONLY;
     }
-    return loaderd_open(&request, &callbacks);
+    return area.radius ? loaderd_open_area(&request, &callbacks, area) : loaderd_open(&request, &callbacks);
 }
 
 int main(int count, char **arguments) {
@@ -153,6 +194,8 @@ int main(int count, char **arguments) {
             word(loaderd_error_code(client));
             word(loaderd_error_message(client));
             fflush(stdout);
+        } else {
+            request_assets(client, line);
         }
     }
     loaderd_close(client);

@@ -33,6 +33,9 @@ class Mirror:
     def focus(self, x, y, z):
         self._process.stdin.write(f"focus {x} {y} {z}\n".encode())
 
+    def command(self, *words):
+        self._process.stdin.write(" ".join(map(str, words)).encode() + b"\n")
+
     def poll(self, budget=PATIENCE * 10):
         """A poll that waited for its budget would outlast the test's patience."""
         self._process.stdin.write(f"poll {budget}\n".encode())

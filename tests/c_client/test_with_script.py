@@ -163,3 +163,11 @@ def test_the_default_socket_is_in_the_runtime_folder(listener, mirror, monkeypat
 def test_no_daemon(listener, mirror, name, cause):
     game = mirror("a.scn", socket=Path(listener.getsockname()).with_name(name)).until("failed")
     assert game.error[0] == "no_daemon" and cause in game.error[1]
+
+
+@pytest.mark.parametrize("pieces", [[(0, 11)], [(4, 6)], [(0, 6), (0, 4)], [(0, 6), (6, 6)]])
+def test_frames_of_an_asset_that_do_not_fit_together_fail_the_client(game, peer, pieces):
+    game.command("assets", 0, 0)
+    peer.sendall(b"".join(frame("asset", bytes(size), id=4, size=10, offset=at) for at, size in pieces))
+    assert game.until("failed").error[0] == "bad_frame"
+    assert not game.events("asset")

@@ -5,7 +5,7 @@ import tempfile
 import tomllib
 from pathlib import Path
 
-from fuzz import maszyna_assets
+from fuzz import images, maszyna_assets
 from fuzz.bundles import PAYLOAD, bundle
 from fuzz.targets import real_twin
 from loaderd.formats import codec_of
@@ -20,6 +20,8 @@ REQUESTS = [
     {"type": "hello", "protocol": 1},
     {"type": "load", "path": "a.scn", "seed": 1, "position": [1.0, 2, 3], "follow": True},
     {"type": "load", "path": "/a.truck", "passes": ["visual"], "options": {"module": "b", "c": 1.5}},
+    {"type": "load", "path": "a.trk", "radius": 1500.5, "generated": True},
+    {"type": "assets", "load": 1, "wanted": [["mesh", "a.s"], ["skin", "a.s", "b"]], "have": ["0f"]},
     {"type": "focus", "load": 1, "position": [0.5, 0, 0]},
     {"type": "cancel", "load": 1},
     {"type": "locate", "load": 1, "generation": 0, "record": "track:a"},
@@ -44,6 +46,8 @@ def seeds(target):
             yield from map(_compiled, [*_scenes("msts"), *_scenes("truck")])
             with tempfile.TemporaryDirectory() as folder:
                 yield real_twin(Path(folder).resolve())[1]
+        case "image":
+            yield from images.seeds()
         case "frames":
             yield from (frame({"id": id, **request}) for id, request in enumerate(REQUESTS))
 

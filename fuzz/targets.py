@@ -6,7 +6,7 @@ from pathlib import Path
 
 import msgspec
 
-from fuzz import maszyna_assets
+from fuzz import images, maszyna_assets
 from fuzz.bundles import PAYLOAD, MemoryFiles, unbundle
 from loaderd import protocol
 from loaderd.formats import codec_of, format_of
@@ -141,6 +141,7 @@ TARGETS = {
     "maszyna-twin": twin,
     **maszyna_assets.TARGETS,
     "msts": scene,
+    "image": images.image,
     "twin": twin,
     "frames": frames,
 }

@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
 
-from benchmarks import commands, growth, measure, refusals, routes, soak, trucks, watching
+from benchmarks import assets, commands, growth, measure, refusals, routes, soak, trucks, watching
 from benchmarks.harness.figures import Figure, heading
 from benchmarks.harness.outcomes import Skipped, WrongResult
 from benchmarks.harness.settings import Settings, add_common_flags, private_environment
@@ -28,6 +28,8 @@ BENCHMARKS: dict[str, Callable[[Settings], Iterator[Figure]]] = {
     "real-truck": trucks.real,
     "real-scenery": commands.real,
     "real-route": routes.run,
+    "real-assets": assets.real,
+    "circle": assets.circle,
     "tenfold": growth.tenfold,
     "soak": soak.run,
 }

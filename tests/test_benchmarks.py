@@ -63,7 +63,7 @@ def test_a_template_edit_reaches_every_use(tiny):
         pytest.param(name, marks=[needs_corpus] if name.startswith("real-") else [])
         for name in BENCHMARKS
         if name not in ("measure", "template", "refusals", *SHAPES)  # These have tests of their own.
-        and name != "real-route"  # It has no tiny size.
+        and name not in ("real-route", "real-assets")  # These have no tiny size.
     ],
 )
 def test_a_benchmark_finds_right_results(tiny, name):

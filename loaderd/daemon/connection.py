@@ -161,6 +161,7 @@ class Connection:
                 del self._running[id]
 
     async def _assets(self, request: protocol.Assets, stream: Stream) -> None:
+        await stream.view.playable()  # Importing numpy any sooner would slow the first pass.
         module = await asyncio.to_thread(import_module, "loaderd.daemon.assets")
         await module.send_assets(request, stream.view, self.channel, self._library.changes)
 

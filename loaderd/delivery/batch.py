@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from functools import partial
+from functools import cache
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -14,13 +14,14 @@ from loaderd.assets import standins
 from loaderd.assets.conversion import Converted, ImageForm, codec_for, convert_image, convert_mesh, labelled
 from loaderd.assets.gltf import json_of
 from loaderd.assets.materials import images_of, read_materials, write_materials
-from loaderd.assets.types import Material, Source
+from loaderd.assets.types import Material, Mesh, Source
 from loaderd.delivery.uses import drawn_with
 from loaderd.formats.catalogue import Catalogue, FileError
 from loaderd.formats.interface import Files
 from loaderd.protocol.requests import AssetName
 from loaderd.scene.diagnostics import Diagnostic, quoted
 from loaderd.scene.errors import LoadError, shown
+from loaderd.twins.codec import Codec
 
 T = TypeVar("T")
 
@@ -47,16 +48,15 @@ class Batch:
         self._files = files
         self._entry = entry
         self._form = form
+        self._found: dict[AssetName, Source[Any] | Mesh] = {}
         self._meshes: dict[str, Asset] = {}
 
     def add(self, name: AssetName) -> None:
         self.names.append(name)
-        if name.kind == "image":
-            self._prefetch(lambda: self._catalogue.image(self._files, name.name), self._form)
-        elif name.kind == "mesh" and is_generated(name):
+        if name.kind == "mesh" and is_generated(name):
             self.source_bytes += GENERATED_SOURCE_BYTES
-        elif name.kind == "mesh":
-            self._prefetch(lambda: self._catalogue.mesh(self._files, name.name), "quick")
+        elif name.kind in ("mesh", "image"):
+            self._prefetch(name)
 
     def make(self) -> list[Asset]:
         """Generated meshes are made in this thread, so they come first, while the workers are busy."""
@@ -68,57 +68,48 @@ class Batch:
             case "mesh":
                 return self._mesh(name.name)
             case "image":
-                return self._image(name)
+                return self._converted(name)
             case "vehicle":
                 return self._vehicle(name)
         return self._materials(name)
 
-    def _prefetch(self, find: Callable[[], object], form: ImageForm) -> None:
-        with suppress(LoadError, OSError):  # It is reported when the asset is made.
-            if isinstance(source := _contained(find), Source):
-                self._files.prefetch(
-                    source.path.parent, [source.path.name], codec_for(source.converter, form)
-                )
-                self.source_bytes += source.path.stat().st_size
+    def _find(self, name: AssetName) -> Source[Any] | Mesh:
+        if name not in self._found:
+            find = self._catalogue.mesh if name.kind == "mesh" else self._catalogue.image
+            self._found[name] = _contained(lambda: find(self._files, name.name))
+        return self._found[name]
 
-    def _converted(self, source: Source[Any], form: ImageForm) -> Converted:
-        return self._files.twin(source.path, codec_for(source.converter, form))
+    def _codec(self, name: AssetName, source: Source[Any]) -> Codec[Converted]:
+        return codec_for(source.converter, self._form if name.kind == "image" else "quick")
+
+    def _prefetch(self, name: AssetName) -> None:
+        with suppress(LoadError, OSError):  # It is reported when the asset is made.
+            if isinstance(source := self._find(name), Source):
+                self._files.prefetch(source.path.parent, [source.path.name], self._codec(name, source))
+                self.source_bytes += source.path.stat().st_size
 
     def _mesh(self, mesh: str) -> Asset:
         if mesh not in self._meshes:
-            self._meshes[mesh] = self._make_mesh(AssetName("mesh", mesh))
+            self._meshes[mesh] = self._converted(AssetName("mesh", mesh))
         return self._meshes[mesh]
 
-    def _make_mesh(self, name: AssetName) -> Asset:
+    def _converted(self, name: AssetName) -> Asset:
+        """Make a mesh or an image."""
         file = None
         try:
-            found = _contained(lambda: self._catalogue.mesh(self._files, name.name))
-            if isinstance(found, Source):
-                file, content = found.path, self._converted(found, "quick")
+            if isinstance(found := self._find(name), Source):
+                file = found.path
+                content = self._files.twin(file, self._codec(name, found))
             else:
+                del self._found[name]  # Its arrays are of no more use.
                 content = _contained(lambda: convert_mesh(found))
         except LoadError as error:
-            return Asset(name, convert_mesh(standins.mesh()), (), True, [self._failure(name, error, file)])
+            return Asset(name, _stand_in(name.kind), (), True, [self._failure(name, error, file)])
         flaws = [
             self._warning("flawed-mesh", f"in the mesh {quoted(name.name)}: {message}", file, line)
             for message, line in content.label.flaws
         ]
         return Asset(name, content, diagnostics=flaws)
-
-    def _image(self, name: AssetName) -> Asset:
-        file = None
-        try:
-            source = _contained(lambda: self._catalogue.image(self._files, name.name))
-            file = source.path
-            return Asset(name, self._converted(source, self._form))
-        except LoadError as error:
-            return Asset(
-                name,
-                convert_image(standins.image(), "small", 0),
-                (),
-                True,
-                [self._failure(name, error, file)],
-            )
 
     def _vehicle(self, name: AssetName) -> Asset:
         try:
@@ -157,17 +148,17 @@ class Batch:
     def _opaque_without_alpha(self, materials: list[Material]) -> list[Material]:
         """Blending where nothing is transparent would only cost a renderer its depth test."""
         doubtful = {
-            index: material.image
+            index: AssetName("image", material.image)
             for index, material in enumerate(materials)
             if material.image and material.alpha in ("mask", "blend") and material.colour[3] >= 1
         }
-        for image in doubtful.values():
-            self._prefetch(partial(self._catalogue.image, self._files, image), self._form)
+        for image in set(doubtful.values()):
+            self._prefetch(image)
+        opaque = {
+            index for index, image in doubtful.items() if not self._converted(image).content.label.has_alpha
+        }
         return [
-            structs.replace(material, alpha="opaque")
-            if index in doubtful
-            and not self._image(AssetName("image", doubtful[index])).content.label.has_alpha
-            else material
+            structs.replace(material, alpha="opaque") if index in opaque else material
             for index, material in enumerate(materials)
         ]
 
@@ -185,6 +176,11 @@ class Batch:
 def is_generated(name: AssetName) -> bool:
     """Tell whether an asset is made from a scene's records, in whole or in part."""
     return name.kind == "vehicle" or name.name.startswith("@")
+
+
+@cache
+def _stand_in(kind: str) -> Converted:
+    return convert_mesh(standins.mesh()) if kind == "mesh" else convert_image(standins.image(), "small", 0)
 
 
 def _contained(work: Callable[[], T]) -> T:

@@ -40,6 +40,7 @@ class View:
         self.uses_by_chunk: dict[str, tuple[Chunk, list[Use]]] = {}  # An update leaves most chunks alone.
         self.is_closed = False
         self.on_move: Callable[[], None] | None = None
+        self._has_started = asyncio.Event()
         self._listeners: list[Callable[[], None]] = []
         self._moving: asyncio.TimerHandle | None = None
 
@@ -63,6 +64,10 @@ class View:
         finally:
             self._listeners.remove(listener)
 
+    async def playable(self) -> None:
+        """Wait until the client has the records, or never will."""
+        await self._has_started.wait()
+
     def show(self, scene: Scene, generation: int | None) -> None:
         self.shown = Shown(scene, generation)
         self._tell()
@@ -82,5 +87,6 @@ class View:
             self.on_move()
 
     def _tell(self) -> None:
+        self._has_started.set()
         for listener in self._listeners:
             listener()

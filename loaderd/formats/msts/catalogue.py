@@ -65,11 +65,14 @@ class ShapeCatalogue(Catalogue):
         return structs.replace(slot, image=image, detail_image=detail)
 
     def image(self, files: Files, name: str) -> Source[Image]:
-        from loaderd.assets.images import PICTURE
         from loaderd.formats.msts.scenery.ace import ACE
 
         path = self.folders.required(files, name)
-        return Source(path, ACE if path.suffix.lower() == ".ace" else PICTURE)
+        if path.suffix.lower() == ".ace":
+            return Source(path, ACE)
+        from loaderd.assets.images import PICTURE
+
+        return Source(path, PICTURE)
 
     def _shape_file(self, files: Files, name: str) -> Path:
         return self.folders.required(files, self.folders.name_of(Path(name)))

@@ -6,15 +6,16 @@ from math import ceil, cos, floor, radians, sin
 import numpy as np
 
 from loaderd.assets.geometry import merged
-from loaderd.assets.limits import MAX_VERTICES, within
+from loaderd.assets.limits import MAX_MATERIALS, MAX_VERTICES, within
 from loaderd.assets.types import Material, Mesh, Part, Primitive
 from loaderd.formats.msts.fields import TILE_SIZE
-from loaderd.formats.msts.scenery.blocks import Numbers
+from loaderd.formats.msts.scenery.blocks import Numbers, Rows
 from loaderd.formats.msts.scenery.grid import Cell, cell_at, centre_of
 from loaderd.formats.msts.scenery.ground import Ground
 from loaderd.formats.msts.scenery.objects import Footprint, Forest, Transfer
 from loaderd.formats.msts.scenery.patches import cell_triangles
 
+MAX_TRANSFERS = 4096  # on one tile
 TRANSFER_LIFT = 0.01
 TREE_UVS = np.array([(0, 1), (1, 1), (1, 0), (0, 0)] * 2, np.float32)
 TREE_TRIANGLES = np.array([0, 1, 2, 0, 2, 3, 4, 5, 6, 4, 6, 7], np.uint32)
@@ -38,6 +39,7 @@ def extent_of(footprint: Footprint) -> tuple[Numbers, Numbers]:
 
 def forest_mesh(ground: Ground, cell: Cell, forests: Sequence[Forest]) -> Mesh:
     """Trees are unlit, so that both sides of a quad look alike."""
+    within(len({forest.image for forest in forests}), MAX_MATERIALS, "images of trees")
     by_image: dict[str, list[Numbers]] = {}
     for forest in forests:
         by_image.setdefault(forest.image, []).append(_scatter(cell, forest))
@@ -72,6 +74,7 @@ def _scatter(cell: Cell, forest: Forest) -> Numbers:
 
 def transfer_mesh(ground: Ground, cell: Cell, transfers: Sequence[Transfer]) -> Mesh:
     """Each is the terrain's own triangles, cut to its rectangle."""
+    within(len(transfers), MAX_TRANSFERS, "transfers")
     slots: dict[str, int] = {}
     primitives, vertices = [], 0
     east, _, south = centre_of(cell)
@@ -79,10 +82,10 @@ def transfer_mesh(ground: Ground, cell: Cell, transfers: Sequence[Transfer]) -> 
         footprint = transfer.footprint
         x, y, z = footprint.centre
         terrain = ground.terrain(cell_at(x + east, z + south))
-        triangles = _triangles_under(
-            footprint, terrain.spacing if terrain else TILE_SIZE, MAX_VERTICES - vertices
-        )
-        vertices += 3 * len(triangles)
+        columns, rows = _samples_around(footprint, spacing := terrain.spacing if terrain else TILE_SIZE)
+        vertices = within(vertices + 6 * len(columns) * len(rows), MAX_VERTICES, "vertices")
+        corners = np.stack(np.meshgrid(columns, rows), axis=2).reshape(-1, 2) * spacing - TILE_SIZE / 2
+        triangles = corners[cell_triangles(len(columns) - 1, len(rows) - 1, columns[0] + rows[0])]
         uvs = (triangles - (x, z)) @ np.linalg.inv(axes_of(footprint)) + 0.5
         for axis in range(2):
             uvs = _clipped(uvs, uvs[..., axis])
@@ -97,14 +100,10 @@ def transfer_mesh(ground: Ground, cell: Cell, transfers: Sequence[Transfer]) -> 
     return Mesh([Part("transfers", merged(primitives))], materials)
 
 
-def _triangles_under(footprint: Footprint, spacing: float, room: int) -> Numbers:
-    """Return the x and z of the corners of each terrain triangle in the box around a footprint."""
+def _samples_around(footprint: Footprint, spacing: float) -> list[Rows]:
+    """Return the columns and the rows of the terrain's samples, counted from the tile's north-west corner."""
     low, high = ((corner + TILE_SIZE / 2) / spacing for corner in extent_of(footprint))
-    columns, rows = (np.arange(floor(first), ceil(last) + 1) for first, last in zip(low, high, strict=True))
-    within(MAX_VERTICES - room + 6 * len(columns) * len(rows), MAX_VERTICES, "vertices")
-    corners = np.stack(np.meshgrid(columns, rows), axis=2).reshape(-1, 2) * spacing - TILE_SIZE / 2
-    triangles: Numbers = corners[cell_triangles(len(columns) - 1, len(rows) - 1, columns[0] + rows[0])]
-    return triangles
+    return [np.arange(floor(first), ceil(last) + 1) for first, last in zip(low, high, strict=True)]
 
 
 def _clipped(triangles: Numbers, depths: Numbers) -> Numbers:

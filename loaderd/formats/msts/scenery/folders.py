@@ -31,7 +31,9 @@ class Folders:
         return posixpath.normpath("/".join((self._route_name, *parts)))
 
     def name_of(self, path: Path) -> str:
-        return shown(posixpath.relpath(path.as_posix(), self.installation.as_posix()))
+        whole, installation = path.as_posix(), self.installation.as_posix()
+        inside = whole.removeprefix(f"{installation}/")
+        return shown(posixpath.relpath(whole, installation) if inside == whole else inside)
 
     def find(self, files: Files, name: str) -> Path | None:
         """Raises `LoadError` if the name leads outside the roots."""

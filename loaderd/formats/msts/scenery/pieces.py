@@ -39,8 +39,8 @@ def list_pieces(files: Files, folders: Folders, cell: Cell, laid: Laid) -> Gener
     pieces = list(_ground_pieces(terrain, cell)) if terrain else []
     if sections := _sections(files, folders, cell, world, laid):
         diagnostics += profile_of(files, folders).diagnostics
-        points = [section_point(each, each.length * step / 4)[0] for each in sections for step in range(5)]
-        bulge = max(min(each.length, each.length**2 * abs(each.curvature) / 128) for each in sections)
+        points = [end for each in sections for end in (each.start, section_point(each, each.length)[0])]
+        bulge = max(min(each.length / 2, each.length**2 * abs(each.curvature) / 8) for each in sections)
         pieces.append(_piece("track", cell, points, TRACK_MARGIN + bulge))
     if forests := [forest for forest in world.forests if forest.population]:
         tallest = max(max(forest.tree_size) * max(forest.scales) for forest in forests)

@@ -13,6 +13,7 @@ from loaderd.track.records import Section
 MAX_OBJECTS = 100_000
 MAX_TREES = 500_000  # on one tile
 MAX_SIZE = 10_000.0  # metres: of anything on a tile, and from the tile's centre
+MIN_SIZE = 0.001
 MAX_SECTIONS = 5
 ROUNDING = 1e-4  # A scale this close to 1 comes of the few digits that editors write.
 GLOBAL_SHAPE = 0x00200000
@@ -181,8 +182,8 @@ def _text(objects: Objects, row: int, name: str) -> str:
 
 def _sizes(objects: Objects, row: int, name: str) -> tuple[float, float]:
     sizes = np.abs(objects.numbers[name][row]).tolist()
-    if not all(size <= MAX_SIZE for size in sizes) or not any(sizes):
-        raise _Unusable(f"no {name} above 0 and up to {MAX_SIZE:,.0f}")
+    if not all(size <= MAX_SIZE for size in sizes) or max(sizes) < MIN_SIZE:
+        raise _Unusable(f"no {name} from {MIN_SIZE} to {MAX_SIZE:,.0f}")
     return sizes[0], sizes[-1]
 
 

@@ -1,17 +1,13 @@
 """The targets for MaSzyna's models, materials, vehicles' looks and generated track, with their seeds."""
 
 import tomllib
-from contextlib import contextmanager
 from pathlib import Path
 
 from fuzz.bundles import MemoryFiles, bundle, unbundle
-from loaderd.assets.gltf import write_mesh
-from loaderd.assets.types import Source
+from fuzz.delivery import deliver, refusal
 from loaderd.formats.interface import Request
 from loaderd.formats.maszyna.catalogue import open_catalogue
 from loaderd.formats.maszyna.link import link
-from loaderd.scene.errors import LoadError
-from loaderd.scene.records import pack
 
 REPOSITORY = Path(__file__).parents[1]
 EXAMPLES = REPOSITORY / "examples"
@@ -54,16 +50,16 @@ def looks(data):
     files = MemoryFiles(unbundle(data))
     if files.entry.suffix != ".scn":
         return
-    with _refusal():
+    with refusal():
         records = link(files, Request(files.entry)).infrastructure.records
         catalogue = open_catalogue(files, files.entry, records)
         for tile in catalogue.tiles(files):
             for piece in catalogue.generated(files, tile).pieces:
-                _deliver(catalogue, files, piece.mesh)
+                deliver(catalogue, files, piece.mesh)
         for id in (id for id in records if id.startswith("dynamic")):
-            with _refusal():
+            with refusal():
                 for look in catalogue.vehicle(files, id):
-                    _deliver(catalogue, files, look.mesh, look.skin)
+                    deliver(catalogue, files, look.mesh, look.skin)
 
 
 def seeds(target):
@@ -85,25 +81,7 @@ def _sceneries_with_track():
 
 def _model(contents):
     files = MemoryFiles(contents)
-    _deliver(open_catalogue(files, files.entry, {}), files, str(files.entry), "a")
-
-
-def _deliver(catalogue, files, name, skin=None):
-    with _refusal():
-        mesh = catalogue.mesh(files, name)
-        if isinstance(mesh, Source):
-            mesh = mesh.converter.read(files.read(mesh.path))
-        write_mesh(mesh)
-        pack([mesh.flaws, [catalogue.dress(files, name, slot, skin) for slot in mesh.materials]])
-
-
-@contextmanager
-def _refusal():
-    try:
-        yield
-    except LoadError as error:
-        assert error.code != "internal" and error.line >= 1, error
-        pack(error.message)
+    deliver(open_catalogue(files, files.entry, {}), files, str(files.entry), "a")
 
 
 TARGETS = {"maszyna-e3d": e3d, "maszyna-t3d": t3d, "maszyna-looks": looks}

@@ -5,7 +5,7 @@ import tempfile
 import tomllib
 from pathlib import Path
 
-from fuzz import images, maszyna_assets
+from fuzz import images, maszyna_assets, msts_assets
 from fuzz.bundles import PAYLOAD, bundle
 from fuzz.targets import real_twin
 from loaderd.formats import codec_of
@@ -42,6 +42,8 @@ def seeds(target):
             yield from map(_compiled, _scenes("maszyna"))
         case "maszyna-e3d" | "maszyna-t3d" | "maszyna-looks":
             yield from maszyna_assets.seeds(target)
+        case _ if target in msts_assets.TARGETS:
+            yield from msts_assets.seeds(target)
         case "twin":
             yield from map(_compiled, [*_scenes("msts"), *_scenes("truck")])
             with tempfile.TemporaryDirectory() as folder:

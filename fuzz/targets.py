@@ -6,7 +6,7 @@ from pathlib import Path
 
 import msgspec
 
-from fuzz import images, maszyna_assets
+from fuzz import images, maszyna_assets, msts_assets
 from fuzz.bundles import PAYLOAD, MemoryFiles, unbundle
 from loaderd import protocol
 from loaderd.formats import codec_of, format_of
@@ -142,6 +142,7 @@ TARGETS = {
     **maszyna_assets.TARGETS,
     "msts": scene,
     "image": images.image,
+    **msts_assets.TARGETS,
     "twin": twin,
     "frames": frames,
 }

@@ -108,7 +108,7 @@ def place_scenery(railway):
     houses = [(30, -48, 0.1), (70, -62, 1.6), (120, -52, 0), (160, -40, 1.5), (60, 36, 0.2), (110, 42, 1.7)]
     for ahead, right, turn in [*houses, (390, 16, 0), (1480, -30, 0.4), (1530, 48, 1.2), (2150, -22, 0)]:
         railway.place(on_ground(ahead, right, turn), partial(static, "house.s"))
-    woods = [(260, -70, "birch"), (330, 110, "pine"), (760, 170, "pine"), (980, -90, "birch")]
+    woods = [(310, -70, "birch"), (330, 110, "pine"), (760, 170, "pine"), (980, -90, "birch")]
     woods += [(-160, 20, "pine"), (1350, 150, "birch"), (1750, -90, "pine"), (1950, 95, "pine")]
     for ahead, right, kind in woods:
         wood = partial(forest, f"{kind}.ace", area=(110, 240), population=260)

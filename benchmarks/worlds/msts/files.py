@@ -71,7 +71,7 @@ def as_text(item, depth=0):
         item = item.replace("\\", "\\\\")
         return f'"{item}"' if " " in item or not item else item
     if isinstance(item, float):
-        return f"{item + 0.0:.7g}"
+        return np.format_float_positional(np.float32(item), trim="-")
     return f"{item:08x}" if isinstance(item, Flags) else str(item)
 
 

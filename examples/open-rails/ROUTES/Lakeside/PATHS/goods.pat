@@ -3,7 +3,7 @@ SIMISA@@@@@@@@@@JINX0P0t______
 TrackPDPs (
 	TrackPDP ( -5600 14900 0 100 -150 1 0 )
 	TrackPDP ( -5600 14900 0 100 60 2 0 )
-	TrackPDP ( -5600 14901 -24.9494 100 73.66358 1 0 )
+	TrackPDP ( -5600 14901 -24.949404 100 73.66358 1 0 )
 )
 TrackPath (
 	TrPathName ( goods )

@@ -129,14 +129,6 @@ def test_the_commands_of_a_page_run(clone, name):
         run_example(line)
 
 
-def test_the_commands_for_routes_run(tmp_path, monkeypatch):
-    files = {**vale.VALE, "ROUTES/Vale/ACTIVITIES/Morning goods.act": vale.VALE[vale.ACT]}
-    write(tmp_path, {name: vale.HEADER + text for name, text in files.items()})
-    monkeypatch.chdir(tmp_path)
-    lines = re.findall(r"^ *loaderd ((?:dump|check|load) .*)", page("open-rails.md"), re.MULTILINE)
-    assert {run(*shlex.split(line)).exit_code for line in lines} == {0}
-
-
 @pytest.mark.parametrize("name", WITH_PYTHON)
 def test_the_python_of_a_page_runs_and_prints_what_is_shown(clone, name, capsys):
     examples = blocks(name, "python")

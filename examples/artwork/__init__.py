@@ -1,1 +1,1 @@
-"""Makes the models, textures and sounds of the MaSzyna example: `python -m examples.artwork`."""
+"""Makes the models, textures and sounds of the MaSzyna example: `python -m examples.artwork [FOLDER]`."""

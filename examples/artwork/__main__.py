@@ -1,10 +1,11 @@
+import sys
 from pathlib import Path
 
 from benchmarks.worlds.msts.railway import save
 from examples.artwork import buildings, lineside, open_rails, paint, skins, vehicles
 from examples.artwork.saving import save_chime, save_image, save_model
 
-GAME = Path(__file__).parents[1]
+GAME = Path(sys.argv[1]) if sys.argv[1:] else Path(__file__).parents[1]
 
 for name, image in {**paint.textures(), **skins.textures()}.items():
     save_image(GAME / name, image)

@@ -73,7 +73,7 @@ def point_motor():
 def crossing():
     """A deck that takes a road along z over the rails, and a cross for each side."""
     deck = Part("deck", "concrete")
-    outline = [(-3.2, 0.1, 6), (-3.2, 0.36, 1.6), (-3.2, 0.36, -1.6), (-3.2, 0.1, -6)]
+    outline = [(-3.2, 0.1, 6), (-3.2, 0.33, 1.6), (-3.2, 0.33, -1.6), (-3.2, 0.1, -6)]
     deck.prism(outline[::-1], (6.4, 0, 0))
     posts, crosses = Part("posts", colour=WHITE), Part("crosses", colour=RED)
     for x, z in ((4.2, 6), (-4.2, -6)):

@@ -3,8 +3,8 @@
 node -1 0 substation tractionpowersource 270 0 25 3300 0 0.2 2500 1 3 60 recuperation end
 
 // The line to the east.
-include templates/span.inc -230 0 -276 0 end
-include templates/span.inc -276 0 -322 0 end
+include templates/span.inc -230 0 -283 0 end
+include templates/span.inc -283 0 -322 0 end
 include templates/span.inc -322 0 -368 -0.27 end
 include templates/span.inc -368 -0.27 -413.88 -3.41 end
 include templates/span.inc -413.88 -3.41 -459.38 -10.06 end
@@ -18,7 +18,7 @@ include templates/span.inc -713.13 -114.68 -753.55 -136.63 end
 include templates/span.inc -753.55 -136.63 -795.13 -156.29 end
 include templates/span.inc -795.13 -156.29 -838.09 -172.7 end
 include templates/span.inc -838.09 -172.7 -882.18 -185.78 end
-include templates/mast.inc -276 0 0 end
+include templates/mast.inc -283 0 0 end
 include templates/mast.inc -322 0 0 end
 include templates/mast.inc -368 -0.27 358 end
 include templates/mast.inc -413.88 -3.41 354 end

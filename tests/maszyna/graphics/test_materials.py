@@ -76,11 +76,14 @@ def test_alpha_follows_the_submodel_or_else_the_material(game, opacity, key, alp
         ("texture1:a", "line 1: 'texture1:a' needs a colon at its end"),
         ("texture1: [ a b]", "line 1: a random set has no"),
         ("a { " * 20, "line 1: blocks are nested"),
+        (" " * (5 << 20), "line 1: with its includes it is over 4,194,304 characters"),
     ],
+    ids=lambda text: text[:20],
 )
 def test_a_faulty_mat(game, text, message):
-    with pytest.raises(LoadError, match=f"m.mat, {message}"):
+    with pytest.raises(LoadError) as caught:
         game({"textures/m.mat": text}).material("m")
+    assert f"line {caught.value.line}: {caught.value}".startswith(message)
 
 
 def test_what_has_no_file(game, tmp_path):
@@ -132,7 +135,7 @@ def test_a_vehicle_has_its_models_and_materials_in_its_folder(game):
     ("text", "message"),
     [
         (None, "there is no 'dynamic/pkp/ep07/4e.mmd'"),
-        ("sounds:\nendsounds", "4e.mmd, line 2: it names no model"),
+        ("sounds:\nendsounds", "it names no model"),
         ("include gone.inc end", "it names no model: cannot include 'gone.inc'"),
         ("models: a attachments: {" + " b" * 300, "more than 256 models"),
     ],

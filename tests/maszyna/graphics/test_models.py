@@ -141,7 +141,7 @@ def test_includes_start_at_the_game_and_take_parameters(game):
     mesh = game(files).made("a")
     assert_allclose(corners(mesh.parts), GROUND)
     assert mesh.materials[0].name == "wall"
-    assert [(flaw.line, "cannot include 'gone.inc'" in flaw.message) for flaw in mesh.flaws] == [(2, True)]
+    assert [flaw.message[:33] for flaw in mesh.flaws] == ["line 2: cannot include 'gone.inc'"]
 
 
 def test_a_decimal_comma_is_one_flaw(game):

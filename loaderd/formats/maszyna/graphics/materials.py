@@ -6,11 +6,11 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from loaderd.assets.types import Alpha, Material, Wrap
+from loaderd.formats.catalogue import FileError
 from loaderd.formats.interface import Files, query
 from loaderd.formats.maszyna.graphics.finding import Finder, Places, stem_of
 from loaderd.formats.maszyna.graphics.mat import Mat, read_mat
-from loaderd.formats.maszyna.graphics.words import read_words
-from loaderd.scene.errors import LoadError, shown
+from loaderd.formats.maszyna.graphics.words import read_file
 
 MADE_BY_THE_GAME = re.compile(r"(^|/)(make|internal_src):")
 WHITE = (1.0, 1.0, 1.0, 1.0)
@@ -45,12 +45,9 @@ def mat_named(finder: Finder, name: str, places: Places) -> Mat:
 
 @query
 def _mat_in(files: Files, game: Path, path: Path) -> Mat:
-    try:
-        mat, flaws = read_words(read_mat, files.read(path), (files, game))
-        if flaws:
-            raise LoadError("unsupported", *flaws[0])
-    except LoadError as error:
-        raise LoadError(error.code, f"{shown(path.name)}, line {error.line}: {error}", error.line) from None
+    mat, flaws = read_file(read_mat, path, (files, game))
+    if flaws:
+        raise FileError("unsupported", *flaws[0], path)
     return mat
 
 

@@ -9,13 +9,13 @@ from typing import NamedTuple
 import numpy as np
 
 from loaderd.assets.geometry import linear_colour, transformed
-from loaderd.assets.types import Alpha, Converter, Light, Material, Mesh, Part, Primitive, Source
+from loaderd.assets.types import Alpha, Converter, Flaw, Light, Material, Mesh, Part, Primitive, Source
 from loaderd.formats.interface import Files, query
 from loaderd.formats.maszyna.graphics.e3d import read_e3d
 from loaderd.formats.maszyna.graphics.mat import SEASON
 from loaderd.formats.maszyna.graphics.submodels import NORMAL, POSITION, UV, Floats, Submodel
 from loaderd.formats.maszyna.graphics.t3d import read_t3d
-from loaderd.formats.maszyna.graphics.words import Includer, read_words
+from loaderd.formats.maszyna.graphics.words import MAX_MODEL_CHARACTERS, read_file, read_words
 
 VERSION = 1
 LIGHT = re.compile(r"light_(on|off)\d\d")
@@ -29,7 +29,9 @@ def mesh_of(files: Files, game: Path, path: Path, is_vehicle: bool) -> Source[Me
     if path.suffix.lower() == ".e3d":
         return Source(path, VEHICLE_E3D if is_vehicle else E3D)
     if _may_include(files, path):
-        return _from_text(files.read(path), is_vehicle, (files, game))
+        submodels, flaws = read_file(read_t3d, path, (files, game), limit=MAX_MODEL_CHARACTERS)
+        placed = [Flaw(f"line {line}: {message}") for message, line in flaws]  # A `Mesh` names no file.
+        return replace(_flattened(submodels, is_vehicle), flaws=placed)
     return Source(path, VEHICLE_T3D if is_vehicle else T3D)
 
 
@@ -55,11 +57,12 @@ T3D, VEHICLE_T3D = Converter(b"T3D ", VERSION, convert_t3d), Converter(b"T3DV", 
 
 @query
 def _may_include(files: Files, path: Path) -> bool:
-    return b"include" in files.read(path).lower()
+    data = files.read(path)
+    return len(data) <= MAX_MODEL_CHARACTERS and b"include" in data.lower()
 
 
-def _from_text(data: bytes, is_vehicle: bool, includer: Includer | None = None) -> Mesh:
-    submodels, flaws = read_words(read_t3d, data, includer)
+def _from_text(data: bytes, is_vehicle: bool) -> Mesh:
+    submodels, flaws = read_words(read_t3d, data, limit=MAX_MODEL_CHARACTERS)
     return replace(_flattened(submodels, is_vehicle), flaws=flaws)
 
 

@@ -6,7 +6,7 @@ from msgspec.msgpack import decode
 from loaderd.formats.catalogue import Look
 from loaderd.formats.maszyna.graphics.finding import END_OF_FOLDER, Finder
 from loaderd.formats.maszyna.graphics.mmd import read_mmd
-from loaderd.formats.maszyna.graphics.words import read_words
+from loaderd.formats.maszyna.graphics.words import read_file
 from loaderd.scene.diagnostics import quoted
 from loaderd.scene.errors import LoadError, shown
 
@@ -27,10 +27,7 @@ def looks_of(finder: Finder, record: bytes) -> list[Look]:
 
     parameters = tuple(f'"{each}"' for each in (vehicle.name or "none", vehicle.vehicle_type, vehicle.skin))
     includer = finder.files, finder.files.find(finder.game, folder) or path.parent
-    try:
-        models, _ = read_words(read_mmd, finder.files.read(path), includer, parameters)
-    except LoadError as error:
-        raise LoadError(error.code, f"{shown(path.name)}, line {error.line}: {error}", error.line) from None
+    models, _ = read_file(read_mmd, path, includer, parameters)
     skin = None if vehicle.skin == "none" else vehicle.skin
     return [
         Look(folder + END_OF_FOLDER + model.lower().replace("\\", "/").lstrip("/"), skin) for model in models

@@ -11,6 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from loaderd.assets.types import Flaw
+from loaderd.formats.catalogue import FileError
 from loaderd.formats.interface import Files
 from loaderd.formats.maszyna.fiz import NUMBER, PARAMETER
 from loaderd.formats.maszyna.text import decode, without_comments
@@ -19,7 +20,8 @@ from loaderd.scene.errors import LoadError, shown
 
 T = TypeVar("T")
 
-MAX_CHARACTERS = 64 << 20  # of one file, with its includes and parameters
+MAX_CHARACTERS = 4 << 20  # of one file, with its includes and parameters
+MAX_MODEL_CHARACTERS = 64 << 20
 MAX_INCLUDES = 1_000
 MAX_INCLUDE_DEPTH = 16
 MAX_LIST = 4_096  # words in an include's parameters or in a random set
@@ -32,10 +34,8 @@ NUMBERS = re.compile(r"(?:[\s;]*+[-+.0-9][^\s;]*+){1,8192}+")
 Includer = tuple[Files, Path]  # with the folder at which the paths of includes start
 
 
-def text_of(data: bytes) -> str:
+def _text_of(data: bytes) -> str:
     """Return a file's text without its comments. Every line keeps its number."""
-    if len(data) > MAX_CHARACTERS:
-        raise LoadError("limit", f"it is over {MAX_CHARACTERS:,} characters long")
     if b"\0" in data:
         raise LoadError("unsupported", "it is UTF-16 or binary; save it as UTF-8")
     text = decode(data.removeprefix(BOM_UTF8), within=data)
@@ -47,14 +47,29 @@ def read_words(
     data: bytes,
     includer: Includer | None = None,
     parameters: tuple[str, ...] = (),
+    limit: int = MAX_CHARACTERS,
 ) -> tuple[T, list[Flaw]]:
     """Run a reader on a file's words. Its `LoadError` gets the line that it had come to."""
-    words = Words(includer)
+    words = Words(includer, limit)
     try:
         words.open("", data, parameters)
         return read(words), words.flaws
     except LoadError as error:
         raise LoadError(error.code, *words.located(error.message)) from None
+
+
+def read_file(
+    read: Callable[["Words"], T],
+    path: Path,
+    includer: Includer,
+    parameters: tuple[str, ...] = (),
+    limit: int = MAX_CHARACTERS,
+) -> tuple[T, list[Flaw]]:
+    """Like `read_words`, but an error also says which file it is about."""
+    try:
+        return read_words(read, includer[0].read(path), includer, parameters, limit)
+    except LoadError as error:
+        raise FileError(error.code, error.message, error.line, path) from None
 
 
 @dataclass
@@ -72,9 +87,10 @@ class _Source:
 class Words:
     """Any method may raise `LoadError`."""
 
-    def __init__(self, includer: Includer | None) -> None:
+    def __init__(self, includer: Includer | None, limit: int) -> None:
         self.flaws: list[Flaw] = []
         self._includer = includer
+        self._limit = limit
         self._sources: list[_Source] = []
         self._includes = 0
         self._characters = 0
@@ -84,7 +100,7 @@ class Words:
         """Go on with a file's words, and then with the rest of those before."""
         self._sources.append(source := _Source(name, parameters))
         self._spend(len(data))
-        source.text = self._filled_in(text_of(data), parameters) if parameters else text_of(data)
+        source.text = self._filled_in(_text_of(data), parameters) if parameters else _text_of(data)
 
     def located(self, message: str) -> Flaw:
         """Place a message at the last word. Its line is one of the outermost file."""
@@ -207,5 +223,5 @@ class Words:
 
     def _spend(self, characters: int) -> None:
         self._characters += characters
-        if self._characters > MAX_CHARACTERS:
-            raise LoadError("limit", f"with its includes it is over {MAX_CHARACTERS:,} characters long")
+        if self._characters > self._limit:
+            raise LoadError("limit", f"with its includes it is over {self._limit:,} characters long")

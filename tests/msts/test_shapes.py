@@ -116,13 +116,24 @@ def test_the_second_sub_object_may_be_for_the_night():
 @pytest.mark.parametrize("form", FORMS)
 def test_no_cut_goes_unnoticed(form):
     data = shape_file(LEVELS, form)
-    for size in range(0, len(data) - 8, 7):
+    for size in range(0, len(data) - 16, 7):
         assert refusal(read_shape, data[:size]).code == "unsupported"
+
+
+def test_a_shape_without_its_last_bracket_is_drawn_with_a_flaw():
+    mesh = read_shape(text_file("s1", TEXT[:-1]))
+    assert len(finest(mesh)) == 11 and ["lacks a ')'" in flaw.message for flaw in mesh.flaws] == [True]
+
+
+def test_a_prim_state_that_is_not_drawn_with_may_be_damaged():
+    spare = "prim_state ( 0 99 tex_idxs ( 1 99 ) 0 99 0 0 1 ) )\nlod_controls"
+    assert len(read_shape(edited(")\n\tlod_controls", spare)).materials) == 2
 
 
 @pytest.mark.parametrize(
     ("old", "new", "cause"),
     [
+        ("prim_state ( 00000000 1", "prim_state ( 00000000 7", "refers to no named_shader"),
         ("vertex_idxs ( 3 0", "vertex_idxs ( 3 3", "a vertex that its sub_object does not have"),
         ("vertex_idxs ( 3 0", "vertex_idxs ( 3 x", "a vertex that its sub_object does not have"),
         ("vertex ( 00000000 5 ", "vertex ( 00000000 -5 ", "a point, normal or uv point"),

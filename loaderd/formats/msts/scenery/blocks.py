@@ -123,6 +123,11 @@ class Blocks:
     def values(self, block: int) -> Numbers:
         return self._values[self._firsts[block] : self._firsts[block] + self._counts[block]]
 
+    def row(self, block: int, width: int) -> list[float]:
+        """Like `table`, for one block."""
+        values: list[float] = self.values(block)[:width].tolist()
+        return values + [np.nan] * (width - len(values))
+
     def number(self, block: int) -> float:
         if not self._counts[block] or not np.isfinite(value := self._values[self._firsts[block]]):
             raise self.error(block, f"{self.name(block)} has no number")

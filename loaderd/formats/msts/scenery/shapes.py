@@ -1,20 +1,19 @@
 """Reads a shape: a part for each level of detail, with the matrices applied to its vertices."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
-from typing import NamedTuple, TypeVar
+from collections.abc import Iterator
+from typing import NamedTuple
 
 import numpy as np
 
 from loaderd.assets import limits
 from loaderd.assets.geometry import merged, transformed
-from loaderd.assets.types import Converter, Material, Mesh, Part, Primitive
+from loaderd.assets.types import Converter, Flaw, Material, Mesh, Part, Primitive
 from loaderd.formats.msts.scenery.blocks import FLIP_Z, ROOT, Blocks, Grammar, Numbers, Rows, world_rotations
 from loaderd.formats.msts.scenery.shading import NORMAL, VEGETATION, material_of
 
-T = TypeVar("T")
-
 NIGHT_SUB_OBJECT = 1
+INDEXED = ("named_shader", "matrix", "image", "texture", "light_model_cfg", "vtx_state", "prim_state")
 IDENTITY = np.eye(4)
 UV_OPERATIONS = {"uv_op_copy": 84, "uv_op_uniformscale": 85, "uv_op_nonuniformscale": 87}
 UV_OPERATIONS |= {"uv_op_reflectmap": 92, "uv_op_reflectmapfull": 93}
@@ -80,21 +79,21 @@ class State(NamedTuple):
 class _Shape:
     def __init__(self, data: bytes, has_night_part: bool) -> None:
         self._blocks = blocks = Blocks(data, GRAMMAR)
-        if blocks.fault:
-            raise blocks.fault
         self._has_night_part = has_night_part
         self._controls = blocks.one(ROOT, "lod_controls")
         self._vertices = blocks.all(self._controls, "vertex")
         limits.within(len(self._vertices), limits.MAX_VERTICES, "vertices")
         drawn = blocks.all(self._controls, "lod_control", "distance_level", "sub_object", "vertex_idxs")
         limits.within(len(drawn), limits.MAX_PARTS, "levels, sub-objects and primitives")
+        self._lists = {kind: blocks.all(ROOT, kind) for kind in INDEXED}
+        limits.within(len(self._lists["matrix"]), limits.MAX_PARTS, "matrices")
         self._points = blocks.table(blocks.all(ROOT, "point"), 3) * FLIP_Z
         self._normals = blocks.table(blocks.all(blocks.one(ROOT, "normals"), "vector"), 3) * FLIP_Z
         self._uvs = np.vstack([blocks.table(blocks.all(ROOT, "uv_point"), 2), (0, 0)])
         self._corners = self._read_corners()
         self._matrices = self._read_matrices()
         self._materials: dict[Material, int] = {}
-        self._states = self._read_states()
+        self._states: dict[float, State] = {}
         self._indices = 0
 
     def mesh(self) -> Mesh:
@@ -111,19 +110,15 @@ class _Shape:
                 if by_night:
                     parts.append(Part(f"{name} night", by_night, near, far, switch="night", shown=False))
                 near = far
-        return Mesh(parts, list(self._materials))
+        # A fault that left the levels whole costs only the animations, which are not read.
+        flaws = [Flaw(blocks.fault.message, blocks.fault.line)] if blocks.fault else []
+        return Mesh(parts, list(self._materials), flaws)
 
-    def _listed(self, name: str) -> Rows:
-        rows = self._blocks.all(ROOT, name)
-        limits.within(len(rows), limits.MAX_PARTS, f"{name} blocks")
-        return rows
-
-    def _pick(self, items: Sequence[T], index: float, block: int, what: str) -> T:
-        if not 0 <= index < len(items):
-            raise self._blocks.error(
-                block, f"{self._blocks.name(block)} refers to {what} that it does not have"
-            )
-        return items[int(index)]
+    def _pick(self, kind: str, index: float, block: int) -> int:
+        """Return the block of a kind that another refers to by its index."""
+        if not 0 <= index < len(self._lists[kind]):
+            raise self._blocks.error(block, f"{self._blocks.name(block)} refers to no {kind} of the shape")
+        return int(self._lists[kind][int(index)])
 
     def _read_corners(self) -> Rows:
         """Return the numbers of each vertex's point, normal and uv point, as three rows."""
@@ -139,38 +134,35 @@ class _Shape:
 
     def _read_matrices(self) -> Numbers:
         """Return them in the world's axes, for row vectors."""
-        stored = self._blocks.table(self._listed("matrix"), 12)
+        stored = self._blocks.table(self._lists["matrix"], 12)
         matrices = np.tile(IDENTITY, (len(stored), 1, 1))
         matrices[:, :3, :3] = world_rotations(stored[:, :9]).transpose(0, 2, 1)
         matrices[:, 3, :3] = stored[:, 9:] * FLIP_Z
         return matrices
 
-    def _read_states(self) -> list[State]:
-        blocks, pick = self._blocks, self._pick
-        shaders, images = (list(map(blocks.text, self._listed(name))) for name in ("named_shader", "image"))
-        textures = blocks.table(self._listed("texture"), 1).ravel().tolist()
-        vertex_states = blocks.table(self._listed("vtx_state"), 4).tolist()
-        address_modes = [
-            next((blocks.number(operation) for operation in blocks.all(configuration, *UV_OPERATIONS)), 1)
-            for configuration in self._listed("light_model_cfg")
-        ]
-        rows, states = self._listed("prim_state"), []
-        used = blocks.table(blocks.fields(rows, "tex_idxs"), 2).tolist()
-        for row, values, (count, texture) in zip(rows, blocks.table(rows, 5).tolist(), used, strict=True):
-            _, shader, _, vertex_state, alpha_test = values
-            _, matrix, lighting, configuration = pick(vertex_states, vertex_state, row, "a vtx_state")
-            lighting = int(lighting) if -100 < lighting < 0 else NORMAL
-            material = material_of(
-                pick(images, pick(textures, texture, row, "a texture"), row, "an image") if count > 0 else "",
-                pick(shaders, shader, row, "a shader"),
-                lighting,
-                alpha_test == 1,
-                int(address_modes[int(configuration)]) if 0 <= configuration < len(address_modes) else 1,
-            )
-            slot = self._materials.setdefault(material, len(self._materials))
-            matrix = pick(range(len(self._matrices)), matrix, row, "a matrix")
-            states.append(State(slot, matrix, lighting in VEGETATION))
-        return states
+    def _state(self, index: float, block: int) -> State:
+        """Only the prim states that are drawn with are read, so a spare one costs no image."""
+        if index not in self._states:
+            self._states[index] = self._read_state(self._pick("prim_state", index, block))
+        return self._states[index]
+
+    def _read_state(self, state: int) -> State:
+        blocks, image, address_mode = self._blocks, "", 1.0
+        _, shader, _, vertex_state, alpha_test = blocks.row(state, 5)
+        _, matrix, lighting, configuration = blocks.row(self._pick("vtx_state", vertex_state, state), 4)
+        count, texture = blocks.row(blocks.one(state, "tex_idxs"), 2)
+        if count > 0:
+            [picture] = blocks.row(self._pick("texture", texture, state), 1)
+            image = blocks.text(self._pick("image", picture, state))
+        if 0 <= configuration < len(self._lists["light_model_cfg"]):
+            operations = blocks.all(self._pick("light_model_cfg", configuration, state), *UV_OPERATIONS)
+            address_mode = blocks.number(operations[0]) if len(operations) else address_mode
+        lighting = int(lighting) if -100 < lighting < 0 else NORMAL
+        shader_name = blocks.text(self._pick("named_shader", shader, state))
+        material = material_of(image, shader_name, lighting, alpha_test == 1, int(address_mode))
+        self._pick("matrix", matrix, state)
+        slot = self._materials.setdefault(material, len(self._materials))
+        return State(slot, int(matrix), lighting in VEGETATION)
 
     def _level(self, level: int) -> tuple[list[Primitive], list[Primitive]]:
         """Return what is always drawn, and what is drawn only at night."""
@@ -200,7 +192,7 @@ class _Shape:
             if not (indices.min() >= 0 and indices.max() < last - first):
                 raise blocks.error(block, "a triangle refers to a vertex that its sub_object does not have")
             whole = indices[: len(indices) // 3 * 3].astype(np.intp)
-            yield self._pick(self._states, state, block, "a prim_state"), whole + first
+            yield self._state(state, block), whole + first
 
     def _primitive(self, state: State, indices: Rows, matrix: Numbers) -> Primitive:
         used, renumbered = np.unique(indices, return_inverse=True)
@@ -257,5 +249,5 @@ def has_night_part(descriptor: bytes) -> bool:
     return Blocks(descriptor, DESCRIPTOR).find(ROOT, "ESD_SubObj") is not None
 
 
-SHAPE = Converter(b"SHAP", 1, read_shape)
-NIGHT_SHAPE = Converter(b"SHPN", 1, read_night_shape)
+SHAPE = Converter(b"SHAP", 2, read_shape)
+NIGHT_SHAPE = Converter(b"SHPN", 2, read_night_shape)

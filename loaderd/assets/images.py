@@ -12,6 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image as Pillow
 from PIL import UnidentifiedImageError
+from PIL.ImageFile import ImageFile
 
 from loaderd.assets.limits import MAX_TEXELS, check_image_size
 from loaderd.assets.types import BlockFormat, Blocks, Converter, Encoded, Image, Pixels
@@ -19,6 +20,7 @@ from loaderd.scene.errors import LoadError
 
 PNG, JPEG, DDS = "image/png", "image/jpeg", "image/vnd-ms.dds"
 FORMATS = "PNG", "JPEG", "BMP", "DDS", "TGA"  # TGA has no signature, so it comes last.
+TGA_RIGHT_TO_LEFT = 0x10
 BLOCK_SIZES = {"DXT1": 8, "DXT3": 16, "DXT5": 16}
 
 # Signature, header size, flags, height, width, size of the first level, levels; the pixel format's
@@ -32,8 +34,14 @@ def read_picture(data: bytes) -> Image:
     """Read a DDS, TGA, PNG, JPEG or BMP file, whatever its name says."""
     if blocks := _dds_blocks(data):
         return blocks
+    if (
+        data[1:3] in (b"\x00\x02", b"\x00\x0a") and data[16:17] == b"\x08"
+    ):  # a grey TGA that says it has colours
+        data = data[:2] + bytes([data[2] + 1]) + data[3:]
     with _refusing_damage(), Pillow.open(BytesIO(data), formats=FORMATS) as picture:
         check_image_size(*picture.size)
+        if picture.tile and picture.tile[0].codec_name == "tga_rle" and picture.mode in ("L", "RGB", "RGBA"):
+            return _run_length_pixels(picture, data)
         pixels = _pixels_of(picture)
         if picture.format == "PNG" or (picture.format == "JPEG" and picture.mode != "CMYK"):
             return Encoded(data, PNG if picture.format == "PNG" else JPEG, has_alpha(pixels))
@@ -132,6 +140,15 @@ warnings.filterwarnings("ignore", category=Pillow.DecompressionBombWarning)  # O
 
 def _pixels_of(picture: Pillow.Image) -> Pixels:
     return Pixels(np.asarray(picture.convert("RGBA" if picture.has_transparency_data else "RGB")))
+
+
+def _run_length_pixels(picture: ImageFile, data: bytes) -> Pixels:
+    """A TGA's runs may cross rows, which Pillow refuses, so it is decoded as one long row."""
+    _, _, offset, arguments = picture.tile[0]
+    (width, height), (layout, row_step, bits) = picture.size, cast(tuple[str, int, int], arguments)
+    row = Pillow.frombytes(picture.mode, (width * height, 1), data[offset:], "tga_rle", layout, 1, bits)
+    column_step = -1 if data[17] & TGA_RIGHT_TO_LEFT else 1
+    return Pixels(_pixels_of(row).rows.reshape(height, width, -1)[::row_step, ::column_step])
 
 
 def _dds_blocks(data: bytes) -> Blocks | None:

@@ -39,6 +39,24 @@ def test_an_image_is_upright_with_its_alpha(format, options):
     assert images.has_alpha(image)
 
 
+@pytest.mark.parametrize(
+    ("kind", "bits", "flags", "texels", "reds"),
+    [
+        (10, 24, 0x00, b"\x82\0\0\7" + b"\0\0\0\5", [[7, 5], [7, 7]]),
+        (10, 32, 0x30, b"\x82\0\0\7\1" + b"\0\0\0\5\1", [[7, 7], [5, 7]]),
+        (10, 8, 0x20, b"\x82\7" + b"\0\5", [[7, 7], [7, 5]]),
+        (2, 8, 0x00, b"\1\2\3\4", [[3, 4], [1, 2]]),
+    ],
+)
+def test_a_tga_may_have_runs_across_rows_and_be_grey_under_the_type_for_colours(
+    kind, bits, flags, texels, reds
+):
+    data = struct.pack("<2xB9xHHBB", kind, 2, 2, bits, flags) + texels
+    assert images.read_picture(data).rows[..., 0].tolist() == reds
+    with pytest.raises(LoadError, match="cut short"):
+        images.read_picture(data[:-1])
+
+
 def test_bmp_is_decoded_and_jpeg_is_left_as_it_is():
     assert np.array_equal(images.read_bottom_up(saved(NOISE[..., :3], "BMP")).rows, NOISE[..., :3])
     jpeg = saved(NOISE[..., :3], "JPEG")

@@ -3,7 +3,7 @@
 import struct
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from math import hypot, inf
+from math import dist, hypot, inf
 from typing import NamedTuple
 
 import msgspec
@@ -44,6 +44,8 @@ class Area:
         self._generated = generated
         self._whole: Scene | None = None
         self._centre: Vector | None = None
+        self._gaps: list[float] = []  # between the circle's edge and each tile or chunk
+        self._slack = 0.0  # the least of those, once all are known
         self._catalogue: Catalogue | None = None
         self._listing: tuple[Sequence[Tile], Reading] | None = None
         self._tiles: dict[Tile, tuple[Visuals, Reading]] = {}
@@ -54,19 +56,22 @@ class Area:
 
     @property
     def has_moved(self) -> bool:
-        return self._radius < inf and self._whole is not None and self.position != self._centre
+        """Tell whether the focus is so far from where it was that a chunk may have left or entered."""
+        centre, position = self._centre, self.position
+        return bool(centre and position and centre != position and dist(centre, position) >= self._slack)
 
     def narrow(self, scene: Scene) -> Scene:
         """Return the scene as this load is to have it, with its second pass done."""
         if self.is_plain:
             return scene
-        whole, self._centre = whole_of(scene), self.position
-        centre = self._centre or whole.infrastructure.start
+        whole, self._gaps, self._slack = whole_of(scene), [], 0.0
+        centre = self._centre = self.position or whole.infrastructure.start
         catalogue, self._whole = catalogue_of(whole, self._whole), whole
         by_tile = catalogue.is_tiled and self._radius < inf
         passes = [] if by_tile else [self._near(whole.visuals(), centre)]
         if by_tile or self._generated:
             passes += self._read_tiles(catalogue, centre, by_tile)
+        self._slack = min(self._gaps, default=inf)
         chunks = [chunk for visuals in passes for chunk in visuals.chunks]
         diagnostics = [diagnostic for visuals in passes for diagnostic in visuals.diagnostics]
         narrowed = Scene(whole.request, whole.snapshot, _Narrowed(whole, Visuals(chunks, diagnostics)))
@@ -76,8 +81,12 @@ class Area:
     def changes(self, now: Snapshot) -> Changes:
         return {path: gone for reading in self._readings() for path, gone in reading.changes(now).items()}
 
+    def _reaches(self, distance: float) -> bool:
+        self._gaps.append(abs(distance - self._radius))
+        return distance <= self._radius
+
     def _near(self, visuals: Visuals, centre: Vector) -> Visuals:
-        chunks = [chunk for chunk in visuals.chunks if _distance(chunk, centre) <= self._radius]
+        chunks = [chunk for chunk in visuals.chunks if self._reaches(_distance(chunk, centre))]
         return Visuals(chunks, visuals.diagnostics)
 
     def _readings(self) -> list[Reading]:
@@ -90,7 +99,7 @@ class Area:
             self._listing = catalogue.tiles(files := self._new_snapshot()), Reading(files)
         tiles = {}
         for tile in self._listing[0]:
-            if Rectangle(tile.low, tile.high).distance_from(centre) > self._radius:
+            if not self._reaches(Rectangle(tile.low, tile.high).distance_from(centre)):
                 continue
             if tile in known and not known[tile][1].changes(now):
                 tiles[tile] = known[tile]

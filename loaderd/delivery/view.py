@@ -83,7 +83,7 @@ class View:
 
     def _move(self) -> None:
         self._moving = None
-        if self.on_move:
+        if self.on_move and self.area.has_moved:
             self.on_move()
 
     def _tell(self) -> None:

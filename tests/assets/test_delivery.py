@@ -1,17 +1,20 @@
 import asyncio
 import os
 import random
+import time
 from pathlib import Path
 
 import pytest
 from xxhash import xxh3_128_hexdigest
 
+from benchmarks.worlds.msts import large
 from loaderd.client import AssetName, BlockingClient, DaemonError, Delivered, connect
 from tests.assets.world import all_assets, installation, next_round, picture, placed, t3d
 from tests.support import EXAMPLE, PATIENCE, Refused, Scene, eventually, save, serving, write
 
 HUT = ("mesh", "hut.t3d", None), ("skin", "hut.t3d", None)
 WALL = "image", "textures/wall.png", None
+MIDDLE_OF_A_TILE = [2048 * -6098, 0, 2048 * -14800]
 
 
 @pytest.fixture(scope="module")
@@ -288,3 +291,29 @@ def test_the_blocking_client_gets_only_the_difference_when_it_resumes(daemon, ga
         client.resume(load)
         assert {name for _, name, _ in poll_one_round(client).dropped} == {"gone.t3d"}
     assert [asset.key for asset in assets] == [HUT[0]]
+
+
+def test_small_steps_of_the_focus_add_up(wire, game):
+    load, scene, next_change = follow(
+        wire, installation(game, placed("hut", 1000)), radius=900, position=[0, 0, 0]
+    )
+    assert not next_change().heads
+    for x in (40, 80, 100):
+        time.sleep(0.15)
+        wire.send("focus", load=load, position=[x, 0, 0])
+    assert next_change().names("mesh") == ["hut.t3d"]
+    assert [head["generation"] for head, _ in scene.frames if head["type"] == "update"] == [1]
+
+
+def test_a_radius_reads_only_its_own_tiles_of_a_route(daemon, wire, game):
+    large.write_route(game, rows=3)
+    got = all_assets(
+        wire, game / large.ENTRY, {"radius": 50, "generated": True, "position": MIDDLE_OF_A_TILE}
+    )
+    assert {name.split("/")[1] for name in got.names("mesh") if name.startswith("@")} == {"-6098"}
+    assert not got.diagnostics()
+
+    far = game / "ROUTES/Long/WORLD/w-006100+014802.w"
+    far.write_bytes(b"damaged")
+    assert not daemon.load(game / large.ENTRY, radius=50, position=MIDDLE_OF_A_TILE).diagnostics
+    assert [each["file"] for each in daemon.load(game / large.ENTRY).diagnostics] == [str(far)]

@@ -108,6 +108,7 @@ def run_example(line):
         with until_interrupted(words, stdout=subprocess.PIPE, stderr=subprocess.STDOUT) as process:
             assert process.stdout.readline(), line
     else:
+        line = line.replace("loaderd play ", "loaderd play --offscreen --seconds 0 --json ")
         shell = ["bash", "-o", "pipefail", "-c", line]
         done = subprocess.run(shell, capture_output=True, text=True, timeout=PATIENCE)
         assert (done.returncode, bool(done.stdout + done.stderr)) == (0, True), f"{line}\n{done.stderr}"

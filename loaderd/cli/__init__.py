@@ -12,6 +12,7 @@ COMMANDS = {
     "serve": "Run the daemon.",
     "load": "Stream a scene, and show its timeline and counts.",
     "view": "Show a scene in the browser, and follow its edits.",
+    "play": "Drive a scene's train, and see its edits under it.",
     "check": "Report the mistakes in scenes.",
     "dump": "Print a scene as JSON Lines.",
     "export": "Write a scene or a model as binary glTF.",

@@ -64,13 +64,15 @@ class TrackGraph:
     def apply(self, update: Change) -> None:
         """Take in an update. Switches stay as they were set, and trains where they are."""
         added = _tracks_of(update.records)
-        removed = [id for id in update.removed_records if id in self.tracks]
+        removed = [id for id in update.removed_records if id in self.tracks and id not in added]
         if not added and not removed:
             return
-        old, tracks = self.copy(), dict(self.tracks)
+        changed = {*added, *removed}
+        disturbed = [train for train in self.trains if train.is_disturbed_by(changed)]
+        old, tracks = self.copy(), {**self.tracks, **added}
         for id in removed:
             del tracks[id]
-        self.tracks = tracks | added
+        self.tracks = tracks
         self._geometry = _Geometry(self.tracks)
 
         relocation = Relocation(self, added, update.replaced)
@@ -79,7 +81,7 @@ class TrackGraph:
         for id, (track, state) in states.items():
             if not self.restore_switch(relocation.path(id, track, state)):
                 self._lost_states[id] = track, state
-        for train in self.trains:
+        for train in disturbed:
             train.relocate(old, relocation)
 
     def restore_switch(self, path: tuple[str, int] | None) -> bool:

@@ -135,6 +135,11 @@ class Train:
         self.cars = tuple(cars)
         self._lay()
 
+    def is_disturbed_by(self, changed: set[str]) -> bool:
+        """A train that reaches past a dead end may have been given track there."""
+        lacks_track = self.stranded or self.front_overhang or self.rear_overhang
+        return bool(lacks_track) or not changed.isdisjoint(self.occupied)
+
     def relocate(self, old: TrackGraph, relocation: Relocation) -> None:
         """Find the train's place on tracks that `TrackGraph.apply` has changed."""
         if self.stranded:

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
+from math import dist
 from typing import Any
 
 from loaderd.protocol import BadFrame, Decoder, frame, replies
@@ -11,6 +12,7 @@ from loaderd.scene.replacements import replacements
 Map = dict[str, Any]
 Progress = Callable[[str, int, int], None]
 
+SAME_PLACE = 0.005  # metres, which covers the rounding of a chunk's floats
 ITEM_FORMATS = {"f4": "f", "u4": "I", "u2": "H", "u1": "B"}
 
 
@@ -84,6 +86,23 @@ class Scene:
         self._update: Update | None = None  # It is held back until its `complete`.
         self._unseen: tuple[set[str], set[str]] | None = None  # ids and keys, while a load is resumed
 
+    def row_of(self, model: Mapping[str, Any]) -> tuple[Chunk, int] | None:
+        """Return the chunk and the row that an anchor, or a model of a group, stands for."""
+        position = model["position"]
+        for chunk in self.chunks.values():
+            head = chunk.head
+            if chunk.kind != "models" or "generated" in head or not _is_within(position, *head["bounds"]):
+                continue
+            offset = [value - origin for value, origin in zip(position, chunk.origin, strict=True)]
+            points: Any = chunk.column("position").tolist()
+            for row, point in enumerate(points):
+                if dist(point, offset) < SAME_PLACE:
+                    name = head["names"][chunk.column("name")[row]] if "names" in head else None
+                    mesh = head["meshes"][chunk.column("mesh")[row]]
+                    if (name, mesh) == (model["name"], model.get("mesh", mesh)):
+                        return chunk, row
+        return None
+
     def _resume(self) -> None:
         """Take the stream of a new load as an update of what is held."""
         if self.start is None:
@@ -152,6 +171,10 @@ class Scene:
         self.chunks.update((chunk.key, chunk) for chunk in update.chunks)
         self.diagnostics = update.diagnostics
         return update
+
+
+def _is_within(point: Sequence[float], low: Sequence[float], high: Sequence[float]) -> bool:
+    return all(a - SAME_PLACE <= x <= b + SAME_PLACE for x, a, b in zip(point, low, high, strict=True))
 
 
 def load_fields(

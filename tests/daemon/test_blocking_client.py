@@ -96,6 +96,17 @@ def test_a_resumed_load_gets_what_it_missed_as_one_update(daemon, client, entry)
     assert (len(update.records), len(update.removed_chunks), len(update.chunks)) == (1, 1, 1)
 
 
+def test_an_anchor_leads_to_the_row_of_the_model_that_has_the_name(client, entry):
+    models = model(1) + model(7.3, name="lamp") + model(9.1) + model(9.1, mesh="last.t3d", name="lamp")
+    save(entry, models + "event on lights 0 lamp 1 endevent")
+    load = client.load(entry)
+    poll_until(client, lambda: load.start)
+    assert load.row_of(load.records["anchor:lamp"]) is None
+    poll_until(client, lambda: load.generation == 0)
+    chunk, row = load.row_of(load.records["anchor:lamp"])
+    assert chunk.head["meshes"][chunk.column("mesh")[row]] == "last.t3d"
+
+
 def test_a_missing_daemon_is_named_by_its_socket(tmp_path):
     with pytest.raises(FileNotFoundError, match="nobody"):
         BlockingClient(tmp_path / "nobody")

@@ -56,6 +56,10 @@ class TrackGraph:
     def trains(self) -> "WeakSet[Train]":
         return WeakSet()
 
+    def __getstate__(self) -> dict[str, Any]:
+        """Weak references cannot be pickled. A train that is unpickled joins its graph again."""
+        return {name: value for name, value in vars(self).items() if name != "trains"}
+
     @classmethod
     def from_records(cls, records: Iterable[Mapping[str, Any]]) -> "TrackGraph":
         """Build the graph from records as a client receives them. Other kinds are passed over."""

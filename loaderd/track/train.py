@@ -68,6 +68,10 @@ class Train:
         self._lay()
         self._graph.trains.add(self)
 
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update({"stranded": False, "_ways": None, "_graph": state["front"].graph} | state)
+        self._graph.trains.add(self)
+
     @classmethod
     def from_records(cls, graph: TrackGraph, vehicles: Iterable[Mapping[str, Any]]) -> "Train":
         """Return the train that `dynamic` records make, front first, but for the unplaced ones."""

@@ -1,6 +1,7 @@
 """What a move passed, and how track leans."""
 
 import math
+import pickle
 
 import pytest
 from hypothesis import given
@@ -40,6 +41,11 @@ def test_a_train_enters_with_one_end_and_leaves_with_the_other():
         *(("left", "side", -1, 55), ("left", "points", -1, 55)),
     ]
     assert (graph.switch_state("points"), train.occupied) == (1, ["trunk"])
+
+
+def test_a_train_can_be_saved_with_its_graph():
+    train = pickle.loads(pickle.dumps(Train(Traveller(fork(), "trunk", 0, 95), [VAN])))
+    assert not train.rear.graph.throw_switch("points", 1)
 
 
 def test_every_lap_is_listed():

@@ -8,6 +8,7 @@ import re
 from pathlib import Path
 
 from loaderd.scene.errors import LoadError, shown
+from loaderd.twins.codec import Summary
 
 ROOT = Path("/game")
 PAYLOAD = ".payload"
@@ -26,6 +27,8 @@ def unbundle(data):
 class MemoryFiles:
     """Implements `Files` without a disk, so that no path in an input can reach one."""
 
+    is_consistent = True
+
     def __init__(self, files):
         self._sources = {ROOT / name.removesuffix(PAYLOAD): data for name, data in files.items()}
         self._forged = {ROOT / name.removesuffix(PAYLOAD) for name in files if name.endswith(PAYLOAD)}
@@ -40,25 +43,38 @@ class MemoryFiles:
         return self._paths.get(path.lower())
 
     def names(self, folder, suffix):
-        inside = (path.name for path in self._paths.values() if path.parent == folder)
+        inside = (path.name for path in self._paths.values() if path.parent == Path(folder))
         return sorted(name for name in inside if name.lower().endswith(suffix))
 
     def read(self, path):
-        if path not in self._sources:
+        if Path(path) not in self._sources:
             raise LoadError("unreadable", f"cannot read {shown(path)}: not a regular file")
-        return self._sources[path]
+        return self._sources[Path(path)]
+
+    digest = read
 
     def twin(self, path, codec):
-        return self.cached((path, codec), lambda: self._open(path, codec))
+        if (path, codec) not in self._cache:
+            self._cache[path, codec] = self._open(Path(path), codec)
+        return self._cache[path, codec]
+
+    def summary(self, path, codec):
+        return Summary() if Path(path) in self._forged else codec.summary_of(codec.compile(self.read(path)))
 
     def prefetch(self, folder, written, codec):
         for name in written:
             assert isinstance(name, str)
 
-    def cached(self, key, compute, still_valid=None):
-        if key not in self._cache or (still_valid and not still_valid(self._cache[key])):
-            self._cache[key] = compute()
+    def seed(self):
+        return 1
+
+    def ask(self, key):
+        if key not in self._cache:
+            self._cache[key] = key[0].__wrapped__(self, *key[1:])
         return self._cache[key]
+
+    def ask_with(self, key, callback):
+        return key[0].__wrapped__(self, *key[1:], callback=callback)
 
     def _open(self, path, codec):
         if path not in self._forged:

@@ -67,7 +67,7 @@ def _scenes(format):
             encodings = case.get("encoding", {})
             yield {name: text.encode(encodings.get(name, "utf-8")) for name, text in case["files"].items()}
     if format == "maszyna":
-        sources = (path for path in sorted(REPOSITORY.glob("examples/scenery/**/*")) if codec_of(path))
+        sources = (path for path in sorted(REPOSITORY.glob("examples/scenery/**/*")) if codec_of(str(path)))
         yield from ({"scenery/main.scn": excerpt} for path in sources for excerpt in _excerpts(path))
     elif format == "truck":
         for path in sorted(
@@ -87,7 +87,7 @@ def _compiled(files):
     payloads = {}
     for name, data in files.items():
         try:
-            codec = codec_of(Path(name))
+            codec = codec_of(f"/{name}")
             payloads[name + PAYLOAD if codec else name] = codec.compile(data) if codec else data
         except LoadError:
             payloads[name] = data

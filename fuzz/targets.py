@@ -14,9 +14,9 @@ from loaderd.formats.interface import Request
 from loaderd.scene.errors import LoadError
 from loaderd.scene.records import pack
 from loaderd.truck import Truck
-from loaderd.twins.container import HEADER, Stale
+from loaderd.twins.container import Stale
 from loaderd.twins.sources import identify
-from loaderd.twins.store import Store, bake, read_twin
+from loaderd.twins.store import Store, bake, open_twin
 
 ITEM_SIZES = {"f4": 4, "u4": 4, "u2": 2, "u1": 1}
 CONTAINED_SOURCE = b"node -1 0 a memcell 1 2 3 idle 0 0 none endmemcell\n"
@@ -96,12 +96,12 @@ def twin(data):
         slot, real = real_twin(Path(folder).resolve())
         Path(slot.places[0]).write_bytes(data)
         try:
-            payload = read_twin(slot, identify(slot.source))
+            payload = open_twin(slot, identify(slot.source)).payload()
         except Stale:
             assert data != real, "a sound twin is refused"
         else:
-            assert payload == real[HEADER.size :], "a damaged twin is accepted"
-        assert bake(slot, keep=True).payload == real[HEADER.size :]
+            assert real.endswith(payload) and data == real, "a damaged twin is accepted"
+        assert not bake(slot, keep=False).failure
         assert Path(slot.places[0]).read_bytes() == real, "a damaged twin is not replaced"
 
 
@@ -109,7 +109,7 @@ def real_twin(folder):
     """Bake a small file in a folder, and return its slot and the bytes of its twin."""
     source = folder / "main.scn"
     source.write_bytes(CONTAINED_SOURCE)
-    slot = Store(folder / "cache").slot(source, codec_of(source))
+    slot = Store(folder / "cache").slot(str(source), codec_of(str(source)))
     bake(slot, keep=False)
     return slot, Path(slot.places[0]).read_bytes()
 

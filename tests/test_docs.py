@@ -21,7 +21,7 @@ from loaderd import client, protocol
 from loaderd.cli import COMMANDS, main
 from loaderd.daemon.config import read_config
 from loaderd.formats import COMPILED, codec_of
-from loaderd.formats.maszyna.grammar import events, statements
+from loaderd.formats.maszyna.grammar import table
 from loaderd.formats.msts.items import ITEM_READERS
 from loaderd.twins.container import HEADER, MAGIC
 from tests.msts import installation as vale
@@ -267,7 +267,7 @@ def test_every_log_event_is_documented_with_its_level():
 
 def test_the_twins_page_has_the_current_layout_and_versions():
     rows = re.findall(r"(?m)^\| `(\w{4})` \| (\d+) \|", text := section("twins.md", "The container"))
-    codecs = [codec_of(Path(f"a{ending}")) for ending in COMPILED]
+    codecs = [codec_of(f"a{ending}") for ending in COMPILED]
     assert set(rows) == {(codec.tag.decode(), str(codec.version)) for codec in codecs}
     assert f"the container's version, {MAGIC[-1]} |" in text
     assert f"| {HEADER.size} | the rest |" in text
@@ -323,9 +323,11 @@ GAMES = {  # an entry file with something of every kind, and the sections on its
 
 
 def test_the_samples_use_every_statement_and_item():
-    assert {*statements.NODES, *statements.DIRECTIVES, *events.TYPES} <= set(SCENERY.split())
+    assert {
+        form.keyword for form in (*table.NODES, *table.DIRECTIVES, *table.EVENTS) if form.record_type
+    } <= set(SCENERY.split())
     assert set(ITEM_READERS) <= set(ITEMS.lower().split())
-    assert set(events.TYPES) <= set(first_cells(section("records.md", "`event`")))
+    assert {form.keyword for form in table.EVENTS} <= set(first_cells(section("records.md", "`event`")))
 
 
 @pytest.fixture(scope="module")

@@ -44,4 +44,4 @@ def test_no_scene_is_read_or_linked_on_the_event_loop(tmp_path):
         sys.setprofile(None)
         threading.setprofile(None)
     assert {name for on_loop, name in calls if not on_loop} >= {"Finder.find", "compile_scenery", "resolve"}
-    assert {name for on_loop, name in calls if on_loop} == {"Finder.__init__"}  # It only makes dictionaries.
+    assert {name for on_loop, name in calls if on_loop} == {"Finder.concerns"}  # It only looks in a set.

@@ -4,7 +4,6 @@ import time
 from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import suppress
-from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import NamedTuple
@@ -19,8 +18,8 @@ from loaderd.cli.report import forget_sources, in_full
 from loaderd.formats import FORMATS
 from loaderd.formats.interface import Request
 from loaderd.loading.baking import files_under
-from loaderd.loading.loader import unloadable
-from loaderd.loading.memo import Trace
+from loaderd.loading.engine import unloadable
+from loaderd.loading.snapshot import Inputs
 from loaderd.scene.diagnostics import Diagnostic, Diagnostics
 from loaderd.scene.errors import LoadError
 from loaderd.twins.store import Store
@@ -38,7 +37,7 @@ class Checked(NamedTuple):
     """A scene's diagnostics, and what they rest on. It is small, so `--watch` can keep one for each scene."""
 
     entry: Path
-    trace: Trace
+    inputs: Inputs
     diagnostics: list[Diagnostic]
 
 
@@ -65,13 +64,14 @@ class Checker:
         try:
             entry, root = entry_and_root(file)
             loader, known = self._loaders.under(root), self._checked.get(file)
-            if known and known.entry == entry and loader.snapshot().agrees_with(known.trace):
+            if known and known.entry == entry and not loader.snapshot().changes_since(known.inputs):
                 return known.diagnostics
             scene = loader.load(Request(entry, 0, self._options, thorough=True, assets=self._assets))
             diagnostics = scene.diagnostics(visual=True)
         except LoadError as error:
             return [unloadable(file.absolute(), error)]
-        self._checked[file] = Checked(entry, replace(scene.snapshot.trace, twins=set()), diagnostics)
+        if scene.snapshot.is_consistent:
+            self._checked[file] = Checked(entry, scene.snapshot.inputs(), diagnostics)
         return diagnostics
 
 

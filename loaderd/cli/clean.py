@@ -1,3 +1,4 @@
+import glob
 import sys
 from collections.abc import Iterator
 from pathlib import Path
@@ -7,7 +8,7 @@ import click
 from loaderd.cli import options as flags
 from loaderd.cli.output import counted, printable
 from loaderd.loading.baking import TWIN_ENDINGS, files_under, is_abandoned_draft, is_own_twin, remove
-from loaderd.loading.shelf import stored_under
+from loaderd.loading.results import stored_under
 from loaderd.twins.store import UNUSUAL_SUFFIX, Store
 
 
@@ -42,7 +43,12 @@ def _own_files(path: Path, store: Store) -> Iterator[Path]:
     if path.is_dir():
         names = [*files_under(path), *files_under(Path(mirror))]
     else:
-        names = [str(path), f"{path}b", f"{mirror}b", f"{mirror}{UNUSUAL_SUFFIX}"]
+        names = [
+            str(path),
+            f"{path}b",
+            f"{mirror}b",
+            *glob.glob(f"{glob.escape(mirror)}.*{UNUSUAL_SUFFIX[1:]}"),
+        ]
     for name in names:
         # The name counts too, as a user's file `job` may well start with the word LOADERD.
         named_like_twin = name.lower().endswith((*TWIN_ENDINGS, UNUSUAL_SUFFIX))

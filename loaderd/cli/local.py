@@ -1,11 +1,12 @@
-"""Runs the loader in the command's own process."""
+"""Runs the engine in the command's own process."""
 
 import os
 from pathlib import Path
 
 from loaderd.cli.output import warn
+from loaderd.loading.disk import Disk
+from loaderd.loading.engine import Engine, format_for
 from loaderd.loading.fetching import Workspace
-from loaderd.loading.loader import Loader, format_for
 from loaderd.loading.paths import Finder, Roots
 from loaderd.loading.scheduler import Scheduler, default_workers
 from loaderd.loading.workers import Worker
@@ -17,10 +18,10 @@ MEMORY_CAP = 2 << 30
 
 def spelled(file: Path) -> Path:
     """Return a file as it is spelled on disk."""
-    entry = Finder(Roots([Path("/")])).find(Path("/"), os.path.abspath(file))
-    if entry is None:
+    found = Finder(Roots([Path("/")]), Disk()).find("/", os.path.abspath(file))
+    if found is None:
         raise LoadError("not_found", f"{shown(file)} does not exist")
-    if entry.is_dir():
+    if (entry := Path(found)).is_dir():
         raise LoadError("unsupported", f"{shown(file)} is a folder; name a scene's file")
     return entry
 
@@ -35,16 +36,16 @@ def entry_and_root(file: Path) -> tuple[Path, Path]:
 
 
 class LocalLoaders:
-    """One loader for each root, over one pool of threads."""
+    """One engine for each root, over one pool of threads."""
 
     def __init__(self, store: Store) -> None:
         self._store = store
         self._scheduler = Scheduler(Worker, default_workers(), _warn_if_unstored)
-        self._loaders: dict[Path, Loader] = {}
+        self._loaders: dict[Path, Engine] = {}
 
-    def under(self, root: Path) -> Loader:
+    def under(self, root: Path) -> Engine:
         if root not in self._loaders:
-            self._loaders[root] = Loader(Workspace(Roots([root]), self._store, self._scheduler), MEMORY_CAP)
+            self._loaders[root] = Engine(Workspace(Roots([root]), self._store, self._scheduler), MEMORY_CAP)
         return self._loaders[root]
 
 

@@ -2,7 +2,6 @@
 
 import os
 from functools import lru_cache
-from pathlib import Path
 
 import click
 
@@ -57,7 +56,7 @@ def _lines_of(file: str) -> list[str]:
 
     logging.getLogger("bs4").setLevel(logging.ERROR)  # It warns of an empty or undecodable file, naming none.
     try:
-        data, _ = read_source(Path(os.fsdecode(file.encode())).resolve())
+        data, _ = read_source(os.path.realpath(os.fsdecode(file.encode())))
     except LoadError:
         return []
     text = UnicodeDammit(data, user_encodings=["utf-8", "cp1250"]).unicode_markup or ""

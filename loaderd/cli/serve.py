@@ -20,6 +20,7 @@ from loaderd.locations import config_path
 @click.option("--workers", type=click.IntRange(1, 256), help="How many worker processes compile.")
 @click.option("--no-watch", is_flag=True, help="Compile only what a request needs.")
 @click.option("--poll", is_flag=True, help="Look for changes by scanning, as network folders need.")
+@click.option("--ready", is_flag=True, help="Keep every scenery stored, ready to play.")
 def command(
     roots: tuple[str, ...],
     socket: str | None,
@@ -28,6 +29,7 @@ def command(
     workers: int | None,
     no_watch: bool,
     poll: bool,
+    ready: bool,
 ) -> None:
     """Serve the scenes under each ROOT, which is normally a game's folder.
 
@@ -48,6 +50,7 @@ def command(
         "cache_dir": cache_dir,
         "workers": workers,
         "watch": watch,
+        "ready": ready or None,
     }
     try:
         uvloop.new_event_loop().run_until_complete(serve(config or config_path(), flags))

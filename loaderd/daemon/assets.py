@@ -35,7 +35,8 @@ async def send_assets(request: Assets, view: View, channel: Channel, changes: Ch
             elif (generation := order.finish_round()) is not None:
                 dropped = await _in_thread(order.drop_unneeded)
                 bodies = (
-                    pack(dropped[at : at + DROPPED_AT_ONCE]) for at in range(0, len(dropped), DROPPED_AT_ONCE)
+                    [pack(dropped[at : at + DROPPED_AT_ONCE])]
+                    for at in range(0, len(dropped), DROPPED_AT_ONCE)
                 )
                 await channel.send_bodies({"type": "dropped"}, request.id, bodies)
                 await channel.send("delivered", request.id, generation=generation)
@@ -52,7 +53,8 @@ async def _send_asset(asset: Asset, request: Assets, channel: Channel) -> None:
     more = {"size": len(data), "kept": kept, "stand_in": asset.stand_in, "diagnostics": asset.diagnostics}
     view = memoryview(b"" if kept else data)
     for offset in range(0, max(len(view), 1), BODY_SIZE):
-        await channel.send_bodies({**head, **more, "offset": offset}, request.id, [view[offset:][:BODY_SIZE]])
+        body = [view[offset:][:BODY_SIZE]]
+        await channel.send_bodies({**head, **more, "offset": offset}, request.id, [body])
 
 
 async def _wait_for_work(order: Order, subscription: Subscription, has_events: bool) -> None:

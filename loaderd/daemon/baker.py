@@ -115,7 +115,7 @@ class Baker:
         return status.st_ctime if changed else None
 
     def _baked(self, slot: Slot, seen: Seen, job: Future[Outcome]) -> None:
-        if self._seen.get(name := str(slot.source)) == seen:
+        if self._seen.get(name := slot.source) == seen:
             self._seen[name] = seen._replace(twin=twin_stamp(slot.places))
 
     def _tidy(self, name: str) -> None:

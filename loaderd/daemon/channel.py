@@ -5,9 +5,9 @@ from collections.abc import Iterable, Mapping, Sequence
 
 from loaderd.protocol import frame, frame_start
 from loaderd.scene.chunks import Chunk
+from loaderd.scene.packed import Body
 from loaderd.scene.records import pack
 
-Piece = bytes | memoryview
 HIGH_WATER = 1 << 19
 
 
@@ -23,13 +23,13 @@ class Channel:
     async def send(self, type: str, id: int | None, **fields: object) -> None:
         await self._write([frame({"type": type, "id": id, **fields})])
 
-    async def send_bodies(self, head: Mapping[str, object], id: int, bodies: Iterable[Piece]) -> None:
+    async def send_bodies(self, head: Mapping[str, object], id: int, bodies: Iterable[Body]) -> None:
         for body in bodies:
-            await self._write([frame_start(pack(head), pack(id), len(body)), body])
+            await self._write([frame_start(pack(head), pack(id), sum(map(len, body))), *body])
 
     async def send_chunks(self, id: int, chunks: Sequence[Chunk]) -> None:
         packed_id = pack(id)
-        pieces: list[Piece] = []
+        pieces: list[bytes] = []
         for chunk in chunks:
             pieces += frame_start(chunk.head, packed_id, len(chunk.body)), chunk.body
         await self._write(pieces)
@@ -48,7 +48,7 @@ class Channel:
     def abort(self) -> None:
         self._writer.transport.abort()
 
-    async def _write(self, pieces: list[Piece]) -> None:
+    async def _write(self, pieces: Body) -> None:
         transport = self._writer.transport
         if transport.is_closing():
             raise ConnectionResetError("the client is gone")

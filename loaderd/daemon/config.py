@@ -13,6 +13,7 @@ import aiofiles
 import msgspec
 from msgspec import Meta, Struct
 
+from loaderd.locations import STORED_SCENES_MIB
 from loaderd.scene.diagnostics import did_you_mean, quoted
 
 Seconds = Annotated[float, Meta(ge=0.05, le=86_400)]
@@ -32,8 +33,9 @@ class Config(Struct, frozen=True, kw_only=True):
     poll_interval: Seconds = 2.0
     rescan_interval: Seconds = 60.0
     preload: tuple[PathText, ...] = ()
+    ready: bool = False
     memory_cap_mib: Annotated[int, Meta(ge=0, le=1 << 30)] = 2048
-    stored_scenes_mib: Annotated[int, Meta(ge=0, le=1 << 30)] = 2048
+    stored_scenes_mib: Annotated[int, Meta(ge=0, le=1 << 30)] = STORED_SCENES_MIB
     max_clients: Annotated[int, Meta(ge=1, le=100_000)] = 512
     client_timeout: Seconds = 60.0
     log_level: Literal["debug", "info", "warning", "error"] = "info"

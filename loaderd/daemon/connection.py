@@ -13,11 +13,10 @@ from msgspec import structs
 
 from loaderd import __version__, protocol
 from loaderd.daemon.channel import Channel
-from loaderd.daemon.library import Library
+from loaderd.daemon.linking import Linking
 from loaderd.daemon.logs import log
 from loaderd.daemon.streaming import PROGRESS_INTERVAL, Stream
 from loaderd.loading.baking import Tally, submit_all
-from loaderd.loading.loader import is_restored
 from loaderd.loading.scheduler import Priority
 from loaderd.protocol import BadRequest
 from loaderd.scene.diagnostics import quoted
@@ -32,13 +31,13 @@ MAX_FAILURES_LISTED = 1000
 class Connection:
     def __init__(
         self,
-        library: Library,
+        linking: Linking,
         reader: asyncio.StreamReader,
         channel: Channel,
         status: Callable[[], Mapping[str, Any]],
     ) -> None:
         self.channel = channel
-        self._library = library
+        self._linking = linking
         self._reader = reader
         self._status = status
         self._greeted = False
@@ -94,7 +93,7 @@ class Connection:
             case protocol.Status():
                 await self.channel.send("status", request.id, **self._status())
             case protocol.Load():
-                stream = Stream(self._library, self.channel, request)
+                stream = Stream(self._linking, self.channel, request)
                 self._start(request.id, stream.run)
                 self._streams.pop(request.id, None)
                 for id in [id for id in self._streams if id not in self._running][:-KEPT_LOADS]:
@@ -120,7 +119,7 @@ class Connection:
             message = f"this daemon speaks protocol {protocol.PROTOCOL}, not {request.protocol}"
             raise BadRequest("unsupported", message, request.id)
         self._greeted = True
-        roots = [shown(root) for root in self._library.loader.workspace.roots.folders]
+        roots = [shown(root) for root in self._linking.engine.workspace.roots.folders]
         await self.channel.send(
             "hello", request.id, protocol=protocol.PROTOCOL, version=__version__, roots=roots
         )
@@ -163,7 +162,7 @@ class Connection:
     async def _assets(self, request: protocol.Assets, stream: Stream) -> None:
         await stream.view.playable()  # Importing numpy any sooner would slow the first pass.
         module = await asyncio.to_thread(import_module, "loaderd.daemon.assets")
-        await module.send_assets(request, stream.view, self.channel, self._library.changes)
+        await module.send_assets(request, stream.view, self.channel, self._linking.changes)
 
     async def _locate(self, request: protocol.Locate, stream: Stream) -> None:
         generation = max(stream.scenes, default=0) if request.generation is None else request.generation
@@ -179,19 +178,18 @@ class Connection:
             find = partial(scene.linked.locate_row, request.chunk, request.index)
         else:
             raise LoadError("bad_request", "locate needs a record or a chunk")
-        turn = scene if is_restored(scene) else self  # All who ask wait for one link.
-        if (place := await self._library.in_turn(turn, find)) is None:
+        if (place := await self._linking.run(self, find)) is None:
             raise LoadError("not_found", f"the scene has no {what}")
         await self.channel.send("location", request.id, **structs.asdict(place))
 
     async def _bake(self, request: protocol.Bake) -> None:
-        loader, tally = self._library.loader, Tally()
+        engine, tally = self._linking.engine, Tally()
 
         def submit() -> list[Future[Outcome]]:
-            path = loader.entry_for(request.path).resolve()
-            return submit_all([path], loader.workspace.store, loader.workspace.scheduler, Priority.EDIT)
+            path = engine.entry_for(request.path).resolve()
+            return submit_all([path], engine.workspace.store, engine.workspace.scheduler, Priority.EDIT)
 
-        jobs = await self._library.in_turn(protocol.Bake, submit)
+        jobs = await self._linking.run(protocol.Bake, submit)
         reported_at = 0.0
         for done, job in enumerate(jobs):
             if time.monotonic() > reported_at + PROGRESS_INTERVAL:

@@ -97,11 +97,13 @@ def configure_logs(config: Config) -> None:
 
 def log_outcome(outcome: Outcome) -> None:
     if outcome.error:
-        log.warning("cannot compile", file=outcome.source, cause=outcome.error.message)
+        log.warning("cannot compile", file=shown(outcome.source), cause=outcome.error.message)
     elif outcome.unstored:
-        log.warning("cannot store twin", file=outcome.source, cause=outcome.unstored)
+        log.warning("cannot store twin", file=shown(outcome.source), cause=outcome.unstored)
     elif outcome.reason:
-        log.info("compiled", file=outcome.source, reason=outcome.reason, seconds=round(outcome.seconds, 4))
+        log.info(
+            "compiled", file=shown(outcome.source), reason=outcome.reason, seconds=round(outcome.seconds, 4)
+        )
 
 
 def _paths_as_text(logger: object, method: str, event: MutableMapping[str, Any]) -> MutableMapping[str, Any]:

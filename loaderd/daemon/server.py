@@ -15,15 +15,15 @@ from loaderd.daemon.channel import Channel
 from loaderd.daemon.config import Config
 from loaderd.daemon.connection import Connection
 from loaderd.daemon.hints import Hint
-from loaderd.daemon.library import Library
+from loaderd.daemon.linking import Linking
 from loaderd.daemon.logs import log, log_outcome
 from loaderd.daemon.logs import writer as log_writer
 from loaderd.daemon.watcher import Watcher
+from loaderd.loading.engine import Engine
 from loaderd.loading.fetching import Workspace
-from loaderd.loading.loader import Loader
 from loaderd.loading.paths import Roots
+from loaderd.loading.results import program_stamp
 from loaderd.loading.scheduler import Scheduler, default_workers
-from loaderd.loading.shelf import Shelf, program_stamp
 from loaderd.loading.workers import Worker
 from loaderd.scene.errors import shown
 from loaderd.twins.store import Store
@@ -41,27 +41,28 @@ class Daemon:
         self._bakes = bakes
         program_stamp()
         self._scheduler = Scheduler(worker_kind, 0, log_outcome)
-        self._library = Library(Loader(Workspace(Roots([]), Store(), self._scheduler)))
+        self._linking = Linking(Engine(Workspace(Roots([]), Store(), self._scheduler)))
         self._connections: set[Connection] = set()
         self._watcher: Watcher | None = None
-        self._preloading: asyncio.Task[None] | None = None
+        self._background: list[asyncio.Task[None]] = []
         self.configure(config)
 
     def configure(self, config: Config) -> None:
         """Put settings in force. Clients stay connected, and followers see the new roots."""
         self.config = config
-        loader = self._library.loader
-        loader.workspace.roots = Roots(map(Path, config.roots))
-        loader.workspace.store = Store(Path(config.cache_dir) if config.cache_dir else None)
-        cap = config.stored_scenes_mib << 20
-        loader.shelf = Shelf(loader.workspace.store.folder, cap) if cap else None
-        loader.memory_cap = config.memory_cap_mib << 20
-        loader.trim()
+        engine = self._linking.engine
+        engine.workspace.roots = Roots(map(Path, config.roots))
+        engine.workspace.store = Store(Path(config.cache_dir) if config.cache_dir else None)
+        engine.workspace.results.use_folder(engine.workspace.store.folder, config.stored_scenes_mib << 20)
+        engine.memory_cap = config.memory_cap_mib << 20
+        engine.trim()
         self._scheduler.resize(config.workers or default_workers())
         self._stop_background_work()
         if config.watch != "off":
-            self._watcher = Watcher(loader.workspace, config, self._on_change, bakes=self._bakes)
-        self._preloading = asyncio.create_task(self._library.preload(config.preload))
+            self._watcher = Watcher(engine.workspace, config, self._on_change, bakes=self._bakes)
+        self._background = [asyncio.create_task(self._linking.preload(config.preload))]
+        if config.ready:
+            self._background.append(asyncio.create_task(self._linking.keep_ready()))
         self._hint(())
 
     @asynccontextmanager
@@ -69,7 +70,7 @@ class Daemon:
         server = await asyncio.start_unix_server(  # The socket's file may be systemd's, so it stays.
             self._serve_client, sock=listener, backlog=socket.SOMAXCONN, cleanup_socket=False
         )
-        keeping = asyncio.create_task(self._library.keep_linked())
+        keeping = asyncio.create_task(self._linking.keep_linked())
         try:
             yield
         finally:
@@ -81,13 +82,13 @@ class Daemon:
             self._scheduler.close()
 
     def status(self) -> dict[str, Any]:
-        scheduler, loader, watcher = self._scheduler, self._library.loader, self._watcher
-        trouble, scenes = watcher.trouble if watcher else None, loader.kept()
+        scheduler, engine, watcher = self._scheduler, self._linking.engine, self._watcher
+        trouble, scenes = watcher.trouble if watcher else None, engine.kept()
         return {
             "version": __version__,
             "pid": os.getpid(),
             "uptime": round(time.monotonic() - self._started, 1),
-            "roots": [shown(root) for root in loader.workspace.roots.folders],
+            "roots": [shown(root) for root in engine.workspace.roots.folders],
             "workers": len(scheduler.workers),
             "queued": scheduler.queued,
             "compiling": scheduler.compiling,
@@ -106,10 +107,10 @@ class Daemon:
             "cache": {
                 "scenes": [shown(scene.request.entry) for scene in scenes],
                 "bytes": sum(scene.size for scene in scenes),
-                "cap": loader.memory_cap,
+                "cap": engine.memory_cap,
             },
             "failures": [{"path": path, "cause": cause} for path, cause in list(scheduler.failures)],
-            "loads": list(self._library.recent_loads),
+            "loads": list(self._linking.recent_loads),
         }
 
     async def _serve_client(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
@@ -121,7 +122,7 @@ class Daemon:
             return await channel.close()
         with suppress(OSError):
             writer.get_extra_info("socket").setsockopt(socket.SOL_SOCKET, socket.SO_SNDBUF, SEND_BUFFER)
-        connection = Connection(self._library, reader, channel, self.status)
+        connection = Connection(self._linking, reader, channel, self.status)
         self._connections.add(connection)
         try:
             await connection.serve(self.config.client_timeout)
@@ -144,12 +145,12 @@ class Daemon:
             self._loop.call_soon_threadsafe(self._hint, hints)
 
     def _hint(self, hints: Sequence[Hint]) -> None:
-        self._library.changes.reliable = bool(self._watcher and self._watcher.reliable)
-        self._library.changes.publish(hints)
+        self._linking.changes.reliable = bool(self._watcher and self._watcher.reliable)
+        self._linking.changes.publish(hints)
 
     def _stop_background_work(self) -> None:
         if self._watcher:
             self._watcher.stop()
             self._watcher = None
-        if self._preloading:
-            self._preloading.cancel()
+        for task in self._background:
+            task.cancel()

@@ -9,15 +9,16 @@ from math import hypot
 from loaderd import protocol
 from loaderd.daemon.channel import Channel
 from loaderd.daemon.following import Change, Follower
-from loaderd.daemon.library import Library
+from loaderd.daemon.linking import Linking
 from loaderd.daemon.logs import log
 from loaderd.delivery.view import View
-from loaderd.formats.interface import Request
-from loaderd.loading.loader import format_for, is_restored
-from loaderd.loading.scenes import Scene, as_arrays
+from loaderd.formats.interface import RecordsOnly, Request
+from loaderd.loading.engine import Look, format_for
+from loaderd.loading.scenes import Scene
 from loaderd.scene.chunks import Chunk
 from loaderd.scene.diagnostics import Diagnostic
-from loaderd.scene.errors import shown
+from loaderd.scene.errors import LoadError, shown
+from loaderd.scene.packed import as_arrays
 from loaderd.scene.records import Vector, pack
 
 WRITE_SIZE = 1 << 18  # Chunks go out about so many bytes at a time, and `focus` reorders the rest.
@@ -26,11 +27,11 @@ KEPT_GENERATIONS = 2
 
 
 class Stream:
-    def __init__(self, library: Library, channel: Channel, load: protocol.Load) -> None:
+    def __init__(self, linking: Linking, channel: Channel, load: protocol.Load) -> None:
         self.follows = bool(load.follow)
         self.scenes: dict[int, Scene] = {}  # the latest generations, for `locate`
-        self.view = View(library.loader.snapshot, load)
-        self._library = library
+        self.view = View(linking.engine.snapshot, load)
+        self._linking = linking
         self._channel = channel
         self._load = load
         self._infrastructure, self._visual = self.view.has_records, self.view.has_chunks
@@ -51,17 +52,17 @@ class Stream:
 
     async def _run(self) -> None:
         since = time.perf_counter()
-        entry = await asyncio.to_thread(self._library.loader.entry_for, self._load.path)
+        entry = await asyncio.to_thread(self._linking.engine.entry_for, self._load.path)
         format_for(entry)
         seed = secrets.randbits(32) if self._load.seed is None else self._load.seed
         options = {key: str(value) for key, value in (self._load.options or {}).items()}
         request = Request(entry, seed, options)
         await self._channel.send("started", self._load.id, seed=seed, path=shown(entry))
-        with self._library.changes.subscribe(lambda path: True) as subscription:
+        with self._linking.changes.subscribe(lambda path: True) as subscription:
             self.view.on_move = subscription.ring
             await self._first_generation(request, since)
             if self.follows:
-                follower = Follower(self._library, request, self.scenes[0], self.view)
+                follower = Follower(self._linking, request, self.scenes[0], self.view)
                 while True:
                     await self._update(await follower.next_change(subscription))
 
@@ -69,36 +70,41 @@ class Stream:
         id, send = self._load.id, self._channel.send
         scene = self.scenes[0] = await self._link(request)
         if self._infrastructure:
-            await self._channel.send_bodies({"type": "infrastructure"}, id, scene.record_bodies)
+            await self._channel.send_bodies({"type": "infrastructure"}, id, scene.records.bodies)
         await self._send_diagnostics(first := scene.diagnostics(visual=False))
         await send("playable", id, start=scene.infrastructure.start)
         playable = time.perf_counter() - since
         self.view.show(scene, None)
         if not self.view.area.is_plain:
-            scene = self.scenes[0] = await self._library.in_turn(self, lambda: self.view.area.narrow(scene))
+            scene = self.scenes[0] = await self._linking.run(self, lambda: self.view.area.narrow(scene))
         if self._visual:
-            chunks = (await self._library.visuals(scene)).chunks
+            scene = self.scenes[0] = await self._with_visuals(scene)
+            chunks = scene.visuals().chunks
             await send("progress", id, stage="chunks", done=0, total=len(chunks))
             await self._send_chunks(chunks, scene)
             await self._send_diagnostics(scene.diagnostics(visual=True)[len(first) :])
-            if self.view.area.is_plain and (self._load.seed is not None or not scene.infrastructure.seeded):
-                self._library.store(scene)
-        if self.follows:
-            self.scenes[0] = await self._library.with_parts(scene)
-        self.view.show(self.scenes[0], 0)
+        self.view.show(scene, 0)
         await send("complete", id, generation=0)
+        if self._visual and self.view.area.is_plain:
+            self._linking.store(scene, with_draws=self._load.seed is not None)
         seconds = {"playable": round(playable, 4), "complete": round(time.perf_counter() - since, 4)}
-        self._library.recent_loads.append({"path": shown(request.entry), **seconds})
-        log.info("loaded", file=request.entry, seed=request.seed, restored=is_restored(scene), **seconds)
+        self._linking.recent_loads.append({"path": shown(request.entry), **seconds})
+        stored = {"restored": bool(scene.snapshot.restored), "results": scene.snapshot.restored}
+        log.info("loaded", file=request.entry, seed=request.seed, **stored, **seconds)
 
     async def _link(self, request: Request) -> Scene:
-        snapshot = self._library.loader.snapshot()
-        linking = asyncio.create_task(
-            self._library.load(request, snapshot, follow=self.follows, restore=True)
-        )
+        engine, looks = self._linking.engine, list[Look]()
+
+        def link() -> Scene:
+            looks.append(engine.look(request))
+            scene = (engine.follow if self.follows else engine.load)(request, looks[0])
+            scene.records.bodies  # noqa: B018  # They are gathered here, and not on the event loop.
+            return scene
+
+        linking = asyncio.create_task(self._linking.run(request.entry, link))
         try:
             while not (await asyncio.wait([linking], timeout=PROGRESS_INTERVAL))[0]:
-                done, total = snapshot.progress()
+                done, total = looks[0].snapshot.fetcher.progress() if looks else (0, 0)
                 if total:
                     await self._channel.send(
                         "progress", self._load.id, stage="compile", done=done, total=total
@@ -107,11 +113,24 @@ class Stream:
         finally:
             linking.cancel()
 
+    async def _with_visuals(self, scene: Scene) -> Scene:
+        """If the files change too soon for the second pass, a follower gets its chunks in the next update."""
+        try:
+            await self._linking.visuals(scene)
+        except LoadError:
+            if not self.follows:
+                raise
+            return Scene(scene.request, scene.snapshot, RecordsOnly(scene.infrastructure))
+        return scene
+
     async def _update(self, change: Change) -> None:
-        id, difference, generation = self._load.id, change.difference, max(self.scenes) + 1
+        id, difference = self._load.id, change.difference
+        generation = max(self.scenes) + bool(difference)
         self.scenes[generation] = change.scene
+        if not difference:
+            return
         head = {"type": "update", "generation": generation, "files": change.files, "seconds": change.seconds}
-        await self._channel.send_bodies(head, id, change.removal_bodies)
+        await self._channel.send_bodies(head, id, ([body] for body in change.removal_bodies))
         await self._channel.send_bodies({"type": "infrastructure"}, id, change.record_bodies)
         await self._send_chunks(difference.chunks, change.scene)
         await self._send_diagnostics(change.scene.diagnostics(visual=self._visual))
@@ -132,5 +151,5 @@ class Stream:
 
     async def _send_diagnostics(self, diagnostics: Sequence[Diagnostic]) -> None:
         await self._channel.send_bodies(
-            {"type": "diagnostics"}, self._load.id, as_arrays(map(pack, diagnostics))
+            {"type": "diagnostics"}, self._load.id, as_arrays((1, pack(each)) for each in diagnostics)
         )

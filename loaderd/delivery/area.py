@@ -8,11 +8,11 @@ from typing import NamedTuple
 
 import msgspec
 
-from loaderd.delivery.readings import Changes, Reading, catalogue_of
+from loaderd.delivery.readings import catalogue_of
 from loaderd.formats.catalogue import Catalogue, Piece, Tile
 from loaderd.formats.interface import Infrastructure, Visuals
 from loaderd.loading.scenes import Scene
-from loaderd.loading.snapshot import Snapshot
+from loaderd.loading.snapshot import Changes, Inputs, Snapshot
 from loaderd.scene.chunks import Chunk, Columns, pack_chunk
 from loaderd.scene.diagnostics import Place
 from loaderd.scene.records import Vector
@@ -47,8 +47,8 @@ class Area:
         self._gaps: list[float] = []  # between the circle's edge and each tile or chunk
         self._slack = 0.0  # the least of those, once all are known
         self._catalogue: Catalogue | None = None
-        self._listing: tuple[Sequence[Tile], Reading] | None = None
-        self._tiles: dict[Tile, tuple[Visuals, Reading]] = {}
+        self._listing: tuple[Sequence[Tile], Inputs] | None = None
+        self._tiles: dict[Tile, tuple[Visuals, Inputs]] = {}
 
     @property
     def is_plain(self) -> bool:
@@ -79,7 +79,9 @@ class Area:
         return narrowed
 
     def changes(self, now: Snapshot) -> Changes:
-        return {path: gone for reading in self._readings() for path, gone in reading.changes(now).items()}
+        return {
+            path: gone for reading in self._readings() for path, gone in now.changes_since(reading).items()
+        }
 
     def _reaches(self, distance: float) -> bool:
         self._gaps.append(abs(distance - self._radius))
@@ -89,26 +91,26 @@ class Area:
         chunks = [chunk for chunk in visuals.chunks if self._reaches(_distance(chunk, centre))]
         return Visuals(chunks, visuals.diagnostics)
 
-    def _readings(self) -> list[Reading]:
+    def _readings(self) -> list[Inputs]:
         return [reading for _, reading in (self._listing, *self._tiles.values())] if self._listing else []
 
     def _read_tiles(self, catalogue: Catalogue, centre: Vector, placed: bool) -> list[Visuals]:
         known = self._tiles if catalogue is self._catalogue else {}
         now = self._new_snapshot()
-        if not self._listing or catalogue is not self._catalogue or self._listing[1].changes(now):
-            self._listing = catalogue.tiles(files := self._new_snapshot()), Reading(files)
+        if not self._listing or catalogue is not self._catalogue or now.changes_since(self._listing[1]):
+            self._listing = catalogue.tiles(files := self._new_snapshot()), files.inputs()
         tiles = {}
         for tile in self._listing[0]:
             if not self._reaches(Rectangle(tile.low, tile.high).distance_from(centre)):
                 continue
-            if tile in known and not known[tile][1].changes(now):
+            if tile in known and not now.changes_since(known[tile][1]):
                 tiles[tile] = known[tile]
             else:
                 following = self._new_snapshot()
-                tiles[tile] = self._read_tile(catalogue, following, tile, placed), Reading(following)
+                tiles[tile] = self._read_tile(catalogue, following, tile, placed), following.inputs()
                 files = following  # What neighbouring tiles share stays in memory as long as this does.
         self._catalogue, self._tiles = catalogue, tiles
-        self.names = {name for reading in self._readings() for name in reading.names()}
+        self.names = {name for reading in self._readings() for name in reading.names}
         return [visuals for visuals, _ in tiles.values()]
 
     def _read_tile(self, catalogue: Catalogue, files: Snapshot, tile: Tile, placed: bool) -> Visuals:

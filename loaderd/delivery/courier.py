@@ -7,9 +7,8 @@ from typing import NamedTuple
 
 from loaderd.assets.conversion import ImageForm
 from loaderd.delivery.batch import Asset, Batch, is_generated
-from loaderd.delivery.readings import Changes, Reading
 from loaderd.formats.catalogue import Catalogue
-from loaderd.loading.snapshot import Snapshot
+from loaderd.loading.snapshot import Changes, Inputs, Snapshot
 from loaderd.protocol.requests import AssetName
 
 # A batch ends at either limit. One is being sent while the next is converted, which bounds the memory.
@@ -20,7 +19,7 @@ BATCH_SOURCE_BYTES = 4 << 20
 class _Sent(NamedTuple):
     version: tuple[object, ...]  # An asset that is made again is sent only if this differs.
     leads: tuple[AssetName, ...]
-    reading: Reading | None  # None once it is out of date
+    reading: Inputs | None  # None once it is out of date
 
 
 class Courier:
@@ -54,8 +53,8 @@ class Courier:
             return None
         batch, snapshot = started
         self._started = self._start(apart_from=batch.names)
-        assets, reading = batch.make(), Reading(snapshot)
-        self.file_names |= reading.names()
+        assets, reading = batch.make(), snapshot.inputs()
+        self.file_names |= reading.names
         changed = [asset for asset in assets if self._note(asset, reading)]
         if self._with_leads:
             leads = dict.fromkeys(lead for asset in assets for lead in asset.leads)
@@ -78,7 +77,7 @@ class Courier:
         """Queue again all that was made from a file that has changed."""
         now = self._new_snapshot()
         readings = {sent.reading for sent in self._sent.values() if sent.reading}
-        stale = {reading: changes for reading in readings if (changes := reading.changes(now))}
+        stale = {reading: changes for reading in readings if (changes := now.changes_since(reading))}
         if stale:
             self._outdate(name for name, sent in self._sent.items() if sent.reading in stale)
             self.want(self._catalogue, self._wanted)
@@ -115,7 +114,7 @@ class Courier:
                 batch.add(name)
         return (batch, snapshot) if batch.names else None
 
-    def _note(self, asset: Asset, reading: Reading) -> bool:
+    def _note(self, asset: Asset, reading: Inputs) -> bool:
         """Tell whether the client lacks this version of the asset."""
         version = asset.content.label.hash, asset.stand_in, *asset.diagnostics
         before = self._sent.get(asset.name)

@@ -1,6 +1,8 @@
 """The formats, by file name. Each is imported on first use, so that commands start quickly."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property
 from importlib import import_module
 from importlib.util import find_spec
 from pathlib import Path
@@ -35,8 +37,11 @@ class Format:
         name = f"{__name__}.{self.package}.catalogue"
         return cast("Cataloguer", import_module(name)) if find_spec(name) else None
 
-    def codec_for(self, path: Path) -> Codec[Any] | None:
-        return cast("Codec[Any] | None", import_module(f"{__name__}.{self.package}.twin").codec_for(path))
+    @cached_property
+    def codec_for(self) -> Callable[[str], Codec[Any] | None]:
+        return cast(
+            "Callable[[str], Codec[Any] | None]", import_module(f"{__name__}.{self.package}.twin").codec_for
+        )
 
 
 _TRUCKS = (".truck", ".car", ".load", ".trailer", ".airplane", ".boat", ".train", ".fixed", ".machine")
@@ -55,7 +60,10 @@ def format_of(entry: Path) -> Format | None:
     return next((format for format in FORMATS if name.endswith(format.scenes + format.fragments)), None)
 
 
-def codec_of(path: Path) -> Codec[Any] | None:
+def codec_of(path: str) -> Codec[Any] | None:
     """Return the codec of a file that is baked, and whose twin lies beside it."""
-    name = path.name.lower()
-    return next((format.codec_for(path) for format in FORMATS if name.endswith(format.compiled)), None)
+    lowered = path.lower()
+    for format in FORMATS:
+        if lowered.endswith(format.compiled):
+            return format.codec_for(path)
+    return None

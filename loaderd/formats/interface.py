@@ -2,17 +2,21 @@
 
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from enum import Enum
 from functools import wraps
 from pathlib import Path
-from typing import Concatenate, ParamSpec, Protocol, TypeVar
+from typing import Any, Protocol, TypeVar, cast
 
 from loaderd.scene.chunks import Chunk
 from loaderd.scene.diagnostics import Diagnostic, Place
 from loaderd.scene.records import Vector
-from loaderd.twins.codec import Codec
+from loaderd.twins.codec import Codec, Summary
 
 T = TypeVar("T")
-P = ParamSpec("P")
+F = TypeVar("F", bound=Callable[..., Any])
+
+PathLike = Path | str
+Key = tuple[Any, ...]  # a query, and its arguments
 
 
 class Files(Protocol):
@@ -21,42 +25,68 @@ class Files(Protocol):
     Every answer is remembered, "no such file" too, and that is what makes a scene reload.
     """
 
-    def find(self, folder: Path, written: str) -> Path | None:
+    is_consistent: bool  # False once a file has changed, or a worker has failed, while it was read
+
+    def find(self, folder: PathLike, written: str) -> Path | None:
         """Return a file or folder as it is spelled on disk, matching any letter case and either slash.
 
         Raises `LoadError` if the path leads outside the roots.
         """
 
-    def names(self, folder: Path, suffix: str) -> Sequence[str]:
+    def names(self, folder: PathLike, suffix: str) -> Sequence[str]:
         """Return the sorted names in a folder that end in a lower-case suffix, in any letter case."""
 
-    def read(self, path: Path) -> bytes:
+    def read(self, path: PathLike) -> bytes:
         """Return a small file that gets no twin. Raises `LoadError`."""
 
-    def twin(self, path: Path, codec: Codec[T]) -> T:
+    def twin(self, path: PathLike, codec: Codec[T]) -> T:
         """Return a file's opened twin, compiled first if need be. Raises `LoadError`."""
 
-    def prefetch(self, folder: Path, written: Iterable[str], codec: Codec[T]) -> None:
-        """Start getting twins that will probably be asked for."""
+    def summary(self, path: PathLike, codec: Codec[Any]) -> Summary:
+        """Return the summary in a file's twin, without reading the rest. Raises `LoadError`."""
 
-    def cached(
-        self, key: Hashable, compute: Callable[[], T], still_valid: Callable[[T], bool] | None = None
-    ) -> T:
-        """Return what `compute` gave for this key before, if every answer that it got still holds.
+    def digest(self, path: PathLike) -> bytes:
+        """Return the hash of a file. Raises `LoadError`."""
 
-        Whatever else it depends on belongs in `key` or must be tested by `still_valid`. That goes
-        for the results of other `cached` calls too. A result is shared, and must never be changed.
-        """
+    def prefetch(self, folder: PathLike, written: Iterable[str], codec: Codec[T]) -> None:
+        """Start compiling files that will probably be asked for."""
+
+    def seed(self) -> int:
+        """Return the seed of the load. Only those who ask for it depend on it."""
+
+    def ask(self, key: Key) -> Any:
+        """Return the result of a query. Calling a function that is declared as one does this."""
+
+    def ask_with(self, key: Key, callback: Callable[[Any], Any]) -> Any: ...
 
 
-def query(function: Callable[Concatenate[Files, P], T]) -> Callable[Concatenate[Files, P], T]:
-    """Make a function of files and of hashable, positional arguments run only when what it read changes."""
+class Keeping(Enum):
+    INPUT = "It looks at the disk, once for each snapshot."
+    SMALL = "It is cheap. If it runs again and gives a value with the same repr, nothing above it runs."
+    SHARED = "All scenes share its result, for as long as one of them holds it."
+    STORED = "Its result goes to the cache folder too. It may depend only on inputs and on small queries."
 
-    @wraps(function)
-    def ask(files: Files, /, *arguments: P.args, **keywords: P.kwargs) -> T:
-        return files.cached((function, *arguments), lambda: function(files, *arguments, **keywords))
 
-    return ask
+def declare(keeping: Keeping) -> Callable[[F], F]:
+    """Make a query of a function that takes `Files` and hashable, positional arguments.
+
+    It runs only if something that it read through those files has changed, other queries included. So
+    it must depend on nothing else, and nobody may change its result. The one exception is a keyword
+    argument `callback`, whose answers are checked by making the same calls again.
+    """
+
+    def decorate(function: F) -> F:
+        @wraps(function)
+        def ask(files: Files, *arguments: Hashable, callback: Callable[[Any], Any] | None = None) -> Any:
+            return files.ask_with((ask, *arguments), callback) if callback else files.ask((ask, *arguments))
+
+        ask.keeping = keeping  # type: ignore[attr-defined]
+        return cast(F, ask)
+
+    return decorate
+
+
+query, small_query, stored_query = map(declare, (Keeping.SHARED, Keeping.SMALL, Keeping.STORED))
 
 
 @dataclass(frozen=True)
@@ -78,7 +108,6 @@ class Infrastructure:
     records: Mapping[str, bytes]  # by id, as msgpack, in an order that depends on the files alone
     start: Vector
     diagnostics: Sequence[Diagnostic]
-    seeded: bool = False  # whether another seed could give another scene
 
 
 @dataclass(frozen=True)

@@ -3,7 +3,7 @@
 import os
 import stat
 import time
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from concurrent.futures import Future
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -50,11 +50,17 @@ def files_under(path: Path) -> Iterator[str]:
             yield os.path.join(folder, name)
 
 
+def sceneries_under(paths: Iterable[Path]) -> list[Path]:
+    """Return the entry files whose results can be stored. An editor's scratch files start with `$`."""
+    files = (Path(name) for path in paths for name in files_under(path) if name.lower().endswith(".scn"))
+    return [file for file in files if not file.name.startswith("$")]
+
+
 def bakeable(name: str, store: Store) -> tuple[Slot, os.stat_result] | None:
     """Return the slot of a file that gets a twin without being asked for, and the file's stat data."""
-    if name.lower().endswith(COMPILED) and (codec := codec_of(source := Path(name))):
+    if name.lower().endswith(COMPILED) and (codec := codec_of(name)):
         with suppress(OSError):
-            slot, status = store.slot(source, codec), os.lstat(name)
+            slot, status = store.slot(name, codec), os.lstat(name)
             if slot.places and not stat.S_ISLNK(status.st_mode):
                 return slot, status
     return None

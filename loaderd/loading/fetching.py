@@ -1,24 +1,38 @@
-"""Gets opened twins for one snapshot: from memory, else from disk, else from a worker."""
+"""Gets the twins of one snapshot: from memory, else from disk, else from a worker."""
 
-import os
-from concurrent.futures import Future, ThreadPoolExecutor
+import threading
+from collections.abc import Iterable
+from concurrent.futures import Future
 from contextlib import suppress
 from dataclasses import dataclass, field
-from pathlib import Path
+from functools import partial
 from typing import Any
+from weakref import WeakValueDictionary
 
 from loaderd.formats import codec_of
-from loaderd.loading.memo import Cell, Memo
+from loaderd.loading.disk import Disk
 from loaderd.loading.paths import Finder, Roots
+from loaderd.loading.results import ResultStore
 from loaderd.loading.scheduler import Priority, Scheduler
 from loaderd.scene.errors import LoadError, shown
 from loaderd.twins.codec import Codec
-from loaderd.twins.container import Stale
-from loaderd.twins.sources import Identity, identify, learn, read_source, recall
-from loaderd.twins.store import DAMAGED, Outcome, Slot, Store, TwinStamp, read_twin, twin_stamp
+from loaderd.twins.container import DAMAGED, Stale, start_of_twin
+from loaderd.twins.sources import Identity
+from loaderd.twins.store import FreshTwin, Outcome, Slot, Store, open_twin, twin_stamp
 from loaderd.twins.worker import Task
 
-READ_AHEAD_SIZE = 1 << 18  # For a smaller file, handing over to a thread costs more than it saves.
+
+@dataclass(eq=False)
+class Fetched:
+    """One version of one source. Snapshots share it."""
+
+    identity: Identity | None  # None if the source could not even be read
+    twin: FreshTwin | LoadError
+    opened: Any = None
+
+    @property
+    def size(self) -> int:
+        return self.twin.size if isinstance(self.twin, FreshTwin) else 0
 
 
 @dataclass
@@ -28,126 +42,122 @@ class Workspace:
     roots: Roots
     store: Store
     scheduler: Scheduler
-    memo: Memo = field(default_factory=Memo)
-    readers: ThreadPoolExecutor = field(default_factory=lambda: ThreadPoolExecutor(1, "reader"))
-
-
-@dataclass(frozen=True)
-class Fetched:
-    value: object  # the opened twin, or a `LoadError`
-    cell: Cell | None = None
-    changed: bool = False  # whether the file changed between being identified and being compiled
+    disk: Disk = field(default_factory=Disk)
+    results: ResultStore = field(default_factory=ResultStore)
+    twins: WeakValueDictionary[tuple[Slot, bytes], Fetched] = field(default_factory=WeakValueDictionary)
 
 
 class Fetcher:
-    def __init__(self, workspace: Workspace, finder: Finder) -> None:
+    """In the `background`, it takes its turn after clients, and does not put back a twin that was deleted."""
+
+    def __init__(self, workspace: Workspace, *, background: bool) -> None:
+        self.bytes_held = 0  # of the twins that its snapshot has
         self._workspace = workspace
-        self._finder = finder
-        self._slots: dict[tuple[Path, Codec[Any]], Slot] = {}
-        self._identities: dict[Path, Identity] = {}
-        self._fetched: dict[Slot, Fetched] = {}
-        self._compiles: dict[Slot, Future[Outcome]] = {}
+        self._background = background
+        self._compiling: dict[str, tuple[Slot, Future[Outcome]]] = {}  # by source
+        self._seen: set[str] = set()  # the sources that it has been asked about
+        self._prefetched: dict[str, set[str]] = {}  # paths as they are written, by folder
+        self._lock = threading.Lock()
         self._submitted = 0
+        self._pending: set[Future[Outcome]] = set()
 
-    def identity(self, path: Path) -> Identity:
-        if path not in self._identities:
-            source = self._finder.real(path)
-            identity = recall(source) or self._identify(path, source)
-            # A file has one identity, by however many links it is reached.
-            self._identities[path] = self._identities.setdefault(source, identity)
-        return self._identities[path]
+    def identify(self, source: str) -> Identity:
+        """A worker that compiles the file for this snapshot hashes it anyway."""
+        self._seen.add(source)
+        if (compiling := self._compiling.get(source)) and (identity := compiling[1].result().identity):
+            return identity
+        codec = codec_of(source)
+        return self._workspace.disk.identify(
+            source, self._workspace.store.slot(source, codec).places if codec else ()
+        )
 
-    def is_empty(self, path: Path) -> bool:
-        return path in self._identities and self._identities[path].status.st_size == 0
+    def prefetch(self, finder: Finder, folder: str, written: Iterable[str], codec: Codec[Any]) -> None:
+        """Start compiling the files that have no twin, and then those that they include."""
+        tasks = []
+        with self._lock:
+            known = self._prefetched.setdefault(folder, set())
+            names = [name for name in written if name not in known]
+            known.update(names)
+            for name in names:
+                with suppress(LoadError):
+                    source = (path := finder.find(folder, name)) and finder.real(path)
+                    if source and source not in self._seen and not self._workspace.disk.is_unsaved(source):
+                        self._seen.add(source)
+                        if not twin_stamp((slot := self._slot(source, codec)).places):
+                            tasks.append(
+                                (slot, self._submit(Task(slot, keep=True), finder.status(source).st_size))
+                            )
+                            self._compiling[source] = tasks[-1]
+        for slot, job in tasks if codec.summarise else ():
+            job.add_done_callback(partial(self._prefetch_includes, finder, folder, slot))
 
-    def twin_stamp(self, path: Path) -> TwinStamp:
-        with suppress(LoadError):
-            if codec := codec_of(self._finder.real(path)):
-                return twin_stamp(self._slot(path, codec).places)
-        return ()
-
-    def prefetch(self, path: Path, codec: Codec[Any]) -> None:
-        slot = self._slot(path, codec)
-        if slot in self._fetched or slot in self._compiles:
-            return
-        size = slot.source.stat().st_size
-        if slot.places and not any(map(os.path.lexists, slot.places)):
-            self._submit(Task(slot, keep=True), size)
-        if size >= READ_AHEAD_SIZE:
-            self._workspace.readers.submit(self.fetch, path, codec)
-
-    def fetch(self, path: Path, codec: Codec[Any]) -> Fetched:
-        slot, identity = self._slot(path, codec), self.identity(path)
-        cell = self._workspace.memo.cell((slot, identity.digest))
-        with cell.lock:
-            if slot not in self._fetched:
-                self._fetched[slot] = (
-                    Fetched(cell.value, cell) if cell.size else self._open(slot, identity, cell)
-                )
-                self._compiles.pop(slot, None)
-        return self._fetched[slot]
+    def fetch(self, source: str, codec: Codec[Any], identity: Identity, reason: str | None = None) -> Fetched:
+        """The result has another identity if the file has changed meanwhile. A `reason` forces a compile."""
+        slot, shared = self._slot(source, codec), self._workspace.twins
+        if reason is None and (known := shared.get((slot, identity.digest))):
+            return known
+        fetched = (
+            self._compile_unsaved(slot)
+            if self._workspace.disk.is_unsaved(source)
+            else self._get(slot, identity, reason)
+        )
+        if fetched.identity and isinstance(fetched.twin, FreshTwin):
+            shared[slot, fetched.identity.digest] = fetched
+        return fetched
 
     def progress(self) -> tuple[int, int]:
         """Return how many of the files that had to be compiled are done, and how many there are."""
-        waiting = sum(not future.done() for future in list(self._compiles.values()))
-        return self._submitted - waiting, self._submitted
+        return max(self._submitted - len(self._pending), 0), self._submitted
 
-    def _identify(self, path: Path, source: Path) -> Identity:
-        """A worker that compiles the file for this snapshot hashes it anyway."""
-        if (codec := codec_of(source)) is None:
-            return identify(source)
-        slot = self._slot(path, codec)
-        if (compile := self._compiles.get(slot)) and (identity := compile.result().identity):
-            return learn(slot.source, identity)
-        return identify(slot.source, slot.places)
-
-    def _slot(self, path: Path, codec: Codec[Any]) -> Slot:
-        if (path, codec) not in self._slots:
-            source = self._finder.real(path)
-            usual_name = codec_of(source) == codec
-            self._slots[path, codec] = self._workspace.store.slot(source, codec, usual_name=usual_name)
-        return self._slots[path, codec]
-
-    def _open(self, slot: Slot, identity: Identity, cell: Cell, *, damaged: bool = False) -> Fetched:
-        outcome = self._outcome(slot, identity, damaged)
-        changed = _has_changed(identity, outcome)
-        if outcome.payload is None:
-            return Fetched(outcome.error, changed=changed)
-        try:
-            opened = slot.codec.open(memoryview(outcome.payload))
-        except ValueError as error:
-            if not damaged:
-                return self._open(slot, identity, cell, damaged=True)
-            return Fetched(LoadError("internal", f"{shown(slot.source)}: its new twin is unusable: {error}"))
-        if changed:
-            return Fetched(opened, changed=True)
-        cell.value, cell.size = opened, len(outcome.payload) + 1
-        return Fetched(opened, cell)
-
-    def _outcome(self, slot: Slot, identity: Identity, damaged: bool) -> Outcome:
-        if damaged:
-            self._submit(Task(slot, keep=True, reason=DAMAGED), identity.status.st_size)
-        elif slot not in self._compiles:
+    def _get(self, slot: Slot, identity: Identity, reason: str | None) -> Fetched:
+        compiling, job = self._compiling.get(slot.source, (None, None))
+        if job and compiling == slot and reason is None:
+            del self._compiling[slot.source]
+            return self._from_outcome(slot, job.result())
+        if reason is None:
             self._workspace.scheduler.wait_for(slot)
             with suppress(Stale):
-                return Outcome(slot.source, identity=identity, payload=read_twin(slot, identity))
-            self._submit(Task(slot, keep=True), identity.status.st_size)
-        return self._compiles[slot].result()
+                return Fetched(identity, open_twin(slot, identity))
+        return self._from_outcome(
+            slot, self._submit(Task(slot, keep=True, reason=reason), identity.size).result()
+        )
 
-    def _submit(self, task: Task, size: int) -> None:
+    def _from_outcome(self, slot: Slot, outcome: Outcome) -> Fetched:
+        if outcome.error or not outcome.identity:
+            return Fetched(
+                outcome.identity, outcome.error or LoadError("internal", f"{shown(slot.source)} was lost")
+            )
+        if outcome.twin:
+            return Fetched(outcome.identity, FreshTwin(slot.codec, outcome.identity, outcome.twin))
+        try:
+            return Fetched(outcome.identity, open_twin(slot, outcome.identity))
+        except Stale:  # Another process got in between, so this time the worker hands it over.
+            return self._get(slot, outcome.identity, DAMAGED)
+
+    def _compile_unsaved(self, slot: Slot) -> Fetched:
+        text, identity = self._workspace.disk.read(slot.source)
+        try:
+            payload = slot.codec.compile(text)
+        except LoadError as error:
+            return Fetched(
+                identity, LoadError(error.code, f"{shown(slot.source)}: {error.message}", error.line)
+            )
+        twin = (
+            start_of_twin(slot.codec, identity.size, identity.digest, slot.codec.summary_of(payload), payload)
+            + payload
+        )
+        return Fetched(identity, FreshTwin(slot.codec, identity, twin))
+
+    def _prefetch_includes(self, finder: Finder, folder: str, slot: Slot, job: Future[Outcome]) -> None:
+        self.prefetch(finder, folder, job.result().includes, slot.codec)
+
+    def _slot(self, source: str, codec: Codec[Any]) -> Slot:
+        slot = self._workspace.store.slot(source, codec, usual_name=codec_of(source) == codec)
+        return slot._replace(places=()) if self._background and not twin_stamp(slot.places) else slot
+
+    def _submit(self, task: Task, size: int) -> Future[Outcome]:
+        priority = Priority.BACKGROUND if self._background else Priority.CLIENT
+        self._pending.add(job := self._workspace.scheduler.submit(task, size, priority))
         self._submitted += 1
-        self._compiles[task.slot] = self._workspace.scheduler.submit(task, size, Priority.CLIENT)
-
-
-def _has_changed(identity: Identity, outcome: Outcome) -> bool:
-    """Tell whether a worker met another file than the one that was identified, or met none."""
-    if outcome.identity:
-        return outcome.identity.digest != identity.digest
-    if outcome.error and outcome.error.code == "internal":
-        return False
-    try:
-        read_source(outcome.source)
-    except LoadError:  # On a failing disk the file is still the same, and followers must come to rest.
-        known = recall(outcome.source)
-        return known is None or known.stamp != identity.stamp
-    return True
+        job.add_done_callback(self._pending.discard)
+        return job

@@ -1,15 +1,20 @@
 """Finds files as Windows would, and keeps every path inside the roots."""
 
 import os
-import stat
-from collections import defaultdict
+import time
 from collections.abc import Iterable, Iterator
+from operator import attrgetter
 from pathlib import Path
+from stat import S_IFMT, S_ISLNK, S_ISREG
 
+from loaderd.loading.disk import MISSING, Disk, Listing
 from loaderd.scene.diagnostics import quoted
 from loaderd.scene.errors import LoadError, shown
+from loaderd.twins.sources import is_settled
 
 MAX_PATH_PARTS = 200
+
+_stamp = attrgetter("st_mode", "st_ino", "st_size", "st_mtime_ns", "st_ctime_ns")
 
 
 class Roots:
@@ -24,62 +29,118 @@ class Roots:
 
 
 class Finder:
-    """Looks at each path once, so it serves one moment and is then thrown away."""
+    """Looks at each path once, so it serves one moment. It keeps what it saw, for a later one to compare."""
 
-    def __init__(self, roots: Roots) -> None:
+    def __init__(self, roots: Roots, disk: Disk) -> None:
         self.roots = roots
-        self._modes: dict[str, int] = {}
-        self._real_folders: dict[str, str] = {}
+        self.names: set[str] = set()  # in lower case, of every file and folder that it looked for
+        self.suffixes: set[str] = set()  # those that folders were searched for
+        self._disk = disk
+        self._started = time.time_ns()
+        self._statuses: dict[str, os.stat_result] = {}
+        self._listings: dict[str, Listing | None] = {}  # by real path
+        self._links: dict[str, str] = {}
+        self._real_paths: dict[str, str] = {"": "", "/": "/"}
         self._spelled_folders: dict[str, list[str]] = {}
-        self._listings: dict[str, dict[str, list[str]]] = {}
 
-    def find(self, folder: Path | str, written: str) -> Path | None:
+    def find(self, folder: str, written: str) -> str | None:
         """An exact match wins, then a name in lower case, then the first in order."""
-        relative = os.fsdecode(written.replace("\\", "/").lstrip("/").encode(errors="surrogateescape"))
-        path = os.path.normpath(os.path.join(folder, relative))
+        relative = written.replace("\\", "/").lstrip("/")
+        if not relative.isascii():
+            relative = os.fsdecode(relative.encode(errors="surrogateescape"))
+        path = os.path.normpath(f"{folder.rstrip('/')}/{relative}")
         if "\0" in path or path.count("/") > MAX_PATH_PARTS:
             return None
-        found = next(self._spellings(path), None)
+        found = path if self._exists(path) else next(self._spellings(path), None)
         if not self.roots.hold(self._resolve(found or path)):
             raise LoadError("outside_root", f"{quoted(shown(written))} leads outside the roots")
-        return Path(found) if found else None
+        return found
 
-    def real(self, path: Path) -> Path:
-        real = self._resolve(os.path.normpath(path))
+    def real(self, path: str) -> str:
+        real = self._real_paths.get(path) or self._resolve(os.path.normpath(path))
         if not self.roots.hold(real):
             raise LoadError("outside_root", f"{shown(path)} leads outside the roots")
-        return path if real == str(path) else Path(real)
+        return real
 
-    def names(self, folder: str, suffix: str) -> tuple[str, ...]:
+    def ending_in(self, folder: str, suffix: str) -> tuple[str, ...]:
+        self.suffixes.add(suffix)
         listing = self._listing(folder)
         return tuple(sorted(name for key, names in listing.items() if key.endswith(suffix) for name in names))
 
-    def _resolve(self, path: str) -> str:
-        if stat.S_ISLNK(self._mode(path)):
-            return _real_path(path)
+    def status(self, path: str) -> os.stat_result:
+        if (status := self._statuses.get(path)) is not None:
+            return status
         folder, _, name = path.rpartition("/")
-        if folder not in self._real_folders:
-            self._real_folders[folder] = _real_path(folder or "/").rstrip("/")
-        return f"{self._real_folders[folder]}/{name}"
+        self.names.add(name := name.lower())
+        listing = self._listings.get(folder)
+        if self._statuses.get(folder) is MISSING or (listing is not None and name not in listing):
+            return MISSING
+        return self._statuses.setdefault(path, self._disk.status(path))
 
-    def _mode(self, path: str) -> int:
-        """Return 0 where there is nothing."""
-        if path not in self._modes:
-            try:
-                self._modes[path] = os.lstat(path).st_mode
-            except OSError:
-                self._modes[path] = 0
-        return self._modes[path]
+    def concerns(self, path: str) -> bool:
+        """Tell quickly whether an event for a path could change an answer."""
+        name = path.rpartition("/")[2].lower()
+        return name in self.names or name.endswith(tuple(self.suffixes))
+
+    def catch_up(self, earlier: "Finder") -> list[str] | None:
+        """If every path still leads where it did, take over from an earlier finder.
+
+        Return the paths whose content may have changed since, or None if more than content has.
+        """
+        before, listings, links = earlier._statuses.copy(), earlier._listings.copy(), earlier._links.copy()
+        now = dict(zip(before, map(self._disk.status, before), strict=True))
+        touched = set()
+        for path, old, new in zip(before, before.values(), now.values(), strict=True):
+            if _stamp(old) != _stamp(new) or not is_settled(old, earlier._started):
+                if S_IFMT(old.st_mode) != S_IFMT(new.st_mode):
+                    return None
+                if S_ISREG(new.st_mode):
+                    touched.add(path)
+        for folder, old_listing in listings.items():
+            listings[folder] = self._disk.listing(folder)
+            if earlier._differ(old_listing, listings[folder]):
+                return None
+        if self.roots is not earlier.roots or any(self._leads_elsewhere(*link) for link in links.items()):
+            return None
+        self._statuses, self._listings, self._links = now, listings, links
+        self.names, self.suffixes = earlier.names.copy(), earlier.suffixes.copy()
+        self._real_paths, self._spelled_folders = earlier._real_paths.copy(), earlier._spelled_folders.copy()
+        through_links = self._real_paths.items() if links and touched else ()
+        return [*touched, *(path for path, real in through_links if real in touched)]
+
+    def _differ(self, old: Listing | None, new: Listing | None) -> bool:
+        if old is new or old is None or new is None:
+            return old is not new
+        return any(self.concerns(name) for name in old.keys() | new.keys() if old.get(name) != new.get(name))
+
+    def _leads_elsewhere(self, link: str, real: str) -> bool:
+        try:
+            return self._disk.real_path(link) != real
+        except LoadError:
+            return True
+
+    def _resolve(self, path: str) -> str:
+        if (real := self._real_paths.get(path)) is None:
+            folder, _, name = path.rpartition("/")
+            real = f"{self._resolve(folder).rstrip('/')}/{name}"
+            if S_ISLNK(self.status(path).st_mode):
+                real = self._links[path] = self._disk.real_path(path)
+                self.names.update(real.lower().split("/"))
+            self._real_paths[path] = path if real == path else real
+            self.status(real)
+        return real
 
     def _exists(self, path: str) -> bool:
-        return os.path.exists(path) if stat.S_ISLNK(mode := self._mode(path)) else mode != 0
+        mode = self.status(path).st_mode
+        mode = self.status(self._resolve(path)).st_mode if S_ISLNK(mode) else mode
+        return mode != 0 and not S_ISLNK(mode)  # A loop of links ends at a link.
 
     def _spellings(self, path: str) -> Iterator[str]:
         if self._exists(path):
             yield path
         parent, _, name = path.rpartition("/")
         for folder in self._folders_spelled(parent or "/") if name else ():
-            names = self._listing(folder).get(name.lower(), [])
+            names = self._listing(folder).get(name.lower(), ())
             for match in sorted(names, key=lambda match: (match != name, match != name.lower(), match)):
                 found = os.path.join(folder, match)
                 if found != path and self._exists(found):
@@ -94,21 +155,8 @@ class Finder:
             self._spelled_folders[path] = list(folders.values())
         return self._spelled_folders[path]
 
-    def _listing(self, folder: str) -> dict[str, list[str]]:
-        if folder not in self._listings:
-            listing = defaultdict(list)
-            try:
-                names = os.listdir(folder) if self.roots.hold(self._resolve(folder)) else []
-            except OSError:
-                names = []
-            for name in names:
-                listing[name.lower()].append(name)
-            self._listings[folder] = listing
-        return self._listings[folder]
-
-
-def _real_path(path: str) -> str:
-    try:
-        return os.path.realpath(path)
-    except RecursionError:
-        raise LoadError("limit", f"{shown(path)} leads through too many symbolic links") from None
+    def _listing(self, folder: str) -> Listing:
+        real = self._resolve(folder)
+        if real not in self._listings and self.roots.hold(real):
+            self._listings[real] = self._disk.listing(real)
+        return self._listings.get(real) or {}

@@ -1,173 +1,221 @@
 """One load's view of the disk.
 
-A snapshot asks the disk each question once and notes the answer. So both passes see the same
-files, and a scene or a cached part is current exactly when a new snapshot gives the same answers.
+A snapshot asks the disk each question once, and keeps the answer as an input of its queries. So both
+passes see the same files, and a scene is current exactly when a later snapshot gets the same answers.
 """
 
 import threading
-from collections.abc import Callable, Hashable, Iterable, Sequence
-from contextlib import suppress
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple, TypeVar, cast
 
-from loaderd.loading.fetching import Fetcher, Workspace
-from loaderd.loading.memo import CHANGED_MEANWHILE, Cell, Question, Trace
+from loaderd.formats.interface import Keeping, Key, PathLike, declare
+from loaderd.loading.fetching import Fetched, Fetcher, Workspace
 from loaderd.loading.paths import Finder
-from loaderd.scene.errors import LoadError
-from loaderd.twins.codec import Codec
-from loaderd.twins.sources import read_source
-from loaderd.twins.store import TwinStamp
+from loaderd.loading.queries import Queries
+from loaderd.loading.results import Result
+from loaderd.scene.errors import LoadError, shown
+from loaderd.twins.codec import Codec, Summary
+from loaderd.twins.container import DAMAGED, Stale
+from loaderd.twins.sources import Identity
+from loaderd.twins.store import FreshTwin
 
 T = TypeVar("T")
 
-NOT_ASKED = object()
+Changes = dict[Path, bool]  # each path that changed, with whether it is now gone or empty
 
 
 class Refusal(NamedTuple):
-    """A `LoadError` as an answer that can be compared."""
+    """A `LoadError` as an answer."""
 
     code: str
     message: str
 
 
-class Computing(threading.local):
-    trace: Trace | None = None
+class Content:
+    """A file as a snapshot found it, with its twins. As an answer, it is its digest."""
+
+    def __init__(self, source: str, identity: Identity) -> None:
+        self.source = source
+        self.identity = identity
+        self.twins: dict[Codec[Any], Fetched] = {}
+
+    def __repr__(self) -> str:
+        return self.identity.digest.hex()
 
 
-class Snapshot:
+@dataclass(frozen=True, eq=False)
+class Inputs:
+    """What a snapshot asked and how it was answered, without the files' contents."""
+
+    fingerprints: dict[Key, int]
+    names: set[str]  # in lower case, of the files and folders that it looked for
+
+
+class Snapshot(Queries):
     """Implements `Files`."""
 
-    def __init__(self, workspace: Workspace) -> None:
-        self.trace = Trace()
-        self._memo = workspace.memo
-        self._finder = Finder(workspace.roots)
-        self._fetcher = Fetcher(workspace, self._finder)
-        self._answers: dict[Question, object] = {}
-        self._used: set[Cell] = set()
-        self._computing = Computing()
+    def __init__(self, workspace: Workspace, seed: int = 0, *, background: bool = False) -> None:
+        super().__init__(workspace.results)
+        self.finder = Finder(workspace.roots, workspace.disk)
+        self.fetcher = Fetcher(workspace, background=background)
+        self._workspace = workspace
+        self._seed = seed
+        self._looking = threading.RLock()
+        self._strays: dict[tuple[Content, Codec[Any]], Fetched] = {}  # twins that do not match their digest
 
-    def find(self, folder: Path, written: str) -> Path | None:
-        return cast("Path | None", self._ask(("find", str(folder), written)))
+    def find(self, folder: PathLike, written: str) -> Path | None:
+        found = _accepted(self.ask((_found, str(folder), written)))
+        return Path(found) if found else None
 
-    def names(self, folder: Path, suffix: str) -> Sequence[str]:
-        return cast("Sequence[str]", self._ask(("names", str(folder), suffix)))
+    def names(self, folder: PathLike, suffix: str) -> Sequence[str]:
+        return cast("Sequence[str]", _accepted(self.ask((_listed, str(folder), suffix))))
 
-    def read(self, path: Path) -> bytes:
-        question = "digest", str(path)
-        digest, actual = self._ask(question), None
+    def seed(self) -> int:
+        return cast(int, self.ask((_drawn,)))
+
+    def digest(self, path: PathLike) -> bytes:
+        return self._content(path).identity.digest
+
+    def read(self, path: PathLike) -> bytes:
+        content, digest = self._content(path), None
         try:
-            data, identity = read_source(self._finder.real(path))
-            actual = identity.digest
+            data, (digest, *_) = self._workspace.disk.read(content.source)
             return data
         finally:
-            if actual != digest:
-                self._note(Trace({question: CHANGED_MEANWHILE}))
+            self.is_consistent &= digest == content.identity.digest
 
-    def twin(self, path: Path, codec: Codec[T]) -> T:
-        question = "digest", str(path)
-        self._ask(question)
-        fetched = self._fetcher.fetch(path, codec)
-        if fetched.changed:
-            self._note(Trace({question: CHANGED_MEANWHILE}))
-        if fetched.cell:
-            self._note(Trace(twins={fetched.cell}))
-        if isinstance(error := fetched.value, LoadError):
-            self._note(Trace(crashed=error.code not in ("unsupported", "limit")))
-            raise LoadError(*error.args)
-        return cast(T, fetched.value)
+    def summary(self, path: PathLike, codec: Codec[Any]) -> Summary:
+        return _twin_of(self._fetch(self._content(path), codec)).summary
 
-    def prefetch(self, folder: Path, written: Iterable[str], codec: Codec[Any]) -> None:
-        for name in written:
-            if isinstance(path := self.answer(("find", str(folder), name)), Path):
-                with suppress(LoadError, OSError):
-                    self._fetcher.prefetch(path, codec)
-
-    def cached(
-        self, key: Hashable, compute: Callable[[], T], still_valid: Callable[[T], bool] | None = None
-    ) -> T:
-        cell = self._memo.cell(key)
-        self._used.add(cell)
-        with cell.lock:
-            trace, value = cell.trace, cast(T, cell.value)
+    def twin(self, path: PathLike, codec: Codec[T]) -> T:
+        content = self._content(path)
+        for reason in (None, DAMAGED):
+            fetched = self._fetch(content, codec, reason)
             try:
-                stands = trace and self.agrees_with(trace) and (still_valid is None or still_valid(value))
-            except LoadError:
-                self.trace.add(cast(Trace, trace))  # An edit to what it read may lift the refusal.
-                raise
-            if not (trace and stands):
-                trace, value = cell.trace, cell.value = self._traced(compute)
-        self.trace.add(trace)
-        if self._computing.trace and still_valid is None:
-            self._computing.trace.add(trace)
-        return value
+                opened = fetched.opened or codec.open((twin := _twin_of(fetched)).payload())
+            except (Stale, ValueError) as error:
+                cause = str(error)
+                continue
+            if fetched.opened is None and (codec.stays_open or not twin.is_on_disk):
+                fetched.opened = opened
+            return cast(T, opened)
+        self.is_consistent = False
+        raise LoadError("internal", f"{shown(path)}: its new twin is unusable: {cause}")
 
-    def answer(self, question: Question) -> object:
-        """Look without coming to depend on it."""
-        if (answer := self._answers.get(question, NOT_ASKED)) is not NOT_ASKED:
-            return answer
-        try:
-            answer = self._look(question)
-        except LoadError as error:
-            answer = Refusal(error.code, error.message)
-        return self._answers.setdefault(question, answer)
+    def prefetch(self, folder: PathLike, written: Iterable[str], codec: Codec[Any]) -> None:
+        self.fetcher.prefetch(self.finder, str(folder), written, codec)
 
-    def depend_on(self, questions: Iterable[Question]) -> None:
-        self.trace.add(Trace({question: self.answer(question) for question in questions}))
+    def inputs(self) -> Inputs:
+        return Inputs({each.key: each.fingerprint for each in self._inputs()}, self.finder.names)
 
-    def twin_stamps(self, questions: Iterable[Question]) -> list[TwinStamp]:
-        paths = (Path(question[1]) for question in questions if question[0] == "digest")
-        return [self._fetcher.twin_stamp(path) for path in paths]
+    def changes_since(self, earlier: Inputs) -> Changes:
+        return self._describe(
+            key for key, old in earlier.fingerprints.items() if self._result(key).fingerprint != old
+        )
 
-    def agrees_with(self, trace: Trace) -> bool:
-        answers = trace.answers.copy()  # Its own second pass may still be adding to it.
-        return not trace.crashed and all(self.answer(asked) == answer for asked, answer in answers.items())
+    def outdated_in(self, earlier: "Snapshot") -> list[Result]:
+        """Return the inputs of another snapshot that have other answers now. Call it first of all."""
+        with earlier._looking:
+            if (touched := self.finder.catch_up(earlier.finder)) is None:
+                suspects = earlier._inputs()
+            else:
+                keys = [(_drawn,), *((_identified, path) for path in touched)]
+                suspects = list(filter(None, map(earlier._results.get, keys)))
+            outdated = [each for each in suspects if self._result(each.key).fingerprint != each.fingerprint]
+            if not outdated:
+                earlier.finder = self.finder  # It knows the same, and has seen more of it stand still.
+            return outdated
 
-    def changes_since(self, trace: Trace) -> dict[Path, bool]:
-        """Return the paths that changed, each with whether it is now gone or empty."""
+    def describe(self, outdated: Iterable[Result]) -> Changes:
+        return self._describe(each.key for each in outdated if each.key[0] is not _drawn)
+
+    def inherit(self, earlier: "Snapshot", outdated: list[Result]) -> None:
+        if earlier.is_consistent:
+            self.fetcher.bytes_held = earlier.fetcher.bytes_held - sum(map(_bytes_in, outdated))
+            self._inherit(earlier, outdated)
+
+    def depends_on_seed(self, result: Result) -> bool:
+        seed = self._results.get((_drawn,))
+        return seed is not None and seed in result.dependencies
+
+    def _look(self, key: Key) -> Result:
+        with self._looking:
+            return super()._look(key)
+
+    def _inputs(self) -> list[Result]:
+        return [each for each in list(self._results.values()) if each.key[0].keeping is Keeping.INPUT]
+
+    def _describe(self, keys: Iterable[Key]) -> Changes:
         changes = {}
-        for question, old in trace.answers.copy().items():
-            if (new := self.answer(question)) != old:
-                path = next(each for each in (new, old, Path(question[1])) if isinstance(each, Path))
-                vanished = new is None or (isinstance(new, Refusal) and new.code == "not_found")
-                changes[path] = vanished or self._fetcher.is_empty(path)
+        for key in keys:
+            answer = self._result(key).value
+            if isinstance(answer, Refusal):
+                is_gone = answer.code == "not_found"
+            else:
+                is_gone = answer is None or (isinstance(answer, Content) and answer.identity.size == 0)
+            asked = Path(key[1], key[2].replace("\\", "/").lstrip("/")) if key[0] is _found else Path(key[1])
+            changes[Path(answer) if isinstance(answer, str) else asked] = is_gone
         return changes
 
-    def forget_unused(self) -> None:
-        """Drop what was seen only in passing. It is not in the trace, so no later load has checked it."""
-        self._finder = Finder(self._finder.roots)
-        self._answers = {asked: self._answers[asked] for asked in self._answers.keys() & self.trace.answers}
+    def _content(self, path: PathLike) -> Content:
+        return cast(Content, _accepted(self.ask((_identified, str(path)))))
 
-    def progress(self) -> tuple[int, int]:
-        return self._fetcher.progress()
+    def _fetch(self, content: Content, codec: Codec[Any], reason: str | None = None) -> Fetched:
+        if reason is None and (known := content.twins.get(codec) or self._strays.get((content, codec))):
+            return known
+        fetched = self.fetcher.fetch(content.source, codec, content.identity, reason)
+        is_lost = isinstance(fetched.twin, LoadError) and fetched.twin.code == "internal"
+        if fetched.identity and fetched.identity.digest == content.identity.digest and not is_lost:
+            content.twins[codec] = fetched
+            self.fetcher.bytes_held += fetched.size
+        else:
+            self.is_consistent, self._strays[content, codec] = False, fetched
+        return fetched
 
-    def _traced(self, compute: Callable[[], T]) -> tuple[Trace, T]:
-        outer = self._computing.trace
-        trace = self._computing.trace = Trace()
-        try:
-            return trace, compute()
-        finally:
-            self._computing.trace = outer
 
-    def _ask(self, question: Question) -> object:
-        answer = self.answer(question)
-        self.trace.note(question, answer)
-        if self._computing.trace:
-            self._computing.trace.note(question, answer)
-        if isinstance(answer, Refusal):
-            raise LoadError(*answer)
-        return answer
+def _bytes_in(result: Result) -> int:
+    return sum(each.size for each in result.value.twins.values()) if isinstance(result.value, Content) else 0
 
-    def _note(self, learned: Trace) -> None:
-        self.trace.add(learned)
-        if self._computing.trace:
-            self._computing.trace.add(learned)
 
-    def _look(self, question: Question) -> object:
-        match question:
-            case "find", folder, written:
-                return self._finder.find(folder, written)
-            case "names", folder, suffix:
-                return self._finder.names(folder, suffix)
-            case "digest", path:
-                return self._fetcher.identity(Path(path)).digest
-        raise ValueError(f"{question} is no question")
+def _twin_of(fetched: Fetched) -> FreshTwin:
+    if isinstance(fetched.twin, LoadError):
+        raise LoadError(*fetched.twin.args)
+    return fetched.twin
+
+
+def _accepted(answer: Any) -> Any:
+    if type(answer) is Refusal:
+        raise LoadError(*answer)
+    return answer
+
+
+@declare(Keeping.INPUT)
+def _drawn(snapshot: Snapshot) -> int:
+    return snapshot._seed
+
+
+@declare(Keeping.INPUT)
+def _found(snapshot: Snapshot, folder: str, written: str) -> str | Refusal | None:
+    try:
+        return snapshot.finder.find(folder, written)
+    except LoadError as error:
+        return Refusal(error.code, error.message)
+
+
+@declare(Keeping.INPUT)
+def _listed(snapshot: Snapshot, folder: str, suffix: str) -> tuple[str, ...] | Refusal:
+    try:
+        return snapshot.finder.ending_in(folder, suffix)
+    except LoadError as error:
+        return Refusal(error.code, error.message)
+
+
+@declare(Keeping.INPUT)
+def _identified(snapshot: Snapshot, path: str) -> Content | Refusal:
+    try:
+        source = snapshot.finder.real(path)
+        return Content(source, snapshot.fetcher.identify(source))
+    except LoadError as error:
+        return Refusal(error.code, error.message)

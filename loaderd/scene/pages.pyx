@@ -6,6 +6,8 @@ from cpython.memoryview cimport PyMemoryView_FromMemory
 from posix.mman cimport MADV_HUGEPAGE, madvise
 from posix.unistd cimport _SC_PAGESIZE, sysconf
 
+import os
+
 cdef size_t LARGE = 8 << 20
 
 
@@ -17,12 +19,13 @@ cdef void prefer_huge_pages(void* start, size_t size) noexcept nogil:
         madvise(<char*>start - before, before + size, MADV_HUGEPAGE)
 
 
-def read_rest(file, Py_ssize_t expected):
-    """Return what `file.readall()` would, which is probably so many bytes."""
-    if expected < <Py_ssize_t>LARGE:
-        return file.readall()
-    cdef bytes data = PyBytes_FromStringAndSize(NULL, expected)
+def read_at(file, Py_ssize_t start, Py_ssize_t size):
+    """Return so many bytes of a file, or fewer if it ends first. Several threads may do so at once."""
+    cdef bytes data = PyBytes_FromStringAndSize(NULL, size)
     cdef char* room = PyBytes_AS_STRING(data)
-    prefer_huge_pages(room, expected)
-    count = file.readinto(PyMemoryView_FromMemory(room, expected, PyBUF_WRITE))
-    return data[:count] + file.readall()
+    cdef Py_ssize_t done = 0, count = 1
+    prefer_huge_pages(room, size)
+    while count and done < size:
+        count = os.preadv(file.fileno(), [PyMemoryView_FromMemory(room + done, size - done, PyBUF_WRITE)], start + done)
+        done += count
+    return data if done == size else data[:done]

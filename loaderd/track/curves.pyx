@@ -22,18 +22,24 @@ cdef struct Cubic:
 
 cdef int read_points(points, Cubic* curve) except -1:
     cdef double p[4][3]
-    cdef int axis
     first, second, third, fourth = points
     p[0][0], p[0][1], p[0][2] = first
     p[1][0], p[1][1], p[1][2] = second
     p[2][0], p[2][1], p[2][2] = third
     p[3][0], p[3][1], p[3][2] = fourth
-    for axis in range(3):
-        curve.start[axis] = p[0][axis]
-        curve.linear[axis] = 3 * (p[1][axis] - p[0][axis])
-        curve.square[axis] = 3 * (p[2][axis] - p[1][axis]) - curve.linear[axis]
-        curve.cube[axis] = p[3][axis] - p[0][axis] - 3 * (p[2][axis] - p[1][axis])
+    set_points(&p[0][0], curve)
     return 0
+
+
+cdef void set_points(const double* points, Cubic* curve) noexcept nogil:
+    cdef int axis
+    cdef const double* p
+    for axis in range(3):
+        p = points + axis
+        curve.start[axis] = p[0]
+        curve.linear[axis] = 3 * (p[3] - p[0])
+        curve.square[axis] = 3 * (p[6] - p[3]) - curve.linear[axis]
+        curve.cube[axis] = p[9] - p[0] - 3 * (p[6] - p[3])
 
 
 cdef inline double coordinate(const Cubic* curve, int axis, double t) noexcept nogil:
@@ -90,6 +96,13 @@ cdef double parameter_at(const Cubic* curve, double fraction) noexcept nogil:
         if not low < t < high:
             t = (low + high) / 2
     return t
+
+
+cdef double arc_length(const double* points) noexcept nogil:
+    """The same as `bezier_length`, for the twelve coordinates of the control points."""
+    cdef Cubic curve
+    set_points(points, &curve)
+    return length_to(&curve, 1)
 
 
 def bezier_length(points):

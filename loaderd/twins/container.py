@@ -1,22 +1,43 @@
-"""The bytes of a twin: a fixed header, then its format's payload. No I/O."""
+"""The bytes of a twin: a fixed header, a summary, and its format's payload. No I/O."""
 
 import struct
-from typing import Any
+from typing import Any, NamedTuple
 
+import msgspec
 from xxhash import xxh3_64_intdigest
 
-from loaderd.twins.codec import Codec
+from loaderd.twins.codec import Codec, Summary
 
-MAGIC = b"LOADERD\x01"  # the last byte is the container's version
-HEADER = struct.Struct("<8s4sIQ16sQ")  # magic, format tag and version, source size and hash, checksum
+MAGIC = b"LOADERD\x02"  # the last byte is the container's version
+HEADER = struct.Struct("<8s4sI8sQ16sQIQ")
+DAMAGED = "the twin is damaged"
+
+_decode_summary = msgspec.msgpack.Decoder(Summary).decode
+
+
+class Header(NamedTuple):
+    magic: bytes
+    tag: bytes
+    version: int
+    grammar: bytes
+    source_size: int
+    source_digest: bytes
+    payload_checksum: int
+    summary_size: int
+    summary_checksum: int  # It starts from the payload's, so a summary cannot pass for another's.
 
 
 class Stale(Exception):
     """A twin cannot be used. The text says why, and goes to the log."""
 
 
-def header_for(codec: Codec[Any], source_size: int, digest: bytes, payload: bytes) -> bytes:
-    return HEADER.pack(MAGIC, codec.tag, codec.version, source_size, digest, xxh3_64_intdigest(payload))
+def start_of_twin(
+    codec: Codec[Any], source_size: int, digest: bytes, summary: Summary, payload: bytes
+) -> bytes:
+    """Return all that comes before the payload."""
+    packed, checksum = msgspec.msgpack.encode(summary), xxh3_64_intdigest(payload)
+    checks = checksum, len(packed), xxh3_64_intdigest(packed, checksum)
+    return HEADER.pack(MAGIC, codec.tag, codec.version, codec.grammar, source_size, digest, *checks) + packed
 
 
 def is_own(header: bytes) -> bool:
@@ -24,15 +45,33 @@ def is_own(header: bytes) -> bool:
     return header.startswith(MAGIC[:-1])
 
 
-def checksum_in(header: bytes, codec: Codec[Any], source_size: int, digest: bytes | None) -> int:
-    """Return the checksum that the payload must have, if this is the header of that source's twin."""
-    if not MAGIC.startswith(header[: len(MAGIC) - 1]):
+def header_in(data: bytes, codec: Codec[Any], source_size: int, digest: bytes | None) -> Header:
+    """Return the header at the start of some bytes, if it is that of a source's twin."""
+    if not MAGIC.startswith(data[: len(MAGIC) - 1]):
         raise Stale("the twin is from another program")
-    if len(header) < HEADER.size:
+    if len(data) < HEADER.size and MAGIC.startswith(data[: len(MAGIC)]):
         raise Stale("the twin is cut off")
-    magic, tag, version, size, hash, checksum = HEADER.unpack(header)
-    if (magic, tag, version) != (MAGIC, codec.tag, codec.version):
+    header = Header._make(HEADER.unpack_from(data.ljust(HEADER.size)))
+    if header[:4] != (MAGIC, codec.tag, codec.version, codec.grammar):
         raise Stale("the twin has another format version")
-    if size != source_size or digest not in (hash, None):
+    if header.source_size != source_size or digest not in (header.source_digest, None):
         raise Stale("the source changed")
-    return int(checksum)
+    return header
+
+
+def checked_summary(header: Header, data: bytes | memoryview) -> Summary:
+    if (
+        len(data) != header.summary_size
+        or xxh3_64_intdigest(data, header.payload_checksum) != header.summary_checksum
+    ):
+        raise Stale(DAMAGED)
+    try:
+        return _decode_summary(data)
+    except (msgspec.DecodeError, ValueError):
+        raise Stale(DAMAGED) from None
+
+
+def checked_payload(header: Header, data: bytes | memoryview) -> memoryview:
+    if xxh3_64_intdigest(data) != header.payload_checksum:
+        raise Stale(DAMAGED)
+    return memoryview(data)

@@ -15,25 +15,25 @@ from typing import NamedTuple
 
 TEMPORARY_PREFIX = ".loaderd-"
 TEMPORARY_SUFFIX = ".tmp"
-BLOCK = 1 << 18
 ACCESS_LIST = "system.posix_acl_access"
 
 
 class Source(NamedTuple):
     """A file whose readers decide who may read its twin."""
 
-    path: Path
-    status: os.stat_result
+    path: str
+    mode: int
+    owner: tuple[int, int]  # its user and its group
 
     def mode_for(self, twin: os.stat_result) -> int:
         with suppress(OSError):
             os.getxattr(self.path, ACCESS_LIST, follow_symlinks=False)
             return 0o600  # With an access list, the mode does not say who may read.
-        shared = self.status.st_mode & 0o044
-        return 0o600 | shared if self.status.st_gid == twin.st_gid or shared == 0o044 else 0o600
+        shared = self.mode & 0o044
+        return 0o600 | shared if self.owner[1] == twin.st_gid or shared == 0o044 else 0o600
 
     def is_exposed_by(self, twin: os.stat_result) -> bool:
-        return bool(twin.st_mode & 0o044 & ~self.mode_for(twin))
+        return bool(twin.st_mode & 0o044 and twin.st_mode & 0o044 & ~self.mode_for(twin))
 
 
 @contextmanager
@@ -41,30 +41,31 @@ def folder_of(path: Path | str) -> Iterator[int]:
     name = os.path.dirname(path)
     folder = os.open(name, os.O_PATH | os.O_DIRECTORY)
     try:
-        if (actual := os.readlink(f"/proc/self/fd/{folder}")) != name and not _is_spelling(name, actual):
-            raise OSError(errno.ELOOP, "its folder has just been moved")
+        _check_folder(name, os.readlink(f"/proc/self/fd/{folder}"))
         yield folder
     finally:
         os.close(folder)
 
 
-def _is_spelling(name: str, actual: str) -> bool:
+def _check_folder(name: str, actual: str) -> None:
     """A file system that ignores letter case, as a disk shared with Windows may, has its own spelling."""
-    return name.casefold() == actual.casefold() and os.path.realpath(name) == name
+    if actual != name and not (name.casefold() == actual.casefold() and os.path.realpath(name) == name):
+        raise OSError(errno.ELOOP, "its folder has just been moved")
 
 
-def open_regular(path: Path | str) -> FileIO:
+def open_regular(path: Path | str, status: os.stat_result | None = None) -> FileIO:
     """Open a file for reading. A pipe or a device is refused without being opened."""
-    name = os.path.basename(path)
-    with folder_of(path) as folder:
-        if not stat.S_ISREG(os.lstat(name, dir_fd=folder).st_mode):
-            raise OSError(errno.EINVAL, "not a regular file")
-        return FileIO(os.open(name, os.O_RDONLY | os.O_NONBLOCK | os.O_NOFOLLOW, dir_fd=folder))
-
-
-def blocks(file: FileIO) -> Iterator[bytes]:
-    while block := file.read(BLOCK):
-        yield block
+    if not stat.S_ISREG((status or os.lstat(path)).st_mode):
+        raise OSError(errno.EINVAL, "not a regular file")
+    file = FileIO(os.open(path, os.O_RDONLY | os.O_NONBLOCK | os.O_NOFOLLOW | os.O_NOCTTY))
+    try:
+        _check_folder(
+            str(path).rpartition("/")[0], os.readlink(f"/proc/self/fd/{file.fileno()}").rpartition("/")[0]
+        )
+    except OSError:
+        file.close()
+        raise
+    return file
 
 
 def draft_name() -> str:
@@ -72,15 +73,15 @@ def draft_name() -> str:
     return f"{TEMPORARY_PREFIX}{os.getpid()}-{os.urandom(6).hex()}{TEMPORARY_SUFFIX}"
 
 
-def take_owner(file: int | Path, like: os.stat_result) -> None:
+def take_owner(file: int | Path, user: int, group: int) -> None:
     with suppress(OSError):  # The group may not be one of ours, and FAT has no owners.
-        os.chown(file, like.st_uid if os.geteuid() == 0 else -1, like.st_gid)
+        os.chown(file, user if os.geteuid() == 0 else -1, group)
 
 
-def make_private_folder(folder: Path) -> None:
-    if not folder.is_dir():
-        make_private_folder(folder.parent)
-        folder.mkdir(mode=0o700, exist_ok=True)
+def make_private_folder(folder: str) -> None:
+    if not os.path.isdir(folder):
+        make_private_folder(os.path.dirname(folder))
+        Path(folder).mkdir(mode=0o700, exist_ok=True)
 
 
 def write_atomically(path: str, pieces: Iterable[bytes], like: Source | None = None) -> None:
@@ -103,6 +104,6 @@ def write_atomically(path: str, pieces: Iterable[bytes], like: Source | None = N
 def _share_like(descriptor: int, like: Source) -> None:
     with suppress(OSError):  # The folder's default list may name readers that the source does not have.
         os.removexattr(descriptor, ACCESS_LIST)
-    take_owner(descriptor, like.status)
+    take_owner(descriptor, *like.owner)
     with suppress(PermissionError):  # FAT and some network folders have one mode for every file.
         os.fchmod(descriptor, like.mode_for(os.fstat(descriptor)))

@@ -1,38 +1,40 @@
 """Reads source files, and tells whether one is still what it was.
 
-The hash of its bytes is a source's identity. Its stat data is a shortcut to that hash, but only
-once the file has been left alone for a while: a second write within one tick of the file system's
-clock leaves the stat data as it was.
+The hash of its bytes is a source's identity. For a large file its stat data is a shortcut to that hash,
+but only once the file has been left alone for a while: a second write within one tick of the file
+system's clock leaves the stat data as it was.
 """
 
 import os
 import struct
 import time
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, suppress
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from functools import partial
 from io import FileIO
-from pathlib import Path
+from typing import NamedTuple, TypeVar
 
-from xxhash import xxh3_128
+from xxhash import xxh3_128, xxh3_128_digest
 
 from loaderd.scene.errors import LoadError, shown
-from loaderd.scene.pages import read_rest
-from loaderd.twins.disk import blocks, open_regular
+from loaderd.scene.pages import read_at
+from loaderd.twins.disk import open_regular
+
+T = TypeVar("T")
 
 MAX_SOURCE_SIZE = 1 << 30
+SMALL_SOURCE = 1 << 16  # Hashing it costs no more than looking up a shortcut.
+BLOCK = 1 << 18
 SETTLING_NANOSECONDS = 2_000_000_000
 STAMP = struct.Struct("<QQdd")
 STAMP_ATTRIBUTE = "user.loaderd.source"
-MAX_KNOWN_DIGESTS = 1 << 16
-
-_known_digests: dict[tuple[Path, bytes], bytes] = {}
 
 
-@dataclass(frozen=True)
-class Identity:
+class Identity(NamedTuple):
     digest: bytes
-    status: os.stat_result
+    size: int
+    mode: int
+    owner: tuple[int, int]  # its user and its group
     stamp: bytes | None  # the stat data, if it may stand for the digest
 
 
@@ -40,37 +42,18 @@ def stamp_of(status: os.stat_result) -> bytes:
     return STAMP.pack(status.st_ino, status.st_size, status.st_mtime, status.st_ctime)
 
 
-def read_source(path: Path) -> tuple[bytes, Identity]:
-    with _opened(path) as (file, status, stamp):
-        data = read_rest(file, status.st_size)
-    return data, Identity(xxh3_128(data).digest(), status, stamp)
+def is_settled(status: os.stat_result, seen_at: int) -> bool:
+    """Tell whether any write after a moment, in nanoseconds, must show in stat data taken since."""
+    return max(status.st_mtime_ns, status.st_ctime_ns) < seen_at - SETTLING_NANOSECONDS
 
 
-def recall(path: Path) -> Identity | None:
-    """Return a source's identity if this process has met it just as it is. That costs one system call."""
-    try:
-        status = os.lstat(path)
-    except OSError:
-        return None
-    digest = _known_digests.get((path, stamp := stamp_of(status)))
-    return Identity(digest, status, stamp) if digest else None
+def read_source(path: str) -> tuple[bytes, Identity]:
+    return _with_file(path, _read)
 
 
-def learn(path: Path, identity: Identity) -> Identity:
-    if len(_known_digests) >= MAX_KNOWN_DIGESTS:
-        _known_digests.clear()
-    if identity.stamp:
-        _known_digests[path, identity.stamp] = identity.digest
-    return identity
-
-
-def identify(path: Path, twins: Sequence[str] = ()) -> Identity:
-    """Return a source's identity, without reading it if its twin or this process remembers it."""
-    with _opened(path) as (file, status, stamp):
-        if stamp is None:
-            return Identity(_hash(file), status, None)
-        digest = _known_digests.get((path, stamp)) or _stamped_digest(twins, stamp) or _hash(file)
-    return learn(path, Identity(digest, status, stamp))
+def identify(path: str, twins: Sequence[str] = ()) -> Identity:
+    """Return a source's identity, without reading it if its twin remembers that."""
+    return _with_file(path, partial(_identify, twins))
 
 
 def remember(twin: str, identity: Identity) -> None:
@@ -78,6 +61,24 @@ def remember(twin: str, identity: Identity) -> None:
     if identity.stamp and _stamped_digest([twin], identity.stamp) != identity.digest:
         with suppress(OSError):
             os.setxattr(twin, STAMP_ATTRIBUTE, identity.stamp + identity.digest, follow_symlinks=False)
+
+
+def _read(file: FileIO, status: os.stat_result, stamp: bytes | None) -> tuple[bytes, Identity]:
+    data = read_at(file, 0, status.st_size)
+    return data, Identity(
+        xxh3_128_digest(data), len(data), status.st_mode, (status.st_uid, status.st_gid), stamp
+    )
+
+
+def _identify(twins: Sequence[str], file: FileIO, status: os.stat_result, stamp: bytes | None) -> Identity:
+    if status.st_size < SMALL_SOURCE:
+        return _read(file, status, stamp)[1]
+    if not (digest := stamp and _stamped_digest(twins, stamp)):
+        hash = xxh3_128()
+        while block := file.read(BLOCK):
+            hash.update(block)
+        digest = hash.digest()
+    return Identity(digest, status.st_size, status.st_mode, (status.st_uid, status.st_gid), stamp)
 
 
 def _stamped_digest(twins: Sequence[str], stamp: bytes) -> bytes | None:
@@ -89,23 +90,15 @@ def _stamped_digest(twins: Sequence[str], stamp: bytes) -> bytes | None:
     return None
 
 
-def _hash(file: FileIO) -> bytes:
-    hash = xxh3_128()
-    for block in blocks(file):
-        hash.update(block)
-    return hash.digest()
-
-
-@contextmanager
-def _opened(path: Path) -> Iterator[tuple[FileIO, os.stat_result, bytes | None]]:
-    settled_before = time.time_ns() - SETTLING_NANOSECONDS
+def _with_file(path: str, use: Callable[[FileIO, os.stat_result, bytes | None], T]) -> T:
+    now = time.time_ns()
     try:
         with open_regular(path) as file:
             status = os.fstat(file.fileno())
             if status.st_size > MAX_SOURCE_SIZE:
                 raise LoadError("limit", f"{shown(path)} is larger than the limit of 1 GiB for one file")
-            settled = max(status.st_mtime_ns, status.st_ctime_ns) < settled_before
-            yield file, status, stamp_of(status) if settled else None
+            has_shortcut = status.st_size >= SMALL_SOURCE and is_settled(status, now)
+            return use(file, status, stamp_of(status) if has_shortcut else None)
     except (FileNotFoundError, NotADirectoryError):
         raise LoadError("not_found", f"{shown(path)} does not exist") from None
     except OSError as error:

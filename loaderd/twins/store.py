@@ -2,48 +2,46 @@
 
 import os
 import time
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, suppress
-from dataclasses import dataclass
+import weakref
+from collections.abc import Sequence
+from contextlib import suppress
 from io import FileIO
 from pathlib import Path
-from typing import Any
-
-from xxhash import xxh3_64, xxh3_64_intdigest
+from typing import Any, NamedTuple
 
 from loaderd.scene.errors import LoadError, shown
-from loaderd.scene.pages import read_rest
+from loaderd.scene.pages import read_at
+from loaderd.twins import container
 from loaderd.twins.codec import Codec
-from loaderd.twins.container import HEADER, Stale, checksum_in, header_for, is_own
-from loaderd.twins.disk import Source, blocks, make_private_folder, open_regular, write_atomically
+from loaderd.twins.container import DAMAGED, HEADER, Stale
+from loaderd.twins.disk import Source, make_private_folder, open_regular, write_atomically
 from loaderd.twins.sources import Identity, identify, read_source, remember
 
-DAMAGED = "the twin is damaged"
 UNUSUAL_SUFFIX = ".twin"
-MAX_GROWTH = 16  # No payload is this many times larger than its source.
+MAX_GROWTH = 16  # No payload is this many times larger than its source, but for one of under 64 MiB.
+LARGE_TWIN = 1 << 20  # A larger one stays on disk until its payload is needed.
 
 TwinStamp = tuple[int, ...]  # a twin's stat data, or empty if there is no twin
 
 
-@dataclass(frozen=True)
-class Slot:
+class Slot(NamedTuple):
     """A source, and the places that its twin may take, best first. With none it is never stored."""
 
-    source: Path
+    source: str
     codec: Codec[Any]
-    places: tuple[str, ...]  # as text, since a `Path` is slow to make and to send to a worker
+    places: tuple[str, ...]
 
 
-@dataclass(frozen=True)
-class Outcome:
+class Outcome(NamedTuple):
     """What came of baking a slot."""
 
-    source: Path
+    source: str
     reason: str | None = None  # why it was compiled, or None if it was fresh
     seconds: float = 0.0
-    identity: Identity | None = None  # of the source that gave the payload, or that was refused
-    payload: bytes | None = None
-    error: LoadError | None = None  # why there is no payload
+    identity: Identity | None = None  # of the source that gave the twin, or that was refused
+    twin: bytes | None = None  # if it was asked for, and is not better read from disk
+    includes: tuple[str, ...] = ()  # those of its summary
+    error: LoadError | None = None  # why there is no twin
     unstored: str | None = None  # why the twin is not on disk
 
     @property
@@ -59,17 +57,17 @@ class Store:
     """With a `cache_dir`, every twin lies there. Without, only those that cannot lie beside their source."""
 
     def __init__(self, cache_dir: Path | None = None, *, enabled: bool = True) -> None:
-        self.folder = Path(os.path.realpath(cache_dir or default_cache_dir()))
+        self.folder = os.path.realpath(cache_dir or default_cache_dir())
         self._beside = cache_dir is None
         self._enabled = enabled
 
-    def slot(self, source: Path, codec: Codec[Any], *, usual_name: bool = True) -> Slot:
+    def slot(self, source: str, codec: Codec[Any], *, usual_name: bool = True) -> Slot:
         """A source with an unusual name gets no twin beside it, or `gra` would overwrite `grab`."""
-        if not self._enabled or source.name.startswith(codec.scratch_prefixes):
+        if not self._enabled or source.rpartition("/")[2].startswith(codec.scratch_prefixes):
             return Slot(source, codec, ())
         if not usual_name:
-            return Slot(source, codec, (f"{self.mirror_of(source)}{UNUSUAL_SUFFIX}",))
-        cached = f"{self.mirror_of(source)}b"
+            return Slot(source, codec, (f"{self.folder}{source}.{codec.variant}{UNUSUAL_SUFFIX}",))
+        cached = f"{self.folder}{source}b"
         return Slot(source, codec, (f"{source}b", cached) if self._beside else (cached,))
 
     def mirror_of(self, path: Path | str) -> str:
@@ -77,34 +75,78 @@ class Store:
         return f"{self.folder}{path}"
 
     def source_of(self, twin: str) -> str:
-        source = twin.removesuffix(UNUSUAL_SUFFIX) if twin.endswith(UNUSUAL_SUFFIX) else twin[:-1]
-        return source.removeprefix(str(self.folder)) if source.startswith(f"{self.folder}/") else source
+        is_unusual = twin.endswith(UNUSUAL_SUFFIX)
+        source = twin.removesuffix(UNUSUAL_SUFFIX).rpartition(".")[0] if is_unusual else twin[:-1]
+        return source.removeprefix(self.folder) if source.startswith(f"{self.folder}/") else source
+
+
+class FreshTwin:
+    """A twin whose header and summary are right. A large one stays on disk, and is held open."""
+
+    def __init__(
+        self, codec: Codec[Any], identity: Identity, data: bytes, file: FileIO | None = None
+    ) -> None:
+        """With a `file`, `data` is only its start."""
+        self._header = container.header_in(data, codec, identity.size, identity.digest)
+        self._start = HEADER.size + self._header.summary_size
+        self._data, self._file = data, file
+        self.size = os.fstat(file.fileno()).st_size if file else len(data)
+        if self._start > self.size:
+            raise Stale(DAMAGED)
+        summary = (
+            read_at(file, HEADER.size, self._header.summary_size) if file else data[HEADER.size : self._start]
+        )
+        self.summary = container.checked_summary(self._header, summary)
+        self.is_on_disk = file is not None
+        if file:
+            weakref.finalize(self, file.close)
+
+    def payload(self) -> memoryview:
+        try:
+            data = read_at(self._file, self._start, self.size - self._start) if self._file else None
+        except OSError as error:
+            raise Stale(f"the twin cannot be read: {error.strerror}") from None
+        return container.checked_payload(self._header, data or memoryview(self._data)[self._start :])
 
 
 def twin_stamp(places: Sequence[str]) -> TwinStamp:
-    for place in reversed(places):
-        with suppress(OSError):
-            status = os.lstat(place)
-            return status.st_ino, status.st_size, status.st_mtime_ns
+    with suppress(Stale):
+        _, status = _existing_place(places)
+        return status.st_ino, status.st_size, status.st_mtime_ns
     return ()
 
 
-def read_twin(slot: Slot, identity: Identity) -> bytes:
-    """Return the payload of a fresh twin, or raise `Stale`."""
-    with _fresh_twin(slot, identity) as (file, checksum):
-        payload = read_rest(file, os.fstat(file.fileno()).st_size - HEADER.size)
-        if xxh3_64_intdigest(payload) != checksum:
-            raise Stale(DAMAGED)
-    return payload
+def open_twin(slot: Slot, identity: Identity) -> FreshTwin:
+    """Raises `Stale`."""
+    place, status = _existing_place(slot.places)
+    try:
+        file = open_regular(place, status)
+        try:
+            if status.st_size > MAX_GROWTH * identity.size + (64 << 20):
+                raise Stale(DAMAGED)
+            is_large = status.st_size > LARGE_TWIN
+            data = file.read(HEADER.size if is_large else status.st_size + 1)
+            twin = FreshTwin(slot.codec, identity, data, file if is_large else None)
+            if Source(slot.source, identity.mode, identity.owner).is_exposed_by(status):
+                raise Stale("the twin is more readable than its source")
+        except BaseException:
+            file.close()
+            raise
+        if not is_large:
+            file.close()
+    except OSError as error:
+        raise Stale(f"the twin cannot be read: {error.strerror}") from None
+    remember(place, identity)
+    return twin
 
 
 def bake(slot: Slot, *, keep: bool, reason: str | None = None) -> Outcome:
-    """Bring a twin up to date. `keep` asks for the payload, and a `reason` forces a compile."""
-    since, identity = time.perf_counter(), None
+    """Bring a twin up to date. `keep` asks for it, and a `reason` forces a compile."""
+    since, identity, is_forced = time.perf_counter(), None, reason is not None
     try:
         if reason is None:
             try:
-                return _fresh_outcome(slot, keep)
+                return Outcome(slot.source, identity=_fresh_identity(slot))
             except Stale as stale:
                 reason = str(stale)
         data, identity = read_source(slot.source)
@@ -115,59 +157,34 @@ def bake(slot: Slot, *, keep: bool, reason: str | None = None) -> Outcome:
     except LoadError as error:
         _protect_old_twins(slot)
         return Outcome(slot.source, reason, identity=identity, error=error)
-    unstored = _write_twin(
-        slot, identity, [header_for(slot.codec, len(data), identity.digest, payload), payload]
+    del data
+    summary = slot.codec.summary_of(payload)
+    start = container.start_of_twin(slot.codec, identity.size, identity.digest, summary, payload)
+    unstored = _write_twin(slot, identity, [start, payload])
+    is_sent = keep and (is_forced or unstored or not slot.places or len(payload) < LARGE_TWIN)
+    twin, seconds = start + payload if is_sent else None, time.perf_counter() - since
+    return Outcome(
+        slot.source, reason, seconds, identity, twin, summary.includes if keep else (), None, unstored
     )
-    seconds = time.perf_counter() - since
-    if keep:
-        return Outcome(slot.source, reason, seconds, identity, payload, unstored=unstored)
-    return Outcome(slot.source, reason, seconds, unstored=unstored)
 
 
-def _fresh_outcome(slot: Slot, keep: bool) -> Outcome:
-    _refuse_unhashed(slot)
-    identity = identify(slot.source, slot.places)
-    if keep:
-        return Outcome(slot.source, identity=identity, payload=read_twin(slot, identity))
-    with _fresh_twin(slot, identity) as (file, checksum):
-        hash = xxh3_64()
-        for block in blocks(file):
-            hash.update(block)
-        if hash.intdigest() != checksum:
-            raise Stale(DAMAGED)
-    return Outcome(slot.source)
-
-
-def _refuse_unhashed(slot: Slot) -> None:
+def _fresh_identity(slot: Slot) -> Identity:
     """With no twin, or after an edit that changes its size, a source need not be hashed to be stale."""
-    with suppress(OSError), open_regular(_existing_place(slot)) as file:
-        checksum_in(file.read(HEADER.size), slot.codec, slot.source.lstat().st_size, None)
+    place, status = _existing_place(slot.places)
+    with suppress(OSError), open_regular(place, status) as file:
+        container.header_in(file.read(HEADER.size), slot.codec, os.lstat(slot.source).st_size, None)
+    identity = identify(slot.source, slot.places)
+    open_twin(slot, identity).payload()
+    return identity
 
 
-def _existing_place(slot: Slot) -> str:
+def _existing_place(places: Sequence[str]) -> tuple[str, os.stat_result]:
     """A twin in the cache folder hides one beside the source: that one could not be replaced."""
-    for place in reversed(slot.places):
-        if os.path.lexists(place):
-            return place
+    for place in reversed(places):
+        if os.access(place, os.F_OK, follow_symlinks=False):
+            with suppress(OSError):
+                return place, os.lstat(place)
     raise Stale("it has no twin")
-
-
-@contextmanager
-def _fresh_twin(slot: Slot, identity: Identity) -> Iterator[tuple[FileIO, int]]:
-    """Open a twin at its payload, if its header is right."""
-    place, source = _existing_place(slot), identity.status
-    try:
-        with open_regular(place) as file:
-            checksum = checksum_in(file.read(HEADER.size), slot.codec, source.st_size, identity.digest)
-            twin = os.fstat(file.fileno())
-            if twin.st_size > MAX_GROWTH * source.st_size + (1 << 20):
-                raise Stale(DAMAGED)
-            if Source(slot.source, source).is_exposed_by(twin):
-                raise Stale("the twin is more readable than its source")
-            yield file, checksum
-    except OSError as error:
-        raise Stale(f"the twin cannot be read: {error.strerror}") from None
-    remember(place, identity)
 
 
 def _write_twin(slot: Slot, identity: Identity, pieces: list[bytes]) -> str | None:
@@ -176,11 +193,11 @@ def _write_twin(slot: Slot, identity: Identity, pieces: list[bytes]) -> str | No
     for place in slot.places:
         try:
             if place == slot.places[-1]:
-                make_private_folder(Path(place).parent)
+                make_private_folder(os.path.dirname(place))
             elif not os.stat(os.path.dirname(place)).st_mode & 0o222:
                 continue  # The folder is meant to be read-only, although root could write to it.
-            write_atomically(place, pieces, Source(slot.source, identity.status))
-            if place != slot.places[-1] and os.path.lexists(slot.places[-1]):
+            write_atomically(place, pieces, Source(slot.source, identity.mode, identity.owner))
+            if place != slot.places[-1] and os.access(slot.places[-1], os.F_OK, follow_symlinks=False):
                 Path(slot.places[-1]).unlink(missing_ok=True)
         except OSError as error:
             causes.append(f"cannot write {shown(place)}: {error.strerror}")
@@ -197,6 +214,7 @@ def _protect_old_twins(slot: Slot) -> None:
     """A twin that could not be replaced still holds its source's old text."""
     for place in slot.places:
         with suppress(OSError), open_regular(place) as file:
-            source, twin = Source(slot.source, slot.source.lstat()), os.fstat(file.fileno())
-            if source.is_exposed_by(twin) and is_own(file.read(HEADER.size)):
+            status, twin = os.lstat(slot.source), os.fstat(file.fileno())
+            source = Source(slot.source, status.st_mode, (status.st_uid, status.st_gid))
+            if source.is_exposed_by(twin) and container.is_own(file.read(HEADER.size)):
                 os.fchmod(file.fileno(), source.mode_for(twin))

@@ -6,14 +6,13 @@ import select
 import signal
 import sys
 import threading
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from loaderd.scene.errors import LoadError, shown
 from loaderd.twins.store import Outcome, Slot, bake
 
 
-@dataclass
-class Task:
+class Task(NamedTuple):
     slot: Slot
     keep: bool = False
     reason: str | None = None

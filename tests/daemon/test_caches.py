@@ -1,5 +1,6 @@
-"""What a loader keeps never outlives its files, whenever they change."""
+"""What an engine keeps never outlives its files, whenever they change."""
 
+import os
 import random
 
 import msgpack
@@ -9,8 +10,8 @@ from benchmarks.refusals import bomb
 from loaderd.cli.local import MEMORY_CAP, LocalLoaders
 from loaderd.formats.interface import Request
 from loaderd.formats.maszyna import parts, trains
+from loaderd.loading.engine import MAX_KEPT_SCENES, Engine
 from loaderd.loading.fetching import Workspace
-from loaderd.loading.loader import MAX_KEPT_SCENES, Loader
 from loaderd.loading.paths import Roots
 from loaderd.loading.scenes import difference
 from loaderd.loading.scheduler import Scheduler
@@ -32,20 +33,20 @@ def around_compile():
 
 
 @pytest.fixture
-def loader(tmp_path, around_compile):
+def engine(tmp_path, around_compile):
     class Interrupted(Worker):
         def run(self, tasks):
             return [self.run_one(task) for task in tasks]
 
         def run_one(self, task):
-            before, after = around_compile.pop(task.slot.source.name, (list, list))
+            before, after = around_compile.pop(os.path.basename(task.slot.source), (list, list))
             before()
             (outcome,) = super().run([task])
             after()
             return outcome
 
     scheduler = Scheduler(Interrupted, 1)
-    yield Loader(Workspace(Roots([tmp_path]), Store(tmp_path / "cache"), scheduler), MEMORY_CAP)
+    yield Engine(Workspace(Roots([tmp_path]), Store(tmp_path / "cache"), scheduler), MEMORY_CAP)
     scheduler.close()
 
 
@@ -57,16 +58,16 @@ def from_text(entry):
     return contents(LocalLoaders(Store(enabled=False)).under(entry.parents[1]).load(Request(entry)))
 
 
-def followed(loader, scene):
+def followed(engine, scene):
     """Return what a follower of a scene holds after its next look."""
-    snapshot = loader.snapshot()
-    return loader.reload(scene.request, snapshot) if snapshot.changes_since(scene.snapshot.trace) else scene
+    look = engine.look(scene.request, scene)
+    return scene if look.finds_no_change else engine.follow(scene.request, look)
 
 
 @pytest.mark.parametrize("name", ["main.scn", "yard.scm"])
 @pytest.mark.parametrize("mishap", ["refused", "gone", "folder"])
 def test_a_file_that_is_unusable_only_while_it_is_compiled_comes_back(
-    loader, scenery, around_compile, name, mishap
+    engine, scenery, around_compile, name, mishap
 ):
     entry = write(scenery, {"main.scn": "include yard.scm end\n", "yard.scm": cell("yard")})
     path, aside = scenery / name, scenery / "aside"
@@ -84,17 +85,17 @@ def test_a_file_that_is_unusable_only_while_it_is_compiled_comes_back(
         aside.replace(path)
 
     around_compile[name] = spoil, mend
-    scene = loader.reload(Request(entry), loader.snapshot())
-    assert contents(followed(loader, scene)) == contents(loader.load(Request(entry))) == from_text(entry)
+    scene = engine.follow(Request(entry), engine.look(Request(entry)))
+    assert contents(followed(engine, scene)) == contents(engine.load(Request(entry))) == from_text(entry)
 
 
-def test_a_file_that_is_refused_for_good_is_no_change(loader, scenery):
+def test_a_file_that_is_refused_for_good_is_no_change(engine, scenery):
     entry = write(scenery, {"main.scn": "include yard.scm end\n", "yard.scm": b"\0"})
-    scene = loader.load(Request(entry))
-    assert followed(loader, scene) is scene is loader.load(Request(entry))
+    scene = engine.load(Request(entry))
+    assert followed(engine, scene) is scene is engine.load(Request(entry))
 
 
-def test_a_file_with_two_names_is_saved_between_their_includes(loader, scenery, around_compile):
+def test_a_file_with_two_names_is_saved_between_their_includes(engine, scenery, around_compile):
     files = {
         "main.scn": "include first.scm end\ninclude second.scm end\n",
         "first.scm": "include yard.inc end\n",
@@ -104,35 +105,35 @@ def test_a_file_with_two_names_is_saved_between_their_includes(loader, scenery, 
     entry = write(scenery, files)
     (scenery / "link.inc").symlink_to("yard.inc")
     around_compile["yard.inc"] = list, lambda: write(scenery, {"yard.inc": cell("none", "new")})
-    scene = loader.load(Request(entry))
-    assert contents(followed(loader, scene)) == from_text(entry)
+    scene = engine.load(Request(entry))
+    assert contents(followed(engine, scene)) == from_text(entry)
 
 
-def test_a_refused_scene_comes_back_by_an_edit_to_a_cached_part(loader, scenery, monkeypatch):
+def test_a_refused_scene_comes_back_by_an_edit_to_a_cached_part(engine, scenery, monkeypatch):
     monkeypatch.setattr(parts, "MAX_EXPANSION", 1 << 16)
     files = {"main.scn": "include line.scm end\n", "line.scm": "include yard.scm end\n", "yard.scm": ""}
-    scene = loader.load(Request(entry := write(scenery, files)))
+    scene = engine.load(Request(entry := write(scenery, files)))
     write(scenery, {"yard.scm": write(scenery, bomb(".inc", model())).read_text()})
-    scene = followed(loader, scene)
+    scene = followed(engine, scene)
     assert [each.code for each in scene.diagnostics(visual=True)] == ["limit"]
     write(scenery, {"line.scm": cell("line")})
-    assert contents(followed(loader, scene)) == from_text(entry)
+    assert contents(followed(engine, scene)) == from_text(entry)
 
 
-def test_a_late_second_pass_sees_the_files_of_its_own_time(loader, scenery):
+def test_a_late_second_pass_sees_the_files_of_its_own_time(engine, scenery):
     entry = write(scenery, {"main.scn": sound("bell.wav") + model(mesh="hut.t3d")})
-    loader.load(Request(entry))
+    engine.load(Request(entry))
     write(scenery.parent, {"Models/Hut.t3d": ""})
-    assert contents(loader.load(Request(entry))) == from_text(entry)
+    assert contents(engine.load(Request(entry))) == from_text(entry)
 
 
-def test_equal_memcells_that_lose_their_name_to_a_section_are_all_sent(loader, scenery):
+def test_equal_memcells_that_lose_their_name_to_a_section_are_all_sent(engine, scenery):
     files = {
         "main.scn": "isolated twice endisolated\nFirstInit\ninclude a.scm end\ninclude b.scm end\n",
         "a.scm": cell("twice") + cell("a"),
         "b.scm": cell("twice") + cell("b"),
     }
-    records = map(msgpack.unpackb, loader.load(Request(write(scenery, files))).records.values())
+    records = map(msgpack.unpackb, engine.load(Request(write(scenery, files))).records.values())
     names = [each["name"] for each in records if each["kind"] == "memcell"]
     assert names == ["twice", "a", "twice", "b", "twice"]  # The last is the section's own.
 
@@ -141,7 +142,7 @@ def test_check_watch_links_only_what_changed_among_more_scenes_than_are_kept(sce
     names = [f"{n}.scn" for n in range(MAX_KEPT_SCENES + 2)]
     write(scenery, dict.fromkeys(names, "FirstInit\n"))
     saves = iter([{}, {"7.scn": "FirstInit\nwibble\n"}, {}])
-    loaded, load = [], Loader.load
+    loaded, load = [], Engine.load
 
     def between_rounds(seconds):
         if (files := next(saves, None)) is None:
@@ -149,12 +150,12 @@ def test_check_watch_links_only_what_changed_among_more_scenes_than_are_kept(sce
         if files:
             write(scenery, files)
 
-    def counted_load(loader, request):
+    def counted_load(engine, request):
         loaded.append(request.entry.name)
-        return load(loader, request)
+        return load(engine, request)
 
     monkeypatch.setattr("loaderd.cli.check.time.sleep", between_rounds)
-    monkeypatch.setattr(Loader, "load", counted_load)
+    monkeypatch.setattr(Engine, "load", counted_load)
     done = run("check", "--watch", "--json", scenery)
     assert loaded == [*sorted(names), "7.scn"]
     assert done.stdout.count("wibble") == 1
@@ -231,11 +232,11 @@ def edits():
         yield name, rng.choice([VERSIONS[name][0], rng.choice(VERSIONS[name])])
 
 
-def test_trains_stand_where_a_load_from_text_puts_them_after_any_edit(loader, tmp_path, monkeypatch):
-    placings, place_all = [], trains._Placer.place_all
-    monkeypatch.setattr(trains._Placer, "place_all", lambda *given: placings.append(place_all(*given)))
+def test_trains_stand_where_a_load_from_text_puts_them_after_any_edit(engine, tmp_path, monkeypatch):
+    placings, finish = [], trains._Placer.finish
+    monkeypatch.setattr(trains._Placer, "finish", lambda placer: placings.append(placer) or finish(placer))
     entry = write(tmp_path, {name: texts[0] for name, texts in VERSIONS.items()})
-    scene = loader.load(Request(entry))
+    scene = engine.load(Request(entry))
     held, reused = dict(scene.records), 0
     for name, text in edits():
         if text is None:
@@ -243,11 +244,11 @@ def test_trains_stand_where_a_load_from_text_puts_them_after_any_edit(loader, tm
         else:
             write(tmp_path, {name: text})
         placings.clear()
-        old, scene = scene, followed(loader, scene)
+        old, scene = scene, followed(engine, scene)
         reused += scene is not old and "dynamic:van" in scene.records and not placings
         change = difference(old, scene, infrastructure=True, visual=False)
         for id in change.removed_records:
             del held[id]
-        held |= {msgpack.unpackb(record)["id"]: record for record in change.records}
+        held |= change.records
         assert (held, [], scene.diagnostics(visual=True)) == from_text(entry)
     assert reused

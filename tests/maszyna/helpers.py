@@ -10,8 +10,8 @@ import msgspec
 import pytest
 
 from loaderd.formats.interface import Request
+from loaderd.loading.engine import Engine
 from loaderd.loading.fetching import Workspace
-from loaderd.loading.loader import Loader
 from loaderd.loading.paths import Roots
 from loaderd.loading.scheduler import Scheduler
 from loaderd.loading.workers import Worker
@@ -52,9 +52,9 @@ def scheduler():
 
 
 def load(entry, seed=0, twins=False):
-    """Load with a new loader, so that only twins are left from earlier loads."""
-    loader = Loader(Workspace(Roots([entry.parents[1]]), Store(None, enabled=twins), scheduler()))
-    scene = loader.load(Request(entry, seed, {}))
+    """Load with a new engine, so that only twins are left from earlier loads."""
+    engine = Engine(Workspace(Roots([entry.parents[1]]), Store(None, enabled=twins), scheduler()))
+    scene = engine.load(Request(entry, seed, {}))
     return Loaded(
         {id: msgpack.unpackb(packed) for id, packed in scene.infrastructure.records.items()},
         json.loads(msgspec.json.encode(list(scene.linked.visual_nodes()))),

@@ -86,7 +86,7 @@ def test_a_worker_that_is_stuck_in_a_file_ends_with_the_daemon():
 
 def test_a_file_that_keeps_killing_workers_fails_alone(world):
     poison = world.write({"poison.scm": cell("poison")})
-    launcher = [*injecting("read:signal=KILL", "-P", poison), *LOADERD]
+    launcher = [*injecting("/^p?read:signal=KILL", "-P", poison), *LOADERD]
     with serving(world.root, "--no-watch", "--workers", 1, launcher=launcher) as daemon:
         with daemon.connect() as client:
             reply = client.ask("bake", path=str(world.root))

@@ -53,7 +53,9 @@ class World:
         return sorted(path.name for path in self.scenery.iterdir() if path.name[:-1] in self.sources)
 
     def cached(self):
-        return sorted(path.name for path in self.cache.rglob("*") if path.is_file())
+        return sorted(
+            path.name for path in self.cache.rglob("*") if path.is_file() and path.suffix != ".result"
+        )
 
     def drafts(self):
         return list(self.root.parent.rglob(".loaderd-*"))

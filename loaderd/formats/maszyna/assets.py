@@ -1,16 +1,13 @@
 """Finds the files that a scenery names but that only the game opens, to spell them as on disk."""
 
 import posixpath
-from collections.abc import Iterable
-from dataclasses import dataclass
-from functools import lru_cache
-from pathlib import Path
 from typing import NamedTuple, Protocol
 
-from loaderd.formats.interface import Files
+from loaderd.formats.interface import Files, small_query
 from loaderd.scene.diagnostics import Diagnostics, Place, quoted
 from loaderd.scene.errors import LoadError, shown
 
+MESH_FOLDERS = ("", "models")
 MESH_SUFFIXES = (".e3d", ".t3d")
 SOUND_SUFFIXES = (".ogg", ".flac", ".wav")
 NO_MESH = "notload"  # The game does not miss a model file of this name.
@@ -22,17 +19,21 @@ class Located(Protocol):
     def place(self) -> Place: ...
 
 
-@dataclass(frozen=True)
-class Installation:
+class Installation(NamedTuple):
     """Where a load's files lie, and what it is to say about them."""
 
-    scenery: Path
+    scenery: str
     checks_case: bool = False
     checks_assets: bool = False
 
     @property
     def checks_files(self) -> bool:
         return self.checks_case or self.checks_assets
+
+    def label_of(self, path: str) -> str:
+        """Return how the keys of chunks name a part."""
+        inside = path.startswith(f"{self.scenery}/")
+        return shown(path[len(self.scenery) + 1 :] if inside else posixpath.relpath(path, self.scenery))
 
 
 class Found(NamedTuple):
@@ -45,13 +46,13 @@ class Assets:
         self._files = files
         self._installation = installation
         self._diagnostics = diagnostics
-        self._game = installation.scenery.parent
-        self._found: dict[tuple[str, str], Found | None] = {}
-        self._bases: dict[tuple[str, ...], list[Path]] = {}
+        self._game, self._scenery = posixpath.split(installation.scenery)
 
     def mesh(self, written: str, user: Located | None) -> str:
+        if user is None:
+            return mesh_on_disk(self._files, self._game, written)
         return self._spelled(
-            "model", written, ("", "models"), MESH_SUFFIXES, None if written == NO_MESH else user
+            "model", written, MESH_FOLDERS, MESH_SUFFIXES, None if written == NO_MESH else user
         )
 
     def sound(self, written: str, user: Located) -> str | None:
@@ -76,21 +77,21 @@ class Assets:
     def timetable(self, written: str | None, user: Located) -> str | None:
         if written is None:
             return None
-        scenery = (self._installation.scenery.name,)
+        scenery = (self._scenery,)
         return self._spelled("timetable", f"{written}.txt", scenery, (".txt",), user)[: -len(".txt")]
 
     def script(self, written: str, user: Located) -> str:
         """This is the one path that the game does not lower-case."""
         written = posixpath.normpath(written.replace("\\", "/"))
         suffixes = (posixpath.splitext(written)[1],)
-        path = self._spelled("script", written, (self._installation.scenery.name,), suffixes, user)
+        path = self._spelled("script", written, (self._scenery,), suffixes, user)
         if self._installation.checks_case and path != written:
             message = f"{quoted(written)} is {quoted(path)} on disk, so on Linux it is not found"
             self._diagnostics.warning("path-case", user.place, message)
         return path
 
     def beside_scenery(self, written: str) -> str:
-        found = self._search(written, (self._installation.scenery.name,), ("",))
+        found = search(self._files, self._game, written, (self._scenery,), ("",))
         return found.name if found else written.replace("\\", "/")
 
     def _spelled(
@@ -102,9 +103,7 @@ class Assets:
         user: Located | None,
     ) -> str:
         written = written.replace("\\", "/")
-        if (what, written) not in self._found:
-            self._found[what, written] = self._search(posixpath.splitext(written)[0], folders, suffixes)
-        found = self._found[what, written]
+        found = search(self._files, self._game, posixpath.splitext(written)[0], folders, suffixes)
         if user and found is None and self._installation.checks_assets:
             looked = f"{folders[-1]}/ as {' or '.join(suffixes)}"
             message = f"the {what} {quoted(written)} is not in {looked}; the game goes on without it"
@@ -114,29 +113,32 @@ class Assets:
             check_case(on_disk, user.place, self._diagnostics)
         return found.name if found else written
 
-    def _search(self, stem: str, folders: tuple[str, ...], suffixes: Iterable[str]) -> Found | None:
-        for suffix in suffixes:
-            for base in self._bases_for(folders):
-                if path := self._find(base, stem + suffix):
-                    return _found(path, base, self._game)
+
+@small_query
+def mesh_on_disk(files: Files, game: str, written: str) -> str:
+    written = written.replace("\\", "/")
+    found = search(files, game, posixpath.splitext(written)[0], MESH_FOLDERS, MESH_SUFFIXES)
+    return found.name if found else written
+
+
+@small_query
+def search(
+    files: Files, game: str, stem: str, folders: tuple[str, ...], suffixes: tuple[str, ...]
+) -> Found | None:
+    bases = [base for folder in folders if (base := _find(files, game, folder) if folder else game)]
+    for suffix in suffixes:
+        for base in bases:
+            if path := _find(files, base, stem + suffix):
+                return Found(shown(posixpath.relpath(path, base)), shown(posixpath.relpath(path, game)))
+    return None
+
+
+def _find(files: Files, folder: str, written: str) -> str | None:
+    try:
+        path = files.find(folder, written)
+    except LoadError:
         return None
-
-    def _bases_for(self, folders: tuple[str, ...]) -> list[Path]:
-        if folders not in self._bases:
-            bases = (self._find(self._game, folder) if folder else self._game for folder in folders)
-            self._bases[folders] = [base for base in bases if base]
-        return self._bases[folders]
-
-    def _find(self, folder: Path, written: str) -> Path | None:
-        try:
-            return self._files.find(folder, written)
-        except LoadError:
-            return None
-
-
-@lru_cache(1024)  # Thousands of parts may name the same few files.
-def _found(path: Path, base: Path, game: Path) -> Found:
-    return Found(shown(posixpath.relpath(path, base)), shown(posixpath.relpath(path, game)))
+    return str(path) if path else None
 
 
 def check_case(on_disk: str, place: Place, diagnostics: Diagnostics) -> None:

@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from os.path import normpath
 from pathlib import Path
 
-from loaderd.formats.interface import Files
+from loaderd.formats.interface import Files, query
 from loaderd.formats.maszyna.text import decode, has_lost_letters, report_lost_letters, without_comments
 from loaderd.scene.diagnostics import Diagnostic, Diagnostics, Place, quoted
 from loaderd.scene.errors import LoadError, shown
@@ -43,6 +43,7 @@ class Fiz:
     diagnostics: tuple[Diagnostic, ...]
 
 
+@query
 def read_fiz(files: Files, path: Path) -> Fiz:
     reader = _Reader(files, path.parent)
     source = Place(shown(path), 1)

@@ -10,14 +10,15 @@ from msgspec import structs
 
 from loaderd.formats.interface import Files, Infrastructure, Request, Visuals
 from loaderd.formats.maszyna.assets import Installation
-from loaderd.formats.maszyna.branches import choosers
-from loaderd.formats.maszyna.parts import Draws, Part, Walk
+from loaderd.formats.maszyna.branches import Chooser, choosers
+from loaderd.formats.maszyna.parts import Part, Walk
 from loaderd.formats.maszyna.resolve.positions import with_positions
 from loaderd.formats.maszyna.resolve.scene import resolve, start_of
-from loaderd.formats.maszyna.visuals import PartVisuals, expand_visuals, place_of_row, visual_nodes
+from loaderd.formats.maszyna.resolve.tables import NEVER_SENT
+from loaderd.formats.maszyna.visuals import Replay, place_of_row, read_visuals, visual_nodes
 from loaderd.scene.diagnostics import Diagnostic, Diagnostics, Place, Site, quoted
-from loaderd.scene.errors import LoadError, shown
-from loaderd.scene.runs import Runs
+from loaderd.scene.errors import LoadError
+from loaderd.scene.packed import PackedRecords
 
 VISUAL_THREADS = min(len(os.sched_getaffinity(0)), 4)
 LARGE_PART = 1 << 18  # bytes of twins. A smaller part is mostly Python, which threads only slow down.
@@ -44,11 +45,12 @@ def root_of(entry: Path) -> Path:
 def link(files: Files, request: Request) -> "Scenery":
     if request.options:
         raise LoadError("bad_request", f"a MaSzyna scenery has no option {quoted(min(request.options))}")
-    scenery = Scenery(files, request, Draws(request.seed))
-    if request.thorough and scenery.infrastructure.seeded:
+    scenery = Scenery(files, request)
+    if request.thorough and scenery.drew:
+        undrawn = frozenset(part.start.path for part in scenery.parts if not part.drew)
         found = Diagnostics(scenery.infrastructure.diagnostics)
         for chooser in choosers():
-            branch = Scenery(files, request, Draws(request.seed, chooser))
+            branch = Scenery(files, request, chooser, undrawn)
             diagnostics = *branch.infrastructure.diagnostics, *branch.visuals().diagnostics
             found.extend([diagnostic for diagnostic in diagnostics if diagnostic not in found])
         scenery.infrastructure = replace(scenery.infrastructure, diagnostics=list(found))
@@ -58,60 +60,71 @@ def link(files: Files, request: Request) -> "Scenery":
 class Scenery:
     """Implements `Linked`."""
 
-    def __init__(self, files: Files, request: Request, draws: Draws) -> None:
+    def __init__(
+        self,
+        files: Files,
+        request: Request,
+        chooser: Chooser | None = None,
+        undrawn: frozenset[str] = frozenset(),
+    ) -> None:
         self._files = files
+        self._chooser = chooser
         self._is_fragment = request.entry.suffix.lower() != ".scn"
-        self._installation = Installation(scenery_of(request.entry), request.thorough, request.assets)
-        walk = Walk(files, self._installation, draws)
-        batches = walk.batches(walk.run(request.entry))
-        self._chains = walk.chains
-        self._parts = [part for part in walk.parts.values() if part]
+        self._installation = Installation(str(scenery_of(request.entry)), request.thorough, request.assets)
+        walk = Walk(files, self._installation, chooser, undrawn)
+        batches = walk.run(str(request.entry))
+        self.parts, self.drew, self._chains = list(filter(None, walk.parts.values())), walk.drew, walk.chains
 
         diagnostics = Diagnostics(
-            _one_for_each_file(each for part in self._parts for each in part.diagnostics)
+            _one_for_each_file(each for part in self.parts for each in part.diagnostics)
         )
         self._tables = resolve(files, request, root_of(request.entry), batches, diagnostics)
-        records = Runs(run for kind in sorted(self._tables) for run in self._tables[kind].sent())
+        kinds = sorted(self._tables.keys() - NEVER_SENT)
+        records = PackedRecords(block for kind in kinds for block in self._tables[kind].sent())
         diagnostics = with_positions(diagnostics, self._tables)
-        self.infrastructure = Infrastructure(
-            records, start_of(self._tables), self._finished(diagnostics), walk.drew
-        )
+        self.infrastructure = Infrastructure(records, start_of(self._tables), self._finished(diagnostics))
+        self._was_consistent = files.is_consistent
 
     def visuals(self) -> Visuals:
-        parts = [part for part in self._parts if part.has_visuals]
+        parts = [part for part in self.parts if part.has_visuals]
         large = sorted((part for part in parts if part.size >= LARGE_PART), key=lambda part: -part.size)
         with ThreadPoolExecutor(VISUAL_THREADS, "visuals") as threads:
-            futures = {part: threads.submit(self._visuals_of, part) for part in large}
-            small = {part: self._visuals_of(part) for part in parts if part not in futures}
+            futures = {part: threads.submit(read_visuals, self._files, self._replay(part)) for part in large}
+            small = {
+                part: read_visuals(self._files, self._replay(part)) for part in parts if part not in futures
+            }
         expanded = [small.get(part) or futures[part].result() for part in parts]
-        diagnostics = Diagnostics(diagnostic for each in expanded for diagnostic in each.diagnostics)
-        return Visuals([chunk for each in expanded for chunk in each.chunks], self._finished(diagnostics))
+        self._check_files()
+        diagnostics = Diagnostics(diagnostic for _, own in expanded for diagnostic in own)
+        return Visuals([chunk for own, _ in expanded for chunk in own], self._finished(diagnostics))
 
     def visual_nodes(self) -> Iterator[dict[str, object]]:
-        for part in self._parts:
-            yield from visual_nodes(self._files, self._installation, part)
+        for part in self.parts:
+            yield from visual_nodes(self._files, self._replay(part))
 
     def locate_record(self, id: str) -> Place | None:
-        for table in self._tables.values():
-            for index, record in enumerate(table.records):
-                if record.id == id and index not in table.unsent:
-                    return self._in_scene(table.definitions[index].place)
+        for kind in self._tables.keys() - NEVER_SENT:
+            table = self._tables[kind]
+            index = table.index_of(id)
+            if index is not None and index not in table.unsent and table.id_at(index) == id:
+                return self._in_scene(table.source(index))
         return None
 
     def locate_row(self, key: str, index: int) -> Place | None:
-        label = key.rsplit("|", 2)[0]
-        part = next((part for part in self._parts if self._label(part) == label), None)
-        place = place_of_row(part, label, key, index) if part else None
+        label, label_of = key.rsplit("|", 2)[0], self._installation.label_of
+        part = next((part for part in self.parts if label_of(part.start.path) == label), None)
+        place = place_of_row(self._files, self._replay(part), key, index) if part else None
+        self._check_files()
         return self._in_scene(place) if place else None
 
-    def _visuals_of(self, part: Part) -> PartVisuals:
-        return self._files.cached(
-            (PartVisuals, part),
-            lambda: expand_visuals(self._files, self._installation, part, self._label(part)),
-        )
+    def _check_files(self) -> None:
+        """A stored part holds no twin, so its file is read only when that is needed."""
+        if self._was_consistent and not self._files.is_consistent:
+            raise LoadError("not_found", "the scene's files have changed since it was loaded; load it again")
 
-    def _label(self, part: Part) -> str:
-        return os.path.relpath(part.file, shown(self._installation.scenery))
+    def _replay(self, part: Part) -> Replay:
+        chooser = self._chooser if part.drew else None
+        return Replay(self._installation, part.start, part.verdicts, chooser, part.was_skipped)
 
     def _in_scene(self, place: Place) -> Place:
         return Place(place.file, place.line, self._whole_chain(place.file, place.included_from))

@@ -1,18 +1,17 @@
 """Puts the problems that the core reports into words."""
 
-from loaderd.formats.maszyna.core.statement import number_of, terminator_for
-from loaderd.formats.maszyna.grammar import events, statements
+from loaderd.formats.maszyna.core.statement import number_of
 from loaderd.formats.maszyna.grammar.context import PLACEHOLDER, UNFILLED
+from loaderd.formats.maszyna.grammar.table import DIRECTIVES, EVENTS, NODES
+from loaderd.formats.maszyna.text import LOST_LETTERS
 from loaderd.scene.diagnostics import Diagnostic, Place, Severity, diagnostic_at, did_you_mean, quoted
 from loaderd.scene.errors import LoadError
 
-VISUAL_NODES = ("model", "triangles", "triangle_strip", "triangle_fan", "lines", "line_strip", "line_loop")
-CORE_DIRECTIVES = ("origin", "endorigin", "rotate", "scale", "endscale", "group", "endgroup")
-STATEMENTS = (*statements.DIRECTIVES, *CORE_DIRECTIVES, "node", "include", "light", "description", "test")
+TERMINATORS = {"event": "endevent", **{form.keyword: form.terminator for form in (*NODES, *DIRECTIVES)}}
 KNOWN_WORDS = {
-    "unknown-word": STATEMENTS,
-    "unknown-node": (*statements.NODES, *VISUAL_NODES),
-    "unknown-event": tuple(events.TYPES),
+    "unknown-word": ("event", *(form.keyword for form in DIRECTIVES), "node", "include"),
+    "unknown-node": tuple(form.keyword for form in NODES),
+    "unknown-event": tuple(form.keyword for form in EVENTS),
     "unknown-option": ("lights", "lightcolors", "angles", "scale", "notransition"),
 }
 SWALLOW = "the game would take what follows for"
@@ -28,6 +27,7 @@ PROBLEMS: dict[str, tuple[Severity, str]] = {
         "this quote runs over a line end, and all up to the next quote is one word",
     ),
     "unclosed-comment": ("warning", "this comment is never closed, so it hides the rest of the file"),
+    "bad-encoding": ("warning", LOST_LETTERS),
     "bad-number": ("error", "{word} is not a number, and the game reads it as {value:g}{commas}"),
     "bad-integer": ("warning", "{word} is no whole number, and the game reads it only up to its 'e'"),
     "huge-number": ("error", "{word} is too large for the game's numbers, and is read as 0"),
@@ -74,6 +74,7 @@ PROBLEMS: dict[str, tuple[Severity, str]] = {
     "far-away": ("error", "this lies, or is scaled, beyond the limit of a million kilometres"),
     "outside-region": ("warning", "this lies over 250 km from the origin, where the game does not see it"),
     "shape-outside-region": ("error", "this shape lies over 250 km from the origin, so the game drops it"),
+    "zero-length": ("warning", "this track's ends are less than 5 cm apart, so the game makes it 1 cm long"),
     "flat-triangle": ("warning", "this shape has a triangle with no area, which the game drops"),
     "spare-vertices": ("warning", "this {plain!r} has vertices left over, which the game drops"),
     "bad-light": ("error", "{word} is no value for a light, and the game would crash"),
@@ -104,6 +105,6 @@ def _words_for(word: str, template: str) -> dict[str, object]:
     commas = "; a comma is neither a decimal point nor a separator" if "," in word else ""
     words = {"word": quoted(word), "plain": word.lower(), "value": number_of(word), "commas": commas}
     if "{end}" in template:
-        terminator = "endevent" if word.lower() == "event" else terminator_for(word.lower())
+        terminator = TERMINATORS.get(word.lower())
         words["end"] = repr(terminator) if terminator else "type"
     return words

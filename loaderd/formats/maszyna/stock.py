@@ -29,7 +29,7 @@ class Stock:
             self._diagnostics.error("missing-fiz", place, f"{called(vehicle)} is not placed: {error}")
             return None
         if path not in self._known:
-            fiz = self._known[path] = self._files.cached((Fiz, path), lambda: read_fiz(self._files, path))
+            fiz = self._known[path] = read_fiz(self._files, path)
             self._diagnostics.extend(
                 each for each in fiz.diagnostics if self._thorough or each.code != "path-case"
             )

@@ -11,6 +11,10 @@ _LETTERS = bytes(range(128, 256)).decode("cp1250", "ignore")
 LOST_LETTER = re.compile(
     "|".join(["\ufffd", *(each.encode().decode("cp1250", "replace") for each in _LETTERS)])
 )
+LOST_LETTERS = (
+    "letters are lost from here on, as the file mixes UTF-8 and Windows-1250 or is in neither; "
+    "type them again, and save it as UTF-8"
+)
 
 
 def decode(data: bytes, *, within: bytes) -> str:
@@ -43,8 +47,4 @@ def line_of_lost_letters(data: bytes) -> int:
 
 
 def report_lost_letters(place: Place, diagnostics: Diagnostics) -> None:
-    message = (
-        "letters are lost from here on, as the file mixes UTF-8 and Windows-1250 or is in neither; "
-        "type them again, and save it as UTF-8"
-    )
-    diagnostics.warning("bad-encoding", place, message)
+    diagnostics.warning("bad-encoding", place, LOST_LETTERS)

@@ -4,24 +4,28 @@ A cursor starts at the trainset's offset along its track, and goes back by each 
 A vehicle's own offset shifts that vehicle alone. The train faces the track's end.
 """
 
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from itertools import compress, pairwise
-from typing import cast
+from typing import NamedTuple
 
 from msgspec import structs
+from msgspec.msgpack import decode
 
-from loaderd.formats.interface import Files, Request
-from loaderd.formats.maszyna.batches import Step
+from loaderd.formats.interface import Files, query
 from loaderd.formats.maszyna.fiz import Fiz
+from loaderd.formats.maszyna.grammar.context import Step
 from loaderd.formats.maszyna.grammar.tracks import SceneryTrack
-from loaderd.formats.maszyna.grammar.vehicles import SceneryTrainset, Vehicle
+from loaderd.formats.maszyna.grammar.vehicles import Vehicle
 from loaderd.formats.maszyna.resolve.consists import Consist
-from loaderd.formats.maszyna.resolve.references import has_track_trigger
-from loaderd.formats.maszyna.resolve.tables import Tables
+from loaderd.formats.maszyna.resolve.references import track_triggers
+from loaderd.formats.maszyna.resolve.tables import Tables, index_blocks
 from loaderd.formats.maszyna.stock import Stock, called
-from loaderd.scene.diagnostics import Diagnostics, did_you_mean, quoted
-from loaderd.scene.records import MAX_COORDINATE, Record
+from loaderd.scene.blocks import RecordBlock
+from loaderd.scene.diagnostics import Diagnostics, Place, did_you_mean, quoted
+from loaderd.scene.records import MAX_COORDINATE, pack
 from loaderd.track.graph import TrackGraph
+from loaderd.track.records import TrackPosition
 from loaderd.track.train import Train, car_of, placed
 from loaderd.track.traveller import Traveller
 
@@ -31,11 +35,20 @@ NARROW_ROAD = 3.5
 MAX_SUGGESTIONS = 10
 
 
+class Plan(NamedTuple):
+    """All that decides where one train stands, besides the tracks."""
+
+    trainset: int | None  # its index, or None for a lone vehicle
+    track: str | None  # None if it is missing
+    cursor: float
+    vehicles: tuple[tuple[int, bytes, Fiz, Place], ...]  # each with its index, its record and its source
+
+
 @dataclass
 class Member:
     """A vehicle that has a length. `head` is how far along the track its leading end is."""
 
-    step: Step
+    place: Place
     vehicle: Vehicle
     fiz: Fiz
     length: float
@@ -44,79 +57,135 @@ class Member:
 
 @dataclass
 class Placement:
-    """The records that placing changes, each by its kind and its index."""
+    """What placing changes."""
 
-    inputs: object
-    records: dict[tuple[str, int], Record] = field(default_factory=dict)
+    vehicles: dict[int, Vehicle] = field(default_factory=dict)
+    ends: dict[int, tuple[TrackPosition, TrackPosition]] = field(default_factory=dict)  # by trainset
+    switches: dict[str, int] = field(default_factory=dict)
     diagnostics: Diagnostics = field(default_factory=Diagnostics)
 
 
-def place_trains(
-    files: Files, request: Request, stock: Stock, tables: Tables, consists: list[Consist]
-) -> Diagnostics:
-    """Tracks are joined and events are bound by now. Trains are placed again only if an input is another."""
+def place_trains(stock: Stock, tables: Tables, consists: list[Consist], diagnostics: Diagnostics) -> None:
+    """Tracks are joined and events are bound by now."""
     if not consists:
-        return Diagnostics()
-    vehicles = cast(list[Vehicle], tables["dynamic"].records)
-    fizzes = [
-        stock.fiz_of(vehicle, definition.place)
-        for vehicle, definition in zip(vehicles, tables["dynamic"].definitions, strict=True)
+        return
+    tracks, vehicles = tables["track"], tables["dynamic"]
+    known = []
+    for index, vehicle in enumerate(vehicles.records()):
+        place = vehicles.source(index)
+        fiz = stock.fiz_of(vehicle, place)
+        known.append((index, pack(vehicle), fiz, place) if fiz and fiz.length else None)
+    planner = _Planner(tables, diagnostics)
+    plans = [
+        planner.plan(consist, tuple(filter(None, (known[step.position] for step in consist.vehicles))))
+        for consist in consists
     ]
-    triggers = [event.trigger for _, event in tables["event"].passing(has_track_trigger)]
-    with_event0 = {trigger.record for trigger in triggers if trigger.on == "event0"}
-    steps = [(step.definition.kind, step.definition.source, step.tracks) for step in tables.steps]
-    records = [list(tables[kind].sent()) for kind in ("track", "trainset", "dynamic")]
-    inputs = fizzes, with_event0, steps, records
+    placement = _placement(tables.files, tuple(tracks.blocks), tuple(plans))
+    for index, vehicle in placement.vehicles.items():
+        vehicles.replace(index, vehicle)
+    for index, (front, rear) in placement.ends.items():
+        tables["trainset"].amend(index, front=front, rear=rear)
+    for id, state in placement.switches.items():
+        if (switch := tracks.index_of(id)) is not None:
+            tracks.amend(switch, state=state)
+    diagnostics.extend(placement.diagnostics)
 
-    def compute() -> Placement:
-        placement = Placement(inputs)
-        _Placer(tables, with_event0, placement).place_all(consists, fizzes)
-        return placement
 
-    placement = files.cached((Placement, request.entry), compute, lambda known: known.inputs == inputs)
-    for (kind, index), record in placement.records.items():
-        tables[kind].replace(index, record)
-    return placement.diagnostics
+class _Planner:
+    def __init__(self, tables: Tables, diagnostics: Diagnostics) -> None:
+        self._tables = tables
+        self._diagnostics = diagnostics
+        self._suggestions = MAX_SUGGESTIONS
+        triggers = track_triggers(tables["event"])  # from events named like `track:event0`
+        self._with_event0 = {trigger.record for _, trigger in triggers if trigger.on == "event0"}
+
+    def plan(self, consist: Consist, vehicles: tuple[tuple[int, bytes, Fiz, Place], ...]) -> Plan:
+        first = consist.trainset or consist.vehicles[0]
+        owner = self._tables.record(first)
+        track = None if owner.track_name is None else self._track(owner.track_name, first)
+        cursor = owner.offset if consist.trainset else 0.0
+        is_standing = abs(owner.speed or 0) <= STANDING_SPEED
+        if track and is_standing and 0 <= cursor < EVENT0_OFFSET and self._has_event0(track):
+            cursor = EVENT0_OFFSET
+        return Plan(
+            first.position if consist.trainset else None, track.id if track else None, cursor, vehicles
+        )
+
+    def _track(self, name: str, step: Step) -> SceneryTrack | None:
+        tracks = self._tables["track"]
+        if (index := self._tables.track_before(name, step)) is not None:
+            track: SceneryTrack = tracks.record(index)
+            return track
+        if self._tables.has_track(name):
+            fault = f"the track {quoted(name)} is defined only after it"
+        else:
+            self._suggestions -= 1
+            fault = f"nothing defines the track {quoted(name)}"
+            fault += did_you_mean(name, tracks.known_names) if self._suggestions >= 0 else ""
+        self._diagnostics.error(
+            "missing-track", self._tables.place(step), f"this train is not placed: {fault}"
+        )
+        return None
+
+    def _has_event0(self, track: SceneryTrack) -> bool:
+        return any(each.on == "event0" for each in track.events) or track.id in self._with_event0
+
+
+@query
+def _placement(files: Files, tracks: tuple[RecordBlock, ...], plans: tuple[Plan, ...]) -> Placement:
+    placer = _Placer(_PackedTracks(files, tracks))
+    for plan in plans:
+        placer.place(plan)
+    return placer.finish()
+
+
+class _PackedTracks(Mapping[str, SceneryTrack]):
+    """Unpacks the few tracks that trains stand on."""
+
+    def __init__(self, files: Files, blocks: tuple[RecordBlock, ...]) -> None:
+        self._blocks = blocks
+        self._index = index_blocks(files, blocks)
+        self._unpacked: dict[str, SceneryTrack] = {}
+
+    def __getitem__(self, id: str) -> SceneryTrack:
+        if id not in self._unpacked:
+            if (packed := self._index.packed(id)) is None:
+                raise KeyError(id)
+            self._unpacked[id] = decode(packed, type=SceneryTrack)
+        return self._unpacked[id]
+
+    def __iter__(self) -> Iterator[str]:
+        return (block.id(row) for block in self._blocks for row in range(len(block)))
+
+    def __len__(self) -> int:
+        return sum(map(len, self._blocks))
 
 
 class _Placer:
-    def __init__(self, tables: Tables, with_event0: set[str], placement: Placement) -> None:
-        self._tables = tables
-        self._with_event0 = with_event0  # the tracks that have an event named like `track:event0`
-        self._records = placement.records
-        self._diagnostics = placement.diagnostics
-        self._suggestions = MAX_SUGGESTIONS
-        self._tracks = {track.id: track for track in cast(list[SceneryTrack], tables["track"].records)}
-        self._graph = TrackGraph(self._tracks)
+    def __init__(self, tracks: Mapping[str, SceneryTrack]) -> None:
+        self._tracks = tracks
+        self._graph = TrackGraph(tracks)
+        self._placement = Placement()
+        self._diagnostics = self._placement.diagnostics
 
-    def place_all(self, consists: list[Consist], fizzes: list[Fiz | None]) -> None:
-        for consist in consists:
-            members = []
-            for step in consist.vehicles:
-                if (fiz := fizzes[step.position]) and fiz.length:
-                    vehicle = cast(Vehicle, self._tables["dynamic"].records[step.position])
-                    vehicle = structs.replace(vehicle, length=fiz.length, bogie_spacing=fiz.bogie_spacing)
-                    members.append(Member(step, vehicle, fiz, fiz.length))
-            self._place(consist, members)
-            for member in members:
-                self._records["dynamic", member.step.position] = member.vehicle
-        for id, state in self._graph.changed_switches().items():
-            index = self._tables["track"].index_of[id]
-            self._records["track", index] = structs.replace(self._tracks[id], state=state)
+    def place(self, plan: Plan) -> None:
+        members = {}
+        for index, packed, fiz, place in plan.vehicles:
+            vehicle = structs.replace(
+                decode(packed, type=Vehicle), length=fiz.length, bogie_spacing=fiz.bogie_spacing
+            )
+            members[index] = Member(place, vehicle, fiz, fiz.length or 0.0)
+        train = plan.track and self._line_up(self._tracks[plan.track], plan.cursor, list(members.values()))
+        if train and plan.trainset is not None:
+            self._placement.ends[plan.trainset] = train.front.record(), train.rear.record()
+        self._placement.vehicles.update((index, member.vehicle) for index, member in members.items())
 
-    def _place(self, consist: Consist, members: list[Member]) -> None:
-        first = consist.trainset or consist.vehicles[0]
-        owner = cast(SceneryTrainset | Vehicle, first.definition.record)
-        if owner.track_name is None or not (track := self._track(owner.track_name, first)):
-            return
+    def finish(self) -> Placement:
+        self._placement.switches = self._graph.changed_switches()
+        return self._placement
+
+    def _line_up(self, track: SceneryTrack, cursor: float, members: list[Member]) -> Train | None:
         start = Traveller(self._graph, track.id, self._graph.switch_state(track.id) or 0)
-        cursor = owner.offset if consist.trainset else 0.0
-        if (
-            0 <= cursor < EVENT0_OFFSET
-            and abs(owner.speed or 0) <= STANDING_SPEED
-            and self._has_event0(track)
-        ):
-            cursor = EVENT0_OFFSET
         for member in members:
             member.head = cursor - member.vehicle.offset
             cursor -= member.length
@@ -124,13 +193,7 @@ class _Placer:
                 member.vehicle.shift = _road_shift(track, member)
                 if member.head < 0 and track.paths[start.path].start_joins is None:
                     member.head = -member.head
-        train = self._lay(start, members)
-        if train and consist.trainset:
-            self._records["trainset", first.position] = structs.replace(
-                self._tables["trainset"].records[first.position],
-                front=train.front.record(),
-                rear=train.rear.record(),
-            )
+        return self._lay(start, members)
 
     def _lay(self, start: Traveller, members: list[Member]) -> Train | None:
         """Lay the vehicles, and again without those that turn out to be off the track."""
@@ -158,9 +221,7 @@ class _Placer:
             for end, overhang, member in ends:
                 if overhang:
                     message = f"{called(member.vehicle)} reaches {overhang:.2f} m past the end of the track"
-                    self._diagnostics.warning(
-                        "train-overhangs", member.step.definition.place, message, end.position
-                    )
+                    self._diagnostics.warning("train-overhangs", member.place, message, end.position)
         return train
 
     def _report_off_track(self, start: Traveller, member: Member) -> None:
@@ -170,23 +231,7 @@ class _Placer:
             f"{quoted(self._tracks[start.track].name or '')}, with a bogie past the end of the track"
         )
         end.move(min(max(centre, -MAX_COORDINATE), MAX_COORDINATE))
-        self._diagnostics.error("vehicle-off-track", member.step.definition.place, message, end.position)
-
-    def _track(self, name: str, step: Step) -> SceneryTrack | None:
-        if id := self._tables.track_before(name, step):
-            return self._tracks[id]
-        if self._tables.has_track(name):
-            fault = f"the track {quoted(name)} is defined only after it"
-        else:
-            self._suggestions -= 1
-            names = (track.name for track in self._tracks.values() if track.name)
-            fault = f"nothing defines the track {quoted(name)}"
-            fault += did_you_mean(name, names) if self._suggestions >= 0 else ""
-        self._diagnostics.error("missing-track", step.definition.place, f"this train is not placed: {fault}")
-        return None
-
-    def _has_event0(self, track: SceneryTrack) -> bool:
-        return any(each.on == "event0" for each in track.events) or track.id in self._with_event0
+        self._diagnostics.error("vehicle-off-track", member.place, message, end.position)
 
 
 def _road_shift(road: SceneryTrack, member: Member) -> float:

@@ -1,14 +1,26 @@
 """Which MaSzyna files get a twin, and how their words become UTF-8."""
 
 from functools import partial
-from pathlib import Path
+
+from msgspec import Struct
 
 from loaderd.formats.maszyna.core.compiler import compile_text
+from loaderd.formats.maszyna.core.summary import only_visuals
 from loaderd.formats.maszyna.core.twin import Twin
+from loaderd.formats.maszyna.grammar.statements import SYNTAX_HASH
 from loaderd.scene.errors import LoadError
-from loaderd.twins.codec import Codec
+from loaderd.scene.records import pack
+from loaderd.twins.codec import Codec, Summary
 
 UTF_16_MARKS = (b"\xff\xfe", b"\xfe\xff")
+
+
+class OnlyVisuals(Struct, array_like=True):
+    """The notes in the summary of a file that, by itself, has nothing for the first pass."""
+
+    size: int
+    parameters: int  # the highest that it uses
+    includes: list[tuple[str, int, int]]  # each path, how often it is included, and its fewest parameters
 
 
 def compile_scenery(data: bytes) -> bytes:
@@ -30,12 +42,16 @@ def _as_utf_8(data: bytes, words: bytes) -> tuple[bytes, int]:
     return text.encode(), line_of_lost_letters(data) if has_lost_letters(text) else 0
 
 
-CODEC = Codec(b"EU07", 2, compile_scenery, Twin, scratch_prefixes=("$",))
+def summarise(payload: bytes) -> Summary:
+    twin = Twin(memoryview(payload), is_trusted=True)
+    found = only_visuals(twin)
+    return Summary(twin.includes(), pack(OnlyVisuals(twin.size, *found)) if found else b"")
 
 
-def codec_for(path: Path) -> Codec[Twin] | None:
+CODEC = Codec(b"EU07", 2, compile_scenery, Twin, ("$",), summarise, SYNTAX_HASH, stays_open=False)
+
+
+def codec_for(path: str) -> Codec[Twin] | None:
     """Vehicles have `.inc` files too, in another grammar."""
-    for folder in reversed(path.parts[:-1]):
-        if folder.lower() in ("scenery", "dynamic"):
-            return CODEC if folder.lower() == "scenery" else None
-    return CODEC
+    path = path.lower()
+    return None if path.rfind("/dynamic/") > path.rfind("/scenery/") else CODEC

@@ -1,41 +1,61 @@
-"""The second pass over one part. It replays what the first pass read, and opens no file."""
+"""The second pass over one part. It gives the first pass's verdicts again, so it reads the same text."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from typing import NamedTuple
 
-from loaderd.formats.interface import Files
+from loaderd.formats.interface import Files, stored_query
 from loaderd.formats.maszyna.assets import Assets, Installation
+from loaderd.formats.maszyna.branches import Chooser
 from loaderd.formats.maszyna.chunking import pack_chunks, pieces
 from loaderd.formats.maszyna.core.layer import Layer
 from loaderd.formats.maszyna.core.reader import Reader, Stop
-from loaderd.formats.maszyna.parts import Part, Verdict
+from loaderd.formats.maszyna.includes import Host
+from loaderd.formats.maszyna.parts import SPLICE, Start, Verdict
 from loaderd.formats.maszyna.problems import diagnostic_of
 from loaderd.formats.maszyna.styles import line_style, model_style, triangle_style
 from loaderd.scene.chunks import Chunk
-from loaderd.scene.diagnostics import Diagnostics, Place
+from loaderd.scene.diagnostics import Diagnostic, Diagnostics, Place
 
 
-@dataclass(frozen=True)
-class PartVisuals:
-    chunks: list[Chunk]
-    diagnostics: Diagnostics
+class Replay(NamedTuple):
+    """All that it takes to read a part again."""
+
+    installation: Installation
+    start: Start
+    verdicts: tuple[Verdict, ...]
+    chooser: Chooser | None
+    reports_all: bool
+
+    def reader(self, files: Files, *, stepwise: bool) -> Reader:
+        host, (_, state, depth, chain) = Host(files, self.installation, self.start.path), self.start
+        return Reader(host, host.file, state, depth, chain, self.chooser, None, stepwise, self.reports_all)
+
+    def nodes(self, reader: Reader) -> Iterator[None]:
+        """Run a reader to its end. If it is stepwise, yield after each visual node."""
+        verdicts = iter(self.verdicts)
+        for stop in reader:
+            if stop is Stop.PART:
+                next(verdicts, SPLICE).apply(reader)
+            else:
+                yield
 
 
-def expand_visuals(files: Files, installation: Installation, part: Part, label: str) -> PartVisuals:
+@stored_query
+def read_visuals(files: Files, replay: Replay) -> tuple[list[Chunk], list[Diagnostic]]:
     diagnostics = Diagnostics()
-    assets = Assets(files, installation, diagnostics)
-    reader = part.reader(part.sources, visual=True, stepwise=installation.checks_files)
-    for _ in _replay(part, reader):
+    assets = Assets(files, replay.installation, diagnostics)
+    reader = replay.reader(files, stepwise=replay.installation.checks_files)
+    for _ in replay.nodes(reader):
         if _layer_of(reader).has_new_style:
             _check_assets(reader, assets)
     diagnostics.extend(diagnostic_of(*problem) for problem in reader.stream.problems())
-    return PartVisuals(pack_chunks(reader, label, assets), diagnostics)
+    return pack_chunks(reader, replay.installation.label_of(replay.start.path), assets), list(diagnostics)
 
 
-def visual_nodes(files: Files, installation: Installation, part: Part) -> Iterator[dict[str, object]]:
-    assets = Assets(files, installation, Diagnostics())
-    reader = part.reader(part.sources, visual=True, stepwise=True)
-    for _ in _replay(part, reader):
+def visual_nodes(files: Files, replay: Replay) -> Iterator[dict[str, object]]:
+    assets = Assets(files, replay.installation, Diagnostics())
+    reader = replay.reader(files, stepwise=True)
+    for _ in replay.nodes(reader):
         layer = _layer_of(reader)
         packed, rows = layer.last_node()
         if layer is reader.models:
@@ -51,26 +71,17 @@ def visual_nodes(files: Files, installation: Installation, part: Part) -> Iterat
             yield {"kind": "triangles", **triangle_style(packed)._asdict(), **shape, **shading}
 
 
-def place_of_row(part: Part, label: str, key: str, row: int) -> Place | None:
+def place_of_row(files: Files, replay: Replay, key: str, row: int) -> Place | None:
     """No row remembers its source, so the part is read twice more: for the row's node, then up to it."""
-    reader = part.reader(part.sources, visual=True)
-    for _ in _replay(part, reader):
+    reader, label = replay.reader(files, stepwise=False), replay.installation.label_of(replay.start.path)
+    for _ in replay.nodes(reader):
         pass
     piece = next((piece for each, _, piece in pieces(reader, label) if each == key), None)
     if piece is None or not 0 <= row < piece.rows:
         return None
     wanted = piece.node_at(row)
-    reader = part.reader(part.sources, visual=True, stepwise=True)
-    return next(reader.statement.place for node, _ in enumerate(_replay(part, reader)) if node == wanted)
-
-
-def _replay(part: Part, reader: Reader) -> Iterator[None]:
-    verdicts = (include.verdict for include in part.includes)
-    for stop in reader:
-        if stop is Stop.PART:
-            next(verdicts, Verdict("splice")).apply(reader)
-        else:
-            yield
+    reader = replay.reader(files, stepwise=True)
+    return next(reader.statement.place for node, _ in enumerate(replay.nodes(reader)) if node == wanted)
 
 
 def _layer_of(reader: Reader) -> Layer:

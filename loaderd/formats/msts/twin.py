@@ -1,13 +1,12 @@
 """Which files get twins. The compilers are imported only when such a file is met."""
 
-from pathlib import Path
 from typing import Any
 
 from loaderd.twins.codec import Codec
 
 
-def codec_for(path: Path) -> Codec[Any] | None:
-    name = path.name.lower()
+def codec_for(path: str) -> Codec[Any] | None:
+    name = path.lower()
     if name.endswith(".tdb"):
         from loaderd.formats.msts import tdb
 

@@ -54,6 +54,6 @@ def _take_permissions(draft: Path, path: Path) -> None:
     old = path.stat()
     if not old.st_mode & 0o222 or not os.access(path, os.W_OK):
         raise PermissionError(errno.EACCES, "the file is read-only", str(path))
-    take_owner(draft, old)
+    take_owner(draft, old.st_uid, old.st_gid)
     with suppress(PermissionError):  # FAT has no modes.
         draft.chmod(stat.S_IMODE(old.st_mode))

@@ -1,7 +1,5 @@
 """A truckfile's twin: its lines, decoded as the game decodes them, each with its keyword."""
 
-from pathlib import Path
-
 import msgspec
 
 from loaderd.formats.truck.keywords import keyword_of
@@ -37,5 +35,5 @@ def _open(payload: memoryview) -> Twin:
 CODEC = Codec(b"TRUK", 1, _compile, _open)
 
 
-def codec_for(path: Path) -> Codec[Twin]:
+def codec_for(path: str) -> Codec[Twin]:
     return CODEC

@@ -3,6 +3,6 @@
 Cython takes the GIL on every return from a function with a `with gil` block or a `raise` in it. So
 whatever needs Python stands in a function of its own, declared `with gil`.
 
-text -> lexer -> compiler -> twin -> stream -> framing -> reader -> models, shapes
-                                                              \\-> statements, for Python
+text -> lexer -> compiler -> twin -> stream -> framing -> reader -> models, shapes -> layer
+                                                              \\-> records -> joins, names
 """

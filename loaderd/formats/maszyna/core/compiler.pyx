@@ -6,7 +6,6 @@ from libc.string cimport memchr, memcmp, memcpy, memmove
 
 from loaderd.formats.maszyna.core.codes cimport *
 from loaderd.formats.maszyna.core.lexer cimport *
-from loaderd.formats.maszyna.core.syntax cimport terminator_of
 from loaderd.formats.maszyna.core.tokens cimport *
 from loaderd.scene.buffers cimport *
 

@@ -26,6 +26,14 @@ cdef struct Frame:
     bint harmless            # no parameter in force is long, or is a keyword other than `none`
     bint drawn
     bint plain               # reached with no parameter, draw or repeat, so its includes may be parts
+    int32_t site             # its index in `sites`, or -1 until a record stands in it
+
+
+# A frame, as much of it as the place of a record needs. `Places` in groups.py reads these.
+cdef struct FrameSite:
+    int32_t source
+    int32_t outer  # -1 for the outermost
+    uint32_t include_line
 
 
 cdef struct ReportKey:
@@ -39,6 +47,7 @@ cdef class Frames:
     cdef Cursor cursor
     cdef Buffer frames     # Frame
     cdef Buffer arguments  # Token
+    cdef Buffer sites      # FrameSite
     cdef char* text
     cdef size_t text_size
     cdef uint64_t outer_chain
@@ -70,6 +79,7 @@ cdef class Frames:
     cdef int describe_report(
         self, Py_ssize_t tally, ReportKey key, const Token* at, const Token* about
     ) except -1 with gil
+    cdef int32_t site_of(self, int32_t frame) except -1 nogil
     cdef object place_of(self, int32_t frame, uint32_t line)
 
 

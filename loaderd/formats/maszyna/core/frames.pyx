@@ -1,6 +1,6 @@
 """The files that a replay has open, what it has spent, and the problems that it has met.
 
-A frame is one reading of one file. Frames are never changed, and are thrown away only between
+A frame is one reading of one file. Frames are thrown away only between
 statements. So every token of a statement can say where it came from, and a statement that ran on
 can be read again from a saved cursor. Counts are undone when that happens.
 """
@@ -22,7 +22,8 @@ cdef Py_ssize_t MAX_REPORTS = MAX_DIAGNOSTICS + 1
 
 
 cdef class Frames:
-    def __init__(self, host, str file, uint32_t depth, uint64_t chain):
+    def __init__(self, host, str file, uint32_t depth, uint64_t chain, bint muted):
+        self.muted = muted
         self.sources = Sources(host)
         self.reports = {}
         self.outer_chain = chain
@@ -30,7 +31,7 @@ cdef class Frames:
         cdef Frame frame
         memset(&frame, 0, sizeof(Frame))
         frame.source, frame.depth, frame.plain = self.sources.add(file), depth, True
-        frame.resume.frame = -1
+        frame.resume.frame = frame.site = -1
         if not self.sources.load(frame.source):
             raise self.sources.twins[frame.source]
         self.enter(&frame)
@@ -38,6 +39,7 @@ cdef class Frames:
     def __dealloc__(self):
         release(&self.frames)
         release(&self.arguments)
+        release(&self.sites)
         release(&self.counts)
         release(&self.undo)
         release_interner(&self.tallies)
@@ -48,10 +50,16 @@ cdef class Frames:
         cdef uint32_t* counts = <uint32_t*>self.counts.data
         return [(*report, counts[tally]) for tally, report in self.reports.items() if counts[tally]]
 
+    def places(self):
+        """Return the files and the packed sites that the records' places refer to."""
+        return self.sources.files, as_bytes(&self.sites)
+
     cdef int enter(self, const Frame* frame) except -1 nogil:
         cdef Source* source = source_at(self, frame.source)
         self.cursor = Cursor(source.start, source.end, source.words, 1, self.frames.size // sizeof(Frame))
-        return append(&self.frames, frame, sizeof(Frame))
+        append(&self.frames, frame, sizeof(Frame))
+        cdef Token damaged = Token(0, "", 0, source.lost_letters_line, self.cursor.frame, 0, 0, 0, 0)
+        return self.report("bad-encoding", &damaged, &damaged) if damaged.line else 0
 
     cdef void settle(self) noexcept nogil:
         """Forget all that only the last statement needed."""
@@ -153,6 +161,17 @@ cdef class Frames:
             self.reports[tally] = "include", place, self.sources.twins[key.source]
         self.report_count = len(self.reports)
         return 0
+
+    cdef int32_t site_of(self, int32_t index) except -1 nogil:
+        cdef Frame* frame = frame_at(self, index)
+        cdef FrameSite site
+        if frame.site < 0:
+            site = FrameSite(frame.source, -1, frame.include_line)
+            if frame.resume.frame >= 0:
+                site.outer = self.site_of(frame.resume.frame)
+            frame.site = self.sites.size // sizeof(FrameSite)
+            append(&self.sites, &site, sizeof(site))
+        return frame.site
 
     cdef object place_of(self, int32_t index, uint32_t line):
         cdef Frame* frame = frame_at(self, index)

@@ -78,13 +78,13 @@ cdef int cut_short(Stream stream, Py_ssize_t count, Extent* extent) except -1 no
 
 
 cdef inline int frame_fixed_fields(Stream stream, Extent* extent) except -1 nogil:
-    cdef Py_ssize_t size = 1 + fixed_fields_of(extent.type), at
+    cdef Py_ssize_t size = 1 + SYNTAX[extent.type].fields, at
     cdef const Token* tokens
     while token_count(&stream.statement) < size and stream.pull(K_UNKNOWN, size):
         pass
     extent.end = token_count(&stream.statement)
     tokens = tokens_in(&stream.statement)
-    for at in range(3 if extent.type == K_TRAINSET else 1, extent.end):
+    for at in range(1 + SYNTAX[extent.type].words, extent.end):
         if starts_statement(tokens[at].keyword):
             stream.cut_at(at)
             extent.end = token_count(&stream.statement)

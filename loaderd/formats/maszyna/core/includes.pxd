@@ -21,7 +21,9 @@ cdef class Includes(Frames):
     cdef int drop_arguments(self, Py_ssize_t count, Py_ssize_t first, Cursor start) except -1 nogil
     cdef bint repeats_itself(self) noexcept nogil
     cdef Py_ssize_t draw(self, const Token* statement, Py_ssize_t count, Py_ssize_t opening) except -2 nogil
+    cdef int take_seed(self) except -1 with gil
     cdef Py_ssize_t chosen(self, const Token* tokens, Py_ssize_t opening, Py_ssize_t end) except -2 with gil
 
 
 cdef Py_ssize_t set_end(const Token* tokens, Py_ssize_t at, Py_ssize_t count) noexcept nogil
+cdef bint are_harmless(const Token* parameters, Py_ssize_t count) noexcept nogil

@@ -62,6 +62,7 @@ cdef class Includes(Frames):
             outer.harmless if inherits else are_harmless(tokens + path_end, count - path_end),
             drawn,
             False,
+            -1,
         )
         if self.repeats_itself():
             self.report("include-cycle", &self.keyword, tokens + path)
@@ -72,7 +73,8 @@ cdef class Includes(Frames):
         return True
 
     cdef int32_t learn_source(self, const Token* path) except -1 with gil:
-        return self.sources.learn(path, self.place_of(self.keyword.frame, self.keyword.line))
+        place = self.place_of(self.keyword.frame, self.keyword.line) if self.sources.wants_places else None
+        return self.sources.learn(path, place)
 
     cdef int open_pending(self) except -1 nogil:
         if not self.sources.load(self.pending.source):
@@ -150,7 +152,8 @@ cdef class Includes(Frames):
         The choice is a hash of the seed and the site: the includes that led here, the statement's
         tokens, and how many equal statements came before. No edit elsewhere changes any of these.
         """
-        self.drew = True
+        if not self.drew:
+            self.take_seed()
         cdef uint64_t state = self.hash_tokens(self.chain_of(statement.frame) + opening, statement, count)
         cdef Py_ssize_t tally = self.tally(&state, sizeof(state)), at = opening, entries, choice
         cdef uint64_t[2] salt = [self.seed, (<uint32_t*>self.counts.data)[tally]]
@@ -165,6 +168,11 @@ cdef class Includes(Frames):
             for choice in range(<Py_ssize_t>(state % entries)):
                 at = set_end(statement, at, count)
         return at
+
+    cdef int take_seed(self) except -1 with gil:
+        """The seed is asked for at the first draw, so a part that draws nothing does not depend on it."""
+        self.seed, self.drew = self.sources.host.seed(), True
+        return 0
 
     cdef Py_ssize_t chosen(self, const Token* tokens, Py_ssize_t opening, Py_ssize_t end) except -2 with gil:
         leaves = [at for at in range(opening, end) if tokens[at].keyword not in (K_OPEN_SET, K_CLOSE_SET)]
@@ -183,7 +191,7 @@ cdef Py_ssize_t statement_within(const Token* tokens, Py_ssize_t last, const Tok
     return header_ending_at(tokens, last) if tokens[last].keyword else -1
 
 
-cdef inline bint are_harmless(const Token* parameters, Py_ssize_t count) noexcept nogil:
+cdef bint are_harmless(const Token* parameters, Py_ssize_t count) noexcept nogil:
     cdef Py_ssize_t index
     for index in range(count):
         if parameters[index].keyword not in (K_UNKNOWN, K_NONE) or parameters[index].flags & CAPITALS:

@@ -4,14 +4,16 @@ from typing import Protocol, Self
 
 from loaderd.formats.maszyna.core.frames import Frames
 from loaderd.formats.maszyna.core.layer import Layer
+from loaderd.formats.maszyna.core.records import RecordWriter
 from loaderd.formats.maszyna.core.statement import Statement
 from loaderd.formats.maszyna.core.twin import Twin
 from loaderd.scene.diagnostics import Place
-from loaderd.scene.records import Vector
 
 class _Host(Protocol):
-    def find(self, written: str, place: Place) -> str: ...
+    wants_places: bool
+    def find(self, written: str, place: Place | None) -> str: ...
     def twin(self, file: str) -> Twin: ...
+    def seed(self) -> int: ...
 
 class _Stream(Frames):
     drew: bool
@@ -20,7 +22,7 @@ class _Stream(Frames):
 class Stop(IntEnum):
     PART = 1
     STATEMENT = 2
-    NAMED_MODEL = 3
+    RECORD = 3
     VISUAL_NODE = 4
 
 class Reader:
@@ -33,14 +35,13 @@ class Reader:
         self,
         host: _Host,
         file: str,
-        *,
         state: bytes,
         depth: int,
         chain: int,
-        seed: int,
         chooser: Callable[[str, int, int], int] | None,
-        visual: bool,
+        records: RecordWriter | None,
         stepwise: bool = False,
+        reports_all: bool = False,
     ) -> None: ...
     @property
     def state(self) -> bytes: ...
@@ -48,7 +49,6 @@ class Reader:
     def has_visuals(self) -> bool: ...
     def __iter__(self) -> Self: ...
     def __next__(self) -> Stop: ...
-    def named_model(self) -> tuple[str, Vector]: ...
     def pending(self) -> tuple[str, Place, int, int]: ...
     def skip_part(self, state: bytes) -> None: ...
     def splice(self, first_time: bool) -> None: ...

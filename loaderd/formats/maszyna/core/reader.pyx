@@ -1,10 +1,11 @@
 """One pass over one part.
 
-The reader applies transforms and reads visual nodes itself. Iterating over it gives only what
-needs Python: in the first pass, infrastructure statements and named models; in both, the includes
-that may be parts.
+The reader applies transforms, reads visual nodes and writes records itself. Iterating over it gives only
+what needs Python: in the first pass, the statements and records that the grammar leaves to a function;
+in both, the includes that may be parts.
 
 The first pass reports every problem but those inside a whole visual node, which the second does.
+Where there was no first pass, the second reports all.
 """
 
 cimport cython
@@ -15,6 +16,7 @@ from loaderd.formats.maszyna.core.frames cimport Frame, frame_at, source_at
 from loaderd.formats.maszyna.core.framing cimport Framer, frame_statement
 from loaderd.formats.maszyna.core.layer cimport Layer, Row
 from loaderd.formats.maszyna.core.models cimport read_model
+from loaderd.formats.maszyna.core.records cimport FOR_PYTHON, UNUSUAL, RecordWriter
 from loaderd.formats.maszyna.core.shapes cimport read_lines, read_triangles
 from loaderd.formats.maszyna.core.statement cimport Statement, vector_at
 from loaderd.formats.maszyna.core.stream cimport *
@@ -24,7 +26,7 @@ from loaderd.formats.maszyna.core.transforms cimport Transforms, Vector
 cpdef enum Stop:
     PART = 1
     STATEMENT
-    NAMED_MODEL
+    RECORD
     VISUAL_NODE
 
 cdef enum:
@@ -32,7 +34,7 @@ cdef enum:
     BUSY = 100
     # Giving up the GIL costs more than a few statements do, whenever another thread wants it.
     STATEMENTS_WITH_GIL = 64
-    # In bytes of expansion: a statement in a template costs Python about as much as replaying those.
+    # In bytes of expansion: a statement in a template may cost as much as replaying those.
     STATEMENT_COST = 512
     TOKEN_COST = 128  # and as much for each include in its place
 
@@ -44,33 +46,38 @@ cdef class Reader:
     cdef readonly Stream stream
     cdef readonly Statement statement
     cdef readonly Layer models, triangles, lines
+    cdef readonly RecordWriter records  # None in the second pass
     cdef Transforms transforms
     cdef Framer framer
-    cdef bint visual, stepwise, met_visuals
+    cdef bint visual, stepwise, reports_all, met_visuals
     cdef uint32_t nodes
 
     def __init__(
-        self, host, str file, *, bytes state, depth, chain, seed, chooser, bint visual, bint stepwise=False
+        self, host, str file, bytes state, depth, chain, chooser, RecordWriter records,
+        bint stepwise=False, bint reports_all=False,
     ):
-        """With `stepwise`, the second pass stops after each visual node."""
-        self.stream = Stream(host, file, depth, chain)
-        self.stream.seed, self.stream.chooser, self.stream.has_chooser = seed, chooser, chooser is not None
-        self.visual = self.stream.muted = visual
-        self.stepwise = stepwise
+        """Without `records` it is the second pass. With `stepwise`, that stops after each visual node."""
+        self.stream = Stream(host, file, depth, chain, records is None and not reports_all)
+        self.stream.chooser, self.stream.has_chooser = chooser, chooser is not None
+        self.records, self.visual, self.stepwise, self.reports_all = records, records is None, stepwise, reports_all
         self.transforms = Transforms()
-        if state:
-            self.restore(state)
         self.statement = Statement()
         self.statement.stream, self.statement.transforms = self.stream, self.transforms
+        self.statement.roll_fix = True
+        if state:
+            self.restore(state)
+        if records is not None:
+            records.fields.statement = self.statement
         self.models, self.triangles, self.lines = Layer(1, 9), Layer(3, 8), Layer(2, 3)
 
     @property
     def state(self):
         """All that one part hands on to the next, as bytes to compare or to give to another reader."""
-        return self.transforms.save() + bytes([self.stream.skips_traction])
+        cdef char[3] settings = [self.stream.skips_traction, self.statement.in_trainset, self.statement.roll_fix]
+        return self.transforms.save() + settings[:3]
 
     cdef int restore(self, bytes state) except -1:
-        self.stream.skips_traction = state[-1]
+        self.stream.skips_traction, self.statement.in_trainset, self.statement.roll_fix = state[-3:]
         return self.transforms.restore(state)
 
     @property
@@ -88,11 +95,6 @@ cdef class Reader:
         if stop == DONE:
             raise StopIteration
         return STOPS[stop]
-
-    def named_model(self):
-        """Return the name and the position of the model that the first pass stopped at."""
-        cdef Vector position = (<Row*>self.models.rows.data).position
-        return text_of(self.statement.tokens + 3, True), (position.x, position.y, position.z)
 
     def pending(self):
         """Return the file of the include that the reader stopped at, and its place, depth and chain."""
@@ -150,13 +152,13 @@ cdef class Reader:
             if not closed:
                 return self.stream.report("unfinished", first, first + 4)
             return self.read_visual() if self.visual else self.pass_visual()
-        if first.keyword in (K_ORIGIN, K_ENDORIGIN, K_ROTATE, K_SCALE, K_ENDSCALE, K_GROUP, K_ENDGROUP):
+        if is_transform(first.keyword):
             return self.transform()
         if first.keyword in (K_DESCRIPTION, K_TEST, K_LIGHT):
             return 0 if closed else self.stream.report("unfinished", first, first)
         if first.keyword == K_CONFIG and closed:
             self.read_config()
-        return 0 if self.visual else self.hand_over(STATEMENT)
+        return 0 if self.visual else self.hand_over(self.records.write_statement())
 
     cdef void read_config(self) noexcept nogil:
         """Only one option changes what both passes read."""
@@ -197,7 +199,9 @@ cdef class Reader:
         self.stream.muted = True
         cdef bint usable = read_model(self.statement, self.models)
         self.stream.muted = False
-        return self.hand_over(NAMED_MODEL) if usable else 0
+        if not usable:
+            return 0
+        return self.hand_over(self.records.write_anchor((<Row*>self.models.rows.data).position))
 
     cdef inline int read_visual(self) except -1 nogil:
         cdef int type = self.statement.extent.type
@@ -215,12 +219,13 @@ cdef class Reader:
             usable = read_lines(self.statement, self.lines)
             if usable:
                 self.lines.finish_node(self.nodes)
-        self.stream.muted = True
+        self.stream.muted = not self.reports_all
         self.nodes += usable
         return VISUAL_NODE if usable and self.stepwise else 0
 
-    cdef int hand_over(self, int stop) except -1 nogil:
+    cdef int hand_over(self, int outcome) except -1 nogil:
+        """Charge for a statement that a template gave, and stop if Python has to go on with it."""
         cdef Frame* frame = frame_at(self.stream, self.statement.tokens.frame)
         if not frame.plain:
             self.stream.spend(STATEMENT_COST + TOKEN_COST * (self.statement.extent.end + frame.depth))
-        return stop
+        return STATEMENT if outcome == FOR_PYTHON else RECORD if outcome == UNUSUAL else 0

@@ -1,4 +1,4 @@
-from libc.stdint cimport int32_t, uint8_t
+from libc.stdint cimport int32_t, uint8_t, uint32_t
 
 from loaderd.formats.maszyna.core.tokens cimport Token
 from loaderd.scene.buffers cimport Buffer, Interner
@@ -13,11 +13,13 @@ cdef struct Source:
     bint is_traction  # `loadtraction no` skips it
     bint offered      # Python has been asked whether it is a part
     bint was_part
+    uint32_t lost_letters_line
     bint is_ancestor  # an include of it led to this part
 
 
 cdef class Sources:
     cdef object host
+    cdef bint wants_places   # whether the host is told where each include stands
     cdef Buffer table        # Source, by index
     cdef Interner spellings
     cdef Buffer by_spelling  # int32_t, an index for each spelling

@@ -12,7 +12,7 @@ from loaderd.scene.errors import LoadError
 @cython.final
 cdef class Sources:
     def __cinit__(self, host):
-        self.host = host
+        self.host, self.wants_places = host, host.wants_places
         self.by_file = {}
         self.files = []
         self.twins = {}
@@ -26,8 +26,8 @@ cdef class Sources:
         if file not in self.by_file:
             self.by_file[file] = len(self.files)
             self.files.append(file)
-            is_template = file.lower().endswith(".inc")
-            source = Source(NULL, NULL, NULL, False, is_template, False, False, False, False)
+            is_template = file[-4:].lower() == ".inc"
+            source = Source(NULL, NULL, NULL, False, is_template, False, False, False, 0, False)
             append(&self.table, &source, sizeof(Source))
         return self.by_file[file]
 
@@ -61,6 +61,7 @@ cdef class Sources:
         try:
             twin = self.twins[index] = <Twin?>self.host.twin(self.files[index])
             source.start, source.end, source.words = twin.start, twin.end, tokens_in(&twin.words)
+            source.lost_letters_line = twin.lost_letters_line
         except LoadError as error:
             self.twins[index] = LoadError(*error.args)  # without the traceback, and all that it holds
             source.failed = True

@@ -1,5 +1,6 @@
 cimport cython
 from libc.math cimport fabs
+from libc.stdint cimport int32_t
 
 from loaderd.formats.maszyna.core.framing cimport Extent
 from loaderd.formats.maszyna.core.stream cimport Stream
@@ -19,10 +20,14 @@ cdef class Statement:
     cdef const Token* tokens
     cdef Extent extent
     cdef Py_ssize_t at  # the next field
+    # What earlier statements decide about how later ones are read.
+    cdef public bint in_trainset, roll_fix
 
     cdef const Token* take(self) except NULL
-    cdef Vector take_vector(self) except *
-    cdef tuple checked(self, Vector position)
+    cdef int take_number(self, double* number) except -1 nogil
+    cdef int take_vector(self, Vector* vector) except -1 nogil
+    cdef int check_point(self, Vector position) except -1 nogil
+    cdef int read_integer(self, const Token* token, int32_t* value) except -1 nogil
     cdef double faulty_number(self, const Token* token) except 1e300 nogil
     cdef const Token* subject(self) noexcept nogil
     cdef int report_missing_field(self) except -1 nogil

@@ -2,12 +2,11 @@
 
 cimport cython
 from libc.math cimport trunc
-from libc.string cimport memcpy
+from libc.string cimport memchr, memcpy
 
 from loaderd.formats.maszyna.core.includes cimport set_end
-from loaderd.formats.maszyna.core.syntax cimport terminator_of
 from loaderd.formats.maszyna.core.tokens cimport *
-from loaderd.formats.maszyna.core.transforms cimport offset, placed
+from loaderd.formats.maszyna.core.transforms cimport placed
 from loaderd.scene.buffers cimport append
 
 cdef Py_ssize_t MAX_SET_WORDS = 4096
@@ -48,11 +47,6 @@ cdef class Statement:
         name = None if self.tokens[3].keyword == K_NONE else text_of(self.tokens + 3, True)
         return name, number_at(self, 1), number_at(self, 2)
 
-    def event_name(self):
-        if self.tokens[0].keyword != K_EVENT:
-            raise TypeError("only an event has this name")
-        return lowered(self.tokens + 1)
-
     def peek(self):
         return text_of(self.tokens + self.at, True) if self.at < self.extent.end else ""
 
@@ -81,25 +75,23 @@ cdef class Statement:
 
     def integer(self):
         """Read digits up to the first other character, as the game does."""
-        cdef const Token* token = self.take()
-        cdef double value = trunc(number_at(self, token - self.tokens))
-        if not token.flags & SHORT and "e" in (text := text_of(token, True)):
-            value = trunc(number_of(text.partition("e")[0]))
-            if token.flags & NUMBER:
-                self.stream.report("bad-integer", token, token)
-        return <long>max(-2147483648.0, min(value, 2147483647.0))
+        cdef int32_t value = 0
+        self.read_integer(self.take(), &value)
+        return value
 
     def vector(self):
-        cdef Vector vector = self.take_vector()
+        cdef Vector vector
+        if not self.take_vector(&vector):
+            raise Dropped
         return vector.x, vector.y, vector.z
-
-    def offset_point(self):
-        """Read a point that takes the origin alone."""
-        return self.checked(offset(self.transforms, self.take_vector()))
 
     def placed_point(self):
         """Read a point that takes the yaw, the scale and the origin."""
-        return self.checked(placed(self.transforms, self.take_vector()))
+        x, y, z = self.vector()
+        cdef Vector point = placed(self.transforms, Vector(x, y, z))
+        if not self.check_point(point):
+            raise Dropped
+        return point.x, point.y, point.z
 
     def choice(self):
         """Read a word, or draw one from a random set. An empty set gives the empty text."""
@@ -145,20 +137,41 @@ cdef class Statement:
         self.at += 1
         return self.tokens + self.at - 1
 
-    cdef Vector take_vector(self) except *:
-        cdef Vector vector
-        vector.x = number_at(self, self.take() - self.tokens)
-        vector.y = number_at(self, self.take() - self.tokens)
-        vector.z = number_at(self, self.take() - self.tokens)
-        return vector
+    cdef int take_number(self, double* number) except -1 nogil:
+        """Return whether the field is there, and report it if not."""
+        if self.at >= self.extent.end:
+            self.report_missing_field()
+            return False
+        number[0] = number_at(self, self.at)
+        self.at += 1
+        return True
 
-    cdef tuple checked(self, Vector position):
+    cdef int take_vector(self, Vector* vector) except -1 nogil:
+        return self.take_number(&vector.x) and self.take_number(&vector.y) and self.take_number(&vector.z)
+
+    cdef int check_point(self, Vector position) except -1 nogil:
+        """Report a point that lies too far away, and return whether it can be used."""
         if not is_within(position, FARTHEST):
             self.stream.report("far-away", self.tokens, self.tokens)
-            raise Dropped
+            return False
         if not is_within(position, REGION):
             self.stream.report_for_file("outside-region", self.tokens)
-        return position.x, position.y, position.z
+        return True
+
+    cdef int read_integer(self, const Token* token, int32_t* value) except -1 nogil:
+        cdef double number = number_at(self, token - self.tokens)
+        cdef size_t size = 0
+        cdef const char* text = NULL
+        cdef const char* exponent = NULL
+        if not token.flags & SHORT:
+            text = spell(token, True, NULL, &size)
+            exponent = <const char*>memchr(text, c'e', size)
+        if exponent:
+            numeric_prefix(text, exponent - text, &number)
+            if token.flags & NUMBER:
+                self.stream.report("bad-integer", token, token)
+        value[0] = <int32_t>max(-2147483648.0, min(trunc(number), 2147483647.0))
+        return 0
 
     cdef double faulty_number(self, const Token* token) except 1e300 nogil:
         if token.keyword == K_NONE:
@@ -187,9 +200,3 @@ def number_of(str text):
     cdef double value = 0
     numeric_prefix(encoded, len(encoded), &value)
     return value
-
-
-def terminator_for(str type):
-    """Return the word that ends a node of some type or a block directive, or the empty text."""
-    keywords = [keyword for keyword in range(K_ENDEDITORTERRAIN) if name_of(keyword) == type]
-    return name_of(terminator_of(keywords[0])) if keywords else ""

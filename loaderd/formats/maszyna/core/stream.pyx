@@ -90,7 +90,7 @@ cdef class Stream(Includes):
                 pass_mark(self, status, False)
             elif not (token.flags & PLACEHOLDER or token.keyword == K_INCLUDE) or self.interpret(token):
                 self.statement.size += sizeof(Token)
-                if token.keyword and (token.keyword == terminator or token.keyword <= K_ENDEVENT):
+                if token.keyword and (token.keyword == terminator or may_end_statement(token)):
                     break
         return True
 
@@ -117,6 +117,10 @@ cdef class Stream(Includes):
 cdef inline bint stays_as_written(Stream stream, const Token* token) noexcept nogil:
     """Tell whether a token would mean something in lower case, but is in a field that keeps its case."""
     return token.flags & ONE_WAY and keeps_case(tokens_in(&stream.statement), token_count(&stream.statement))
+
+
+cdef inline bint may_end_statement(const Token* token) noexcept nogil:
+    return SYNTAX[token.keyword].roles & (NODE_TYPE | EVENT_TYPE | ENDS_NODE)
 
 
 cdef inline bint is_plain(const Token* token) noexcept nogil:

@@ -6,8 +6,6 @@ cdef enum:
     EVENT_HEADER = 3  # event name type
 
 
-cdef int terminator_of(int keyword) noexcept nogil
-cdef int fixed_fields_of(int keyword) noexcept nogil
 cdef Py_ssize_t header_ending_at(const Token* tokens, Py_ssize_t last) noexcept nogil
 cdef Py_ssize_t first_directive(
     const Token* tokens, Py_ssize_t start, Py_ssize_t count, int owner

@@ -1,40 +1,11 @@
-"""The little that the core must know of the grammar to tell where statements start and end."""
+"""Tells where a statement starts among tokens that ran on, and which tokens keep their letter case."""
 
-from libc.string cimport memcmp
+from libc.string cimport memcmp, memset
 
 from loaderd.formats.maszyna.core.tokens cimport *
 
-
-cdef int terminator_of(int keyword) noexcept nogil:
-    """Return the terminator of a node type or a block directive, or 0."""
-    if starts_block(keyword):
-        return keyword - K_ASSIGNMENT + K_ENDASSIGNMENT
-    if keyword == K_MODEL:
-        return K_ENDMODEL
-    if keyword in (K_TRIANGLES, K_TRIANGLE_STRIP, K_TRIANGLE_FAN):
-        return K_ENDTRI
-    if keyword in (K_LINES, K_LINE_STRIP, K_LINE_LOOP):
-        return K_ENDLINE
-    if keyword in (K_TRACTIONPOWERSOURCE, K_EVENTLAUNCHER):
-        return K_END
-    if keyword == K_TRACK:
-        return K_ENDTRACK
-    if keyword == K_TRACTION:
-        return K_ENDTRACTION
-    if keyword == K_MEMCELL:
-        return K_ENDMEMCELL
-    if keyword == K_DYNAMIC:
-        return K_ENDDYNAMIC
-    return K_ENDSOUND if keyword == K_SOUND else 0
-
-
-cdef int fixed_fields_of(int keyword) noexcept nogil:
-    """Return how many fields a directive with no terminator has."""
-    if keyword in (K_ORIGIN, K_ROTATE, K_SCALE):
-        return 3
-    if keyword == K_TRAINSET:
-        return 4
-    return keyword == K_LUA
+cdef enum:
+    FARTHEST_TEXT = 8  # tokens after the keyword that says it is one
 
 
 cdef Py_ssize_t header_ending_at(const Token* tokens, Py_ssize_t last) noexcept nogil:
@@ -55,14 +26,13 @@ cdef Py_ssize_t first_directive(
 ) noexcept nogil:
     """Return where the first whole directive stands in a statement that ran on, or else `count`."""
     cdef Py_ssize_t at, found = count
-    cdef bint closed[K_ENDEDITORTERRAIN + 1]
-    cdef bint has_texts = owner in (K_MEMCELL, K_UPDATEVALUES, K_ADDVALUES, K_PUTVALUES, K_MULTIPLE)
+    cdef char closed[MAX_KEYWORDS]
+    cdef bint has_texts = is_event_type(owner) or (is_node_type(owner) and not is_visual_type(owner))
     cdef int keyword
-    for keyword in range(K_ENDEDITORTERRAIN + 1):
-        closed[keyword] = False
+    memset(closed, False, sizeof(closed))
     for at in range(count - 1, start - 1, -1):
         keyword = tokens[at].keyword
-        if K_ENDASSIGNMENT <= keyword <= K_ENDEDITORTERRAIN:
+        if SYNTAX[keyword].roles & ENDS_BLOCK:
             closed[keyword] = True
         elif starts_block(keyword):
             if closed[terminator_of(keyword)]:
@@ -72,18 +42,19 @@ cdef Py_ssize_t first_directive(
             pass  # It is the model's own option.
         elif has_texts and keeps_case(tokens, at):
             pass  # It is a text.
-        elif K_ENDORIGIN <= keyword <= K_LUA and has_its_fields(tokens + at, count - at):
-            found = at
+        elif starts_statement(keyword) and keyword not in (K_NODE, K_EVENT):
+            if has_its_fields(tokens + at, count - at):
+                found = at
     return found
 
 
 cdef bint has_its_fields(const Token* directive, Py_ssize_t count) noexcept nogil:
-    cdef int fields = fixed_fields_of(directive.keyword), at
+    cdef int fields = SYNTAX[directive.keyword].fields, at
     if fields >= count:
         return False
     if directive.keyword == K_LUA:
         return ends_with(directive + 1, b".lua")
-    for at in range(3 if directive.keyword == K_TRAINSET else 1, fields + 1):
+    for at in range(1 + SYNTAX[directive.keyword].words, fields + 1):
         if not (directive[at].flags & NUMBER or directive[at].keyword == K_NONE):
             return False
     return True
@@ -91,25 +62,19 @@ cdef bint has_its_fields(const Token* directive, Py_ssize_t count) noexcept nogi
 
 cdef bint keeps_case(const Token* tokens, Py_ssize_t index) noexcept nogil:
     """Tell whether the game reads a statement's next token without lower-casing it."""
-    cdef int type
-    if index == 0:
+    cdef Py_ssize_t type = (NODE_HEADER if tokens[0].keyword == K_NODE else EVENT_HEADER) - 1, distance
+    if index == 0 or tokens[0].keyword not in (K_NODE, K_EVENT):
+        return index > 0 and tokens[0].keyword == K_LUA
+    if index <= type:
         return False
-    if tokens[0].keyword == K_NODE and index >= NODE_HEADER:
-        type = tokens[NODE_HEADER - 1].keyword
-        if type == K_TRACK:
-            return K_SLEEPERMODEL in (tokens[index - 2].keyword, tokens[index - 3].keyword)
-        if terminator_of(type) == K_ENDTRI:
-            return is_in_vertex(tokens, index)
-        return (type == K_MEMCELL and index == 8) or (type == K_MODEL and index == 10)
-    if tokens[0].keyword == K_EVENT and index >= 5:
-        type = tokens[EVENT_HEADER - 1].keyword
-        return (
-            (type in (K_UPDATEVALUES, K_ADDVALUES) and index == 5)
-            or (type == K_PUTVALUES and index == 8)
-            or tokens[index - 1].keyword == K_MEMCOMPARE
-            or (tokens[index - 3].keyword == K_MEMCOMPAREEX and tokens[index - 1].keyword != K_STAR)
-        )
-    return tokens[0].keyword == K_LUA
+    if K_TRIANGLES <= tokens[type].keyword <= K_TRIANGLE_FAN:
+        return is_in_vertex(tokens, index)
+    for distance in range(1, min(index - type, <Py_ssize_t>FARTHEST_TEXT) + 1):
+        if SYNTAX[tokens[index - distance].keyword].texts_after >> distance & 1:
+            # A type counts only in the header, and an option only after it.
+            if (index - distance == type) == (SYNTAX[tokens[index - distance].keyword].roles != 0):
+                return index - distance == type or tokens[index - 1].keyword != K_STAR
+    return False
 
 
 cdef bint is_in_vertex(const Token* tokens, Py_ssize_t index) noexcept nogil:

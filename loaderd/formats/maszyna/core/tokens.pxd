@@ -3,37 +3,40 @@ from libc.stdint cimport int32_t, uint8_t, uint32_t
 from loaderd.scene.buffers cimport Buffer
 
 
-# The words that the core tells apart. Each is spelled as its name without K_, in lower case,
-# but for the symbols. Their order matters: the tests below compare with the ends of each group.
+# The words that the core itself acts on. Each is spelled as its name without K_, in lower case,
+# but for the symbols. The grammar table adds its own keywords after these.
 cpdef enum Keyword:
-    K_UNKNOWN
-
-    # Node types: infrastructure, then visual. `sound` is an event type too.
-    K_TRACK, K_TRACTION, K_TRACTIONPOWERSOURCE, K_MEMCELL, K_EVENTLAUNCHER, K_DYNAMIC
+    K_UNKNOWN, K_NONE, K_END
+    K_NODE, K_EVENT, K_ENDEVENT, K_INCLUDE, K_OPEN_SET, K_CLOSE_SET, K_STAR
     K_MODEL, K_TRIANGLES, K_TRIANGLE_STRIP, K_TRIANGLE_FAN, K_LINES, K_LINE_STRIP, K_LINE_LOOP
-    K_SOUND
-    # Event types.
-    K_UPDATEVALUES, K_ADDVALUES, K_COPYVALUES, K_GETVALUES, K_PUTVALUES, K_WHOIS, K_LOGVALUES
-    K_MULTIPLE, K_SWITCH, K_TRACKVEL, K_VOLTAGE, K_LIGHTS, K_ANIMATION, K_TEXTURE, K_VISIBLE
-    K_FRICTION, K_MESSAGE
-    # Terminators of nodes and events.
-    K_ENDTRACK, K_ENDTRACTION, K_ENDMEMCELL, K_ENDDYNAMIC, K_ENDMODEL, K_ENDTRI, K_ENDLINE
-    K_ENDSOUND, K_ENDEVENT
-
-    # Starts of statements: with a header, with no field, with fixed fields, with a terminator.
-    K_NODE, K_EVENT
-    K_ENDORIGIN, K_ENDSCALE, K_GROUP, K_ENDGROUP, K_ENDTRAINSET, K_FIRSTINIT
-    K_ORIGIN, K_ROTATE, K_SCALE, K_TRAINSET, K_LUA
-    K_ASSIGNMENT, K_CONFIG, K_TIME, K_ATMO, K_SKY, K_CAMERA, K_LIGHT, K_DESCRIPTION, K_TEST
-    K_ISOLATED, K_AREA, K_TERRAIN, K_EDITORTERRAIN
-    # Those terminators, in the same order.
-    K_ENDASSIGNMENT, K_ENDCONFIG, K_ENDTIME, K_ENDATMO, K_ENDSKY, K_ENDCAMERA, K_ENDLIGHT
-    K_ENDDESCRIPTION, K_ENDTEST, K_ENDISOLATED, K_ENDAREA, K_ENDTERRAIN, K_ENDEDITORTERRAIN
-
-    K_INCLUDE, K_END, K_NONE, K_OPEN_SET, K_CLOSE_SET, K_STAR
-    K_LIGHTCOLORS, K_ANGLES, K_NOTRANSITION
+    K_ORIGIN, K_ENDORIGIN, K_ROTATE, K_SCALE, K_ENDSCALE, K_GROUP, K_ENDGROUP
+    K_DESCRIPTION, K_TEST, K_LIGHT, K_LUA, K_CONFIG, K_LOADTRACTION, K_TRUE, K_YES
+    K_LIGHTS, K_LIGHTCOLORS, K_ANGLES, K_NOTRANSITION
     K_MATERIAL, K_ENDMATERIAL, K_AMBIENT, K_DIFFUSE, K_SPECULAR
-    K_SLEEPERMODEL, K_MEMCOMPARE, K_MEMCOMPAREEX, K_LOADTRACTION, K_TRUE, K_YES
+
+
+cpdef enum Role:
+    NODE_TYPE = 1
+    EVENT_TYPE = 2
+    ENDS_NODE = 4         # or an event
+    STARTS_STATEMENT = 8
+    ENDS_BLOCK = 16
+
+
+# What the grammar table says of a keyword, as far as it decides where statements start and end.
+cdef struct Syntax:
+    uint8_t roles
+    uint8_t terminator    # of a node type or a block directive
+    uint8_t fields        # how many a directive with no terminator has
+    uint8_t words         # how many of those, at the start, are names
+    uint32_t texts_after  # bit N is set if the Nth token after this one keeps its letter case
+
+
+cdef enum:
+    MAX_KEYWORDS = 256
+
+
+cdef Syntax SYNTAX[MAX_KEYWORDS]
 
 
 cdef enum:
@@ -73,24 +76,32 @@ cdef inline bint is_visual_type(int keyword) noexcept nogil:
     return K_MODEL <= keyword <= K_LINE_LOOP
 
 
-cdef inline bint is_node_type(int keyword) noexcept nogil:
-    return K_TRACK <= keyword <= K_SOUND
+cdef inline bint is_transform(int keyword) noexcept nogil:
+    return K_ORIGIN <= keyword <= K_ENDGROUP
 
 
-cdef inline bint is_event_type(int keyword) noexcept nogil:
-    return K_SOUND <= keyword <= K_MESSAGE
+cdef inline bint is_node_type(uint8_t keyword) noexcept nogil:
+    return SYNTAX[keyword].roles & NODE_TYPE
 
 
-cdef inline bint is_terminator(int keyword) noexcept nogil:
-    return K_ENDTRACK <= keyword <= K_ENDEVENT
+cdef inline bint is_event_type(uint8_t keyword) noexcept nogil:
+    return SYNTAX[keyword].roles & EVENT_TYPE
 
 
-cdef inline bint starts_statement(int keyword) noexcept nogil:
-    return K_NODE <= keyword <= K_EDITORTERRAIN
+cdef inline bint is_terminator(uint8_t keyword) noexcept nogil:
+    return SYNTAX[keyword].roles & ENDS_NODE
 
 
-cdef inline bint starts_block(int keyword) noexcept nogil:
-    return K_ASSIGNMENT <= keyword <= K_EDITORTERRAIN
+cdef inline bint starts_statement(uint8_t keyword) noexcept nogil:
+    return SYNTAX[keyword].roles & STARTS_STATEMENT
+
+
+cdef inline bint starts_block(uint8_t keyword) noexcept nogil:
+    return starts_statement(keyword) and terminator_of(keyword)
+
+
+cdef inline int terminator_of(uint8_t keyword) noexcept nogil:
+    return SYNTAX[keyword].terminator
 
 
 cdef inline char lower(char letter) noexcept nogil:

@@ -21,11 +21,37 @@ SYMBOLS = {
     "diffuse": "diffuse:",
     "specular": "specular:",
 }
-cdef tuple NAMES = tuple(SYMBOLS.get(name, name) for name in [each.name[2:].lower() for each in Keyword])
+cdef list NAMES = []
 cdef Interner keywords
-cdef bytes spelled
-for spelled in map(str.encode, NAMES):
-    intern(&keywords, <const char*>spelled, len(spelled))
+
+
+def keyword_for(str word):
+    """Return the number of a keyword, and make it one if it is not yet."""
+    cdef bytes spelled = word.encode()
+    if word not in NAMES:
+        if len(NAMES) == MAX_KEYWORDS or len(spelled) > MAX_KEYWORD_SIZE:
+            raise ValueError(f"there is no room for the keyword {word!r}")
+        NAMES.append(word)
+    return intern(&keywords, <const char*>spelled, len(spelled))
+
+
+def define_keyword(str word, roles=0, str terminator="", fields=0, words=0, texts_after=0):
+    """Add to what is known of a keyword. All of this must come before any text is compiled."""
+    cdef Syntax* syntax = SYNTAX + <int>keyword_for(word)
+    syntax.roles |= roles
+    syntax.terminator |= keyword_for(terminator)
+    syntax.fields |= fields
+    syntax.words |= words
+    syntax.texts_after |= texts_after
+
+
+def syntax_table():
+    """Return all that a twin's markers depend on, besides its source."""
+    return " ".join(NAMES).encode() + (<const char*>SYNTAX)[:sizeof(SYNTAX)]
+
+
+for name in [each.name[2:].lower() for each in Keyword]:
+    keyword_for(SYMBOLS.get(name, name))
 
 
 cdef str name_of(int keyword):

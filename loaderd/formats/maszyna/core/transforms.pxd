@@ -2,7 +2,7 @@ cimport cython
 from libc.stdint cimport int32_t, uint32_t
 
 from loaderd.formats.maszyna.core.frames cimport Frames
-from loaderd.formats.maszyna.core.tokens cimport Token
+from loaderd.formats.maszyna.core.tokens cimport K_ENDORIGIN, K_ENDSCALE, K_ORIGIN, K_SCALE, Token
 from loaderd.scene.buffers cimport Buffer
 
 
@@ -33,6 +33,12 @@ cdef class Transforms:
     cdef void turn(self) noexcept nogil
     cdef bytes save(self)
     cdef int restore(self, bytes state) except -1
+
+
+cdef inline int stack_of(int keyword) noexcept nogil:
+    if keyword in (K_ORIGIN, K_ENDORIGIN):
+        return ORIGINS
+    return SCALES if keyword in (K_SCALE, K_ENDSCALE) else GROUPS
 
 
 cdef inline Vector offset(Transforms self, Vector point) noexcept nogil:

@@ -132,12 +132,6 @@ cdef class Transforms:
         return 0
 
 
-cdef inline int stack_of(int keyword) noexcept nogil:
-    if keyword in (K_ORIGIN, K_ENDORIGIN):
-        return ORIGINS
-    return SCALES if keyword in (K_SCALE, K_ENDSCALE) else GROUPS
-
-
 cdef inline Token opener(const Token* directive) noexcept nogil:
     """Return a copy of a directive that does not point to its text, which may be gone when it is reported."""
     return Token(0, NULL, 0, directive.line, directive.frame, directive.keyword, 0, 0, 0)

@@ -5,11 +5,11 @@ from loaderd.scene.buffers cimport Buffer
 
 
 cdef class Twin:
+    cdef object __weakref__
     cdef const uint8_t[::1] payload
     cdef const uint8_t* start
     cdef const uint8_t* end
     cdef Buffer words  # Token, by index
-    cdef readonly tuple includes
     cdef readonly uint32_t lost_letters_line  # the first where decoding damages a word, or 0
 
     cdef int read_words(self, const char* at, const char* end) except -1 nogil

@@ -1,5 +1,6 @@
 """Opens a payload. Every code is checked here, once, so that a replay can trust them all."""
 
+from cpython.unicode cimport PyUnicode_DecodeUTF8
 from libc.stdint cimport uint64_t
 from libc.string cimport memchr, memcpy
 
@@ -9,13 +10,14 @@ from loaderd.formats.maszyna.core.tokens cimport *
 from loaderd.scene.buffers cimport claim, release
 
 cdef size_t TRAILER_SIZE = 8 + 4
+cdef size_t SMALL = 1 << 16  # bytes, for which giving up the GIL costs more than it gains
 cdef uint64_t MANTISSA_LIMIT = 1_000_000_000_000_000
 
 
 cdef class Twin:
-    """A compiled file. `includes` are the words in it that look like names of scenery files."""
+    """A compiled file. Only a payload that comes straight from the compiler may be trusted."""
 
-    def __cinit__(self, const uint8_t[::1] payload not None):
+    def __cinit__(self, const uint8_t[::1] payload not None, bint is_trusted=False):
         cdef size_t size = payload.shape[0]
         cdef uint64_t codes_size = 0
         if size < PADDING + TRAILER_SIZE:
@@ -28,12 +30,22 @@ cdef class Twin:
         if codes_size > size - PADDING:
             raise ValueError("the codes run past the payload's end")
         self.end = self.start + codes_size
-        with nogil:
-            self.read_words(<const char*>self.end + PADDING, <const char*>self.start + size)
+        cdef const char* words = <const char*>self.end + PADDING
+        cdef size_t words_size = size - codes_size - PADDING
+        PyUnicode_DecodeUTF8(words, words_size, NULL)  # Words are copied into records as they are.
+        if size < SMALL:
+            self.read_words(words, words + words_size)
             self.check_codes()
+            return
+        with nogil:
+            self.read_words(words, words + words_size)
+            if not is_trusted:
+                self.check_codes()
 
+    def includes(self):
+        """Return the words that look like names of scenery files."""
         cdef Token* words = tokens_in(&self.words)
-        self.includes = tuple([
+        return tuple([
             text_of(words + index, False)
             for index in range(token_count(&self.words))
             if names_scenery_file(words + index) and not words[index].flags & PLACEHOLDER
@@ -54,6 +66,8 @@ cdef class Twin:
             last = <const char*>memchr(middle + 1, 0, end - middle - 1) if middle else NULL
             if last == NULL or middle == at or last - middle - 1 not in (0, middle - at):
                 raise ValueError("a word is malformed")
+            if last > middle + 1 and not differ_in_case_only(at, middle + 1, middle - at):
+                raise ValueError("a word's two spellings differ")
             describe(<Token*>claim(&self.words, sizeof(Token)), at, middle - at, last > middle + 1)
             at = last + 1
         return 0
@@ -75,6 +89,7 @@ cdef class Twin:
                 wrong |= argument >= word_count
             elif code & KIND_MASK == DOUBLE:
                 wrong |= argument == 0 or argument > MAX_TOKEN_SIZE or <Py_ssize_t>argument + 8 > stop - at
+                wrong = wrong or not is_ascii(at + 8, argument)
                 at += 0 if wrong else 8 + argument
             elif code & KIND_MASK == MARK and argument <= INFRASTRUCTURE_RUN:
                 wrong |= stop != self.end or self.end - at < <Py_ssize_t>sizeof(Run)
@@ -88,3 +103,19 @@ cdef class Twin:
         if wrong or at != self.end or stop != self.end:
             raise ValueError("a code is malformed")
         return 0
+
+
+cdef bint differ_in_case_only(const char* text, const char* folded, size_t size) noexcept nogil:
+    cdef size_t at
+    for at in range(size):
+        if lower(text[at]) != lower(folded[at]):
+            return False
+    return True
+
+
+cdef bint is_ascii(const uint8_t* text, size_t size) noexcept nogil:
+    cdef size_t at
+    for at in range(size):
+        if not 0 < text[at] < 128:
+            return False
+    return True

@@ -1,1 +1,1 @@
-"""What each statement of the first pass says, as a typed record."""
+"""What each statement says. `table.py` lists them all, and the other modules hold their records."""

@@ -1,64 +1,58 @@
-"""What a statement is read with, and what comes of it."""
+"""What the grammar's Python functions read a statement with."""
 
 import re
-from dataclasses import dataclass
 from typing import NamedTuple
 
-from msgspec import Struct
-
 from loaderd.formats.maszyna.assets import Assets
+from loaderd.formats.maszyna.core.records import RecordWriter
 from loaderd.formats.maszyna.core.statement import Statement
-from loaderd.scene.diagnostics import Diagnostics, Place, Spot, did_you_mean, quoted
+from loaderd.scene.diagnostics import Diagnostics, did_you_mean, quoted
 from loaderd.scene.records import Record, Vector, content_id, pack
 from loaderd.track.records import Track
 
-PACKED_LATE = frozenset({"track", "traction", "dynamic", "anchor"})  # Most of these change, or are not sent.
+References = tuple[str, ...]
+
+# Resolving unpacks the records that have one of these fields set, and need not look for them.
+# It also unpacks every unusual track, such as a turntable.
+MARKED_FIELDS = ("isolated", "anchor", "trigger")
+# Kinds whose meaning depends on what was defined before them.
+ORDERED = frozenset({"trainset", "dynamic", "assignment", "endtrainset", "isolated", "config", "firstinit"})
 PLACEHOLDER = re.compile(r"\(p[0-9]+\)")
 UNFILLED = "no include gives this file parameters"
 
 
-class Settings(NamedTuple):
-    """What earlier statements decide about how later ones are read."""
-
-    in_trainset: bool = False
-    roll_fix: bool = True
-
-
-class Definition(Struct, gc=False):
-    """A record as its statement alone gives it.
-
-    It assumes the usual case: that its name is its own, and that all it refers to exists. So most
-    records are packed once, and only the exceptions are touched again when the scene is resolved.
-    """
+class Step(NamedTuple):
+    """A record of an ordered kind, with how many of its own kind and of two others came before it."""
 
     kind: str
-    record: Record
-    source: Place
-    references: tuple[str, ...]
-    packed: bytes | None
-
-    @property
-    def place(self) -> Place:
-        """Where to report it. The position is looked up only now, since most are never reported."""
-        source, position = self.source, position_of(self.record)
-        return Spot(source.file, source.line, source.included_from, position) if position else source
+    position: int
+    tracks: int
+    events: int
 
 
-@dataclass
 class Context:
-    assets: Assets
-    diagnostics: Diagnostics
-    settings: Settings
+    records: RecordWriter
 
-    def define(self, statement: Statement, record: Record, references: tuple[str, ...] = ()) -> Definition:
-        kind, name = record.kind, record.name
+    def __init__(self, assets: Assets, diagnostics: Diagnostics) -> None:
+        self.assets = assets
+        self.diagnostics = diagnostics
+        self.steps: list[Step] = []  # of the current batch
+
+    def define(self, statement: Statement, record: Record, references: References = ()) -> None:
+        """Add a record, as its statement alone gives it.
+
+        That assumes the usual case: its name is its own, and all that it refers to exists. Only the
+        exceptions are touched again when the scene is resolved.
+        """
+        kind, name, count = record.kind, record.name, self.records.count
         record.id = content_id(record) if name is None else f"{kind}:{name}"
         if name and "(p" in name and PLACEHOLDER.search(name):
             message = f"{UNFILLED}, so the game takes {quoted(name)} for the name as it stands"
             self.diagnostics.warning("unfilled-parameter", statement.place, message)
-        return Definition(
-            kind, record, statement.place, references, None if kind in PACKED_LATE else pack(record)
-        )
+        if kind in ORDERED:
+            self.steps.append(Step(kind, count(kind), count("track"), count("event")))
+        is_marked = isinstance(record, Track) or any(getattr(record, field, None) for field in MARKED_FIELDS)
+        self.records.add(kind, type(record), pack(record), references, is_marked)
 
     def unknown_option(self, statement: Statement, word: str, known: tuple[str, ...] = ()) -> None:
         message = f"this {statement.type} has no option {quoted(word)}, and the game skips it"
@@ -66,11 +60,6 @@ class Context:
 
     def unknown_value(self, statement: Statement, message: str) -> None:
         self.diagnostics.warning("unknown-value", statement.place, message)
-
-    def skip_rest(self, statement: Statement, known: tuple[str, ...]) -> None:
-        """The game skips to the terminator. The first such word is the likely mistake."""
-        if statement.left:
-            self.unknown_option(statement, statement.peek(), known)
 
     def finish_counted(self, statement: Statement, terminator: str) -> None:
         """End a node whose last word the game takes without looking at it."""

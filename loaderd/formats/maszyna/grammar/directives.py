@@ -4,7 +4,7 @@ import re
 from itertools import pairwise
 
 from loaderd.formats.maszyna.core.statement import Dropped, Statement, number_of
-from loaderd.formats.maszyna.grammar.context import Context, Definition, is_true
+from loaderd.formats.maszyna.grammar.context import Context, is_true
 from loaderd.scene.diagnostics import quoted
 from loaderd.scene.records import MAX_COORDINATE, Record, Vector
 
@@ -76,20 +76,20 @@ class FirstInit(Record):
     """Never sent."""
 
 
-def read_time(statement: Statement, context: Context) -> Definition:
+def read_time(statement: Statement, context: Context) -> None:
     word = statement.word()
     clock = CLOCK.fullmatch(word)
     if not clock or int(clock[1]) > 24 or int(clock[2]) > 59:
         context.diagnostics.error("bad-time", statement.place, f"{quoted(word)} is no time of day like 10:30")
         raise Dropped
-    return context.define(statement, Time(hour=int(clock[1]) % 24, minute=int(clock[2])))
+    context.define(statement, Time(hour=int(clock[1]) % 24, minute=int(clock[2])))
 
 
-def read_sky(statement: Statement, context: Context) -> Definition:
-    return context.define(statement, Sky(mesh=context.assets.mesh(statement.word(), statement)))
+def read_sky(statement: Statement, context: Context) -> None:
+    context.define(statement, Sky(mesh=context.assets.mesh(statement.word(), statement)))
 
 
-def read_atmo(statement: Statement, context: Context) -> Definition:
+def read_atmo(statement: Statement, context: Context) -> None:
     atmo = Atmo(
         sky_colour=statement.vector(),
         fog_start=statement.number(),
@@ -98,10 +98,10 @@ def read_atmo(statement: Statement, context: Context) -> Definition:
     )
     if statement.left:
         atmo.overcast = statement.number()
-    return context.define(statement, atmo)
+    context.define(statement, atmo)
 
 
-def read_camera(statement: Statement, context: Context) -> Definition:
+def read_camera(statement: Statement, context: Context) -> None:
     position, angles = statement.vector(), statement.vector()
     if max(map(abs, position)) > MAX_COORDINATE:
         context.diagnostics.error("far-away", statement.place, "this camera is absurdly far away")
@@ -109,10 +109,10 @@ def read_camera(statement: Statement, context: Context) -> Definition:
     index = statement.integer() if statement.left else None
     if index is not None and index > 9:
         context.unknown_value(statement, f"a camera's index is from 0 to 9, not {index}")
-    return context.define(statement, Camera(position=position, angles=angles, index=index))
+    context.define(statement, Camera(position=position, angles=angles, index=index))
 
 
-def read_config(statement: Statement, context: Context) -> Definition:
+def read_config(statement: Statement, context: Context) -> None:
     config = Config(words=_rest(statement))
     for key, value in pairwise(config.words):
         if key == "joinduplicatedevents":
@@ -120,43 +120,43 @@ def read_config(statement: Statement, context: Context) -> Definition:
         elif key == "hiddenevents":
             config.hidden_events = int(max(0.0, min(number_of(value), 2**31 - 1)))
         elif key == "rollfix":
-            context.settings = context.settings._replace(roll_fix=is_true(value))
-    return context.define(statement, config)
+            statement.roll_fix = is_true(value)
+    context.define(statement, config)
 
 
-def read_isolated(statement: Statement, context: Context) -> Definition:
+def read_isolated(statement: Statement, context: Context) -> None:
     """Until the scene is resolved, `tracks` holds names."""
-    return context.define(statement, Isolated(name=statement.word(), tracks=_rest(statement)))
+    context.define(statement, Isolated(name=statement.word(), tracks=_rest(statement)))
 
 
-def read_area(statement: Statement, context: Context) -> Definition:
+def read_area(statement: Statement, context: Context) -> None:
     name, sections = statement.word(), _rest(statement)
-    return context.define(statement, Area(name=name, sections=tuple(f"isolated:{each}" for each in sections)))
+    context.define(statement, Area(name=name, sections=tuple(f"isolated:{each}" for each in sections)))
 
 
-def read_lua(statement: Statement, context: Context) -> Definition:
-    return context.define(statement, Lua(path=context.assets.script(statement.text(), statement)))
+def read_lua(statement: Statement, context: Context) -> None:
+    context.define(statement, Lua(path=context.assets.script(statement.text(), statement)))
 
 
-def read_terrain(statement: Statement, context: Context) -> Definition | None:
+def read_terrain(statement: Statement, context: Context) -> None:
     file = statement.word()
     if not file.endswith(".sbt"):
-        return None
+        return
     message = f"binary terrain {quoted(file)} is not read; the text terrain is loaded instead"
     context.diagnostics.warning("binary-terrain", statement.place, message)
-    return context.define(statement, Terrain(file=context.assets.beside_scenery(file)))
+    context.define(statement, Terrain(file=context.assets.beside_scenery(file)))
 
 
-def read_editor_terrain(statement: Statement, context: Context) -> Definition:
+def read_editor_terrain(statement: Statement, context: Context) -> None:
     folder, cells = context.assets.beside_scenery(statement.word()), statement.integer()
     terrain = EditorTerrain(
         folder=folder, cells=cells, cell_size=statement.number(), radius=statement.number()
     )
-    return context.define(statement, terrain)
+    context.define(statement, terrain)
 
 
-def read_first_init(statement: Statement, context: Context) -> Definition:
-    return context.define(statement, FirstInit())
+def read_first_init(statement: Statement, context: Context) -> None:
+    context.define(statement, FirstInit())
 
 
 def _rest(statement: Statement) -> tuple[str, ...]:

@@ -1,15 +1,17 @@
-"""`event name type delay targets body (randomdelay r)? (departuredelay d)? ... endevent`."""
-
-from collections.abc import Callable
+"""The records of events, and the rare forms of their fields."""
 
 from msgspec import Struct
 
 from loaderd.formats.maszyna.core.statement import Dropped, Statement
-from loaderd.formats.maszyna.grammar.conditions import LIST_ENDS, Condition, read_condition
-from loaderd.formats.maszyna.grammar.context import Context, Definition, is_true, number_or_any, reference
+from loaderd.formats.maszyna.grammar.context import Context, References
 from loaderd.scene.diagnostics import did_you_mean, quoted
 from loaderd.scene.records import Record, Vector
 
+LIST_ENDS = ("randomdelay", "departuredelay")
+MODES = ("all", "any", "none")
+OPERATORS = ("==", "!=", "<", ">", "<=", ">=")
+TRUTH = {"1": True, "true": True, "yes": True, "0": False, "false": False, "no": False}
+SLOTS = (1, 2, 3, 4)
 MAX_LIGHTS = 8
 ANIMATIONS = ("rotate", "translate", "digital")
 TRACK_TRIGGERS = ("event0", "event1", "event2", "eventall0", "eventall1", "eventall2")
@@ -18,6 +20,31 @@ TRIGGERS = {  # the end of an event's name, after a colon: the kind of record th
     **dict.fromkeys(("busy", "free", "inc", "dec"), "isolated"),
     "sent": "memcell",
 }
+
+
+class Comparison(Struct, gc=False):
+    operator: str
+    value: str | float
+
+
+class CellComparison(Struct, gc=False):
+    """A field that is None is not compared."""
+
+    mode: str
+    text: Comparison | None
+    value1: Comparison | None
+    value2: Comparison | None
+
+
+class Condition(Struct, gc=False):
+    """All of its tests must pass. `tracks` and `cells` are the event's targets, as those tests read them."""
+
+    track_occupied: bool = False
+    track_free: bool = False
+    tracks: tuple[str, ...] = ()
+    probability: float | None = None
+    compare: CellComparison | None = None
+    cells: tuple[str, ...] = ()
 
 
 class Trigger(Struct, gc=False):
@@ -64,14 +91,14 @@ class WhoIs(Event, tag="event", kw_only=True):
 
 
 class Multiple(Event, tag="event", kw_only=True):
-    events: tuple[str, ...]
-    else_events: tuple[str, ...]
+    events: tuple[str, ...] = ()
+    else_events: tuple[str, ...] = ()
 
 
 class Switch(Event, tag="event", kw_only=True):
     state: int
-    rate: float | None
-    blade_delay: float | None
+    rate: float | None = None
+    blade_delay: float | None = None
 
 
 class SetNumber(Event, tag="event", kw_only=True):
@@ -82,11 +109,11 @@ class SetNumber(Event, tag="event", kw_only=True):
 
 class PlaySound(Event, tag="event", kw_only=True):
     mode: int
-    radio_channel: int | None
+    radio_channel: int | None = None
 
 
 class Lights(Event, tag="event", kw_only=True):
-    lights: tuple[float, ...]
+    lights: tuple[float, ...] = ()
 
 
 class Animation(Event, tag="event", kw_only=True):
@@ -110,42 +137,15 @@ class Message(Event, tag="event", kw_only=True):
     text: str
 
 
-def read_event(statement: Statement, context: Context) -> Definition:
-    name, event_type = statement.event_name(), statement.type
-    delay, written = statement.number(), statement.lowered()
-    target_kind, read_body = TYPES[event_type]
-    targets: tuple[str, ...] = ()
-    if written != "none":
-        targets = tuple([each for each in written.replace(",", "|").split("|") if each and each != "none"])
-    event = read_body(statement, context)
-    event.name, event.event_type, event.delay, event.targets = name, event_type, delay, targets
-    if target_kind:
-        event.target_ids = tuple([f"{target_kind}:{target}" for target in targets])
-    if statement.left:
-        _read_tail(statement, context, event)
-    if name.startswith("none_") and event_type != "multiple":
+def finish_event(event: Event, statement: Statement, context: Context) -> References:
+    name = event.name or ""
+    if name.startswith("none_") and event.event_type != "multiple":
         event.enabled = False
-    event.queued = delay < 0 or "onstart" in name
-    if ":" in name:
-        event.trigger = _trigger_of(name)
-    return context.define(statement, event, _references(event))
-
-
-def _read_tail(statement: Statement, context: Context, event: Event) -> None:
-    if isinstance(event, SetValues | Multiple):
-        event.condition = read_condition(statement, context, event.targets)
-    if isinstance(event, SetValues) and statement.peek() not in LIST_ENDS:
-        message = f"{quoted(statement.peek())} follows this event's three values, and the game would hang"
-        context.diagnostics.error("surplus-value", statement.place, message)
-        raise Dropped
-    while statement.left:
-        match word := statement.word():
-            case "randomdelay":
-                event.random_delay = statement.number()
-            case "departuredelay":
-                event.departure_delay = statement.number()
-            case _:
-                context.unknown_option(statement, word, LIST_ENDS)
+    event.queued |= "onstart" in name
+    event.trigger = _trigger_of(name) if ":" in name else None
+    if isinstance(event, Texture) and event.slot not in SLOTS:
+        context.unknown_value(statement, f"a skin's slot is from 1 to 4, not {event.slot}")
+    return (event.trigger.record,) if event.trigger else ()
 
 
 def _trigger_of(name: str) -> Trigger | None:
@@ -156,137 +156,62 @@ def _trigger_of(name: str) -> Trigger | None:
     return Trigger(f"{TRIGGERS[on]}:{owner}", on) if on in TRIGGERS else None
 
 
-def _references(event: Event) -> tuple[str, ...]:
-    references = event.target_ids
-    if type(event) is Multiple:
-        references += event.events + event.else_events
-    elif type(event) is CopyValues:
-        references += (event.source,)
-    elif type(event) is Texture and event.cell:
-        references += (event.cell,)
-    if event.condition:
-        references += event.condition.tracks + event.condition.cells
-    return (*references, event.trigger.record) if event.trigger else references
+def read_probability(statement: Statement, context: Context) -> float:
+    chance = statement.number()
+    if not 0 <= chance <= 1:
+        context.unknown_value(statement, f"a probability is from 0 to 1, not {chance:g}")
+    return chance
 
 
-def _has_more(statement: Statement) -> bool:
-    return statement.peek() not in LIST_ENDS
+def read_comparison(statement: Statement, context: Context) -> CellComparison:
+    """`memcompareex mode`, and for each of a cell's three fields `*` or `operator value`."""
+    mode = _one_of(statement, context, MODES)
+    fields = [
+        None if statement.accept("*") else Comparison(_one_of(statement, context, OPERATORS), read())
+        for read in (statement.text, statement.number, statement.number)
+    ]
+    return CellComparison(mode, *fields)
 
 
-def _set_values(statement: Statement, context: Context) -> Event:
-    text = None if statement.accept("*") else statement.text()
-    return SetValues(text=text, values=(number_or_any(statement), number_or_any(statement)))
+def _one_of(statement: Statement, context: Context, words: tuple[str, ...]) -> str:
+    word = statement.word()
+    if word not in words:
+        message = f"memcompareex needs one of {' '.join(words)} where it has {quoted(word)}"
+        context.diagnostics.error("bad-comparison", statement.place, message)
+        raise Dropped
+    return word
 
 
-def _copy_values(statement: Statement, context: Context) -> Event:
-    source = f"memcell:{statement.word()}"
-    return CopyValues(source=source, mask=statement.integer() if _has_more(statement) else 7)
+def refuse_surplus_value(statement: Statement, context: Context) -> None:
+    message = f"{quoted(statement.peek())} follows this event's three values, and the game would hang"
+    context.diagnostics.error("surplus-value", statement.place, message)
+    raise Dropped
 
 
-def _put_values(statement: Statement, context: Context) -> Event:
-    position, command = statement.offset_point(), statement.text()
-    return PutValues(position=position, command=command, values=(statement.number(), statement.number()))
-
-
-def _who_is(statement: Statement, context: Context) -> Event:
-    return WhoIs(mask=statement.integer() if _has_more(statement) else 7)
-
-
-def _multiple(statement: Statement, context: Context) -> Event:
-    branches: tuple[list[str], list[str]] = [], []
-    otherwise = False
-    while (word := statement.peek()) not in LIST_ENDS and word != "condition":
-        child = statement.lowered()
-        if child == "else":
-            otherwise = not otherwise
-        elif child != "none" and not child.startswith("none_"):
-            branches[otherwise].append(f"event:{child}")
-    return Multiple(events=tuple(branches[0]), else_events=tuple(branches[1]))
-
-
-def _switch(statement: Statement, context: Context) -> Event:
+def read_switch_state(statement: Statement, context: Context) -> int:
     state = statement.integer()
     if state not in (0, 1):
         context.unknown_value(statement, f"a switch's state is 0 or 1, not {state}")
-    return Switch(
-        state=state,
-        rate=statement.number() if _has_more(statement) else None,
-        blade_delay=statement.number() if _has_more(statement) else None,
-    )
+    return state
 
 
-def _set_number(statement: Statement, context: Context) -> Event:
-    return SetNumber(value=statement.number())
+def skip_surplus_lights(statement: Statement, context: Context) -> None:
+    while statement.left and statement.peek() not in LIST_ENDS:
+        statement.number()
+    message = f"a model has {MAX_LIGHTS} lights at most, and the game ignores the rest"
+    context.diagnostics.warning("too-many-lights", statement.place, message)
 
 
-def _sound(statement: Statement, context: Context) -> Event:
-    return PlaySound(
-        mode=statement.integer(), radio_channel=statement.integer() if _has_more(statement) else None
-    )
-
-
-def _lights(statement: Statement, context: Context) -> Event:
-    lights = []
-    while _has_more(statement):
-        lights.append(statement.number())
-    if len(lights) > MAX_LIGHTS:
-        message = f"a model has {MAX_LIGHTS} lights at most, and the game ignores the rest"
-        context.diagnostics.warning("too-many-lights", statement.place, message)
-    return Lights(lights=tuple(lights[:MAX_LIGHTS]))
-
-
-def _animation(statement: Statement, context: Context) -> Event:
+def read_animation(statement: Statement, context: Context) -> str:
     kind = statement.word()
-    if kind not in ANIMATIONS and not kind.endswith(".vmd"):
+    if not kind.endswith(".vmd"):
         hint = did_you_mean(kind, ANIMATIONS)
         context.unknown_value(statement, f"{quoted(kind)} is no kind of animation{hint}")
-    return Animation(
-        animation=kind, submodel=statement.word(), vector=statement.vector(), speed=statement.number()
+    return kind
+
+
+def read_odd_truth(statement: Statement, context: Context) -> bool:
+    context.unknown_value(
+        statement, f"{quoted(statement.word())} is neither 1 nor 0, and the game takes it for 0"
     )
-
-
-def _texture(statement: Statement, context: Context) -> Event:
-    slot, material = statement.integer(), context.assets.material(statement.word(), statement) or "none"
-    if not 1 <= slot <= 4:
-        context.unknown_value(statement, f"a skin's slot is from 1 to 4, not {slot}")
-    return Texture(slot=slot, material=material, cell=reference("memcell", statement.name()))
-
-
-def _visible(statement: Statement, context: Context) -> Event:
-    word = statement.word()
-    if not is_true(word) and word not in ("0", "false", "no"):
-        context.unknown_value(statement, f"{quoted(word)} is neither 1 nor 0, and the game takes it for 0")
-    return Visible(visible=is_true(word))
-
-
-def _message(statement: Statement, context: Context) -> Event:
-    words = []
-    while _has_more(statement):
-        words.append(statement.word())
-    return Message(text=" ".join(words))
-
-
-def _no_body(statement: Statement, context: Context) -> Event:
-    return Event()
-
-
-TYPES: dict[str, tuple[str | None, Callable[[Statement, Context], Event]]] = {  # its targets' kind, its body
-    "updatevalues": ("memcell", _set_values),
-    "addvalues": ("memcell", _set_values),
-    "copyvalues": ("memcell", _copy_values),
-    "getvalues": ("memcell", _no_body),
-    "putvalues": (None, _put_values),
-    "whois": ("memcell", _who_is),
-    "logvalues": ("memcell", _no_body),
-    "multiple": (None, _multiple),
-    "switch": ("track", _switch),
-    "trackvel": ("track", _set_number),
-    "voltage": ("tractionpowersource", _set_number),
-    "sound": ("sound", _sound),
-    "lights": ("anchor", _lights),
-    "animation": ("anchor", _animation),
-    "texture": ("anchor", _texture),
-    "visible": ("anchor", _visible),
-    "friction": (None, _set_number),
-    "message": (None, _message),
-}
+    return False

@@ -1,21 +1,19 @@
 """The nodes of the first pass, but for tracks, sounds and vehicles."""
 
-from math import dist
+from collections.abc import Callable
 from typing import Literal
 
 from msgspec import Struct
 
 from loaderd.formats.maszyna.core.statement import Statement, number_of
-from loaderd.formats.maszyna.grammar.context import Context, Definition, number_or_any, reference
+from loaderd.formats.maszyna.grammar.context import Context, number_or_any, reference
 from loaderd.scene.diagnostics import quoted
 from loaderd.scene.records import Record, Vector
 
 ONCE = -10_000
-SOURCE_FLAGS = ("recuperation", "section", "norecuperation")  # The last is the usual way to say neither.
 NAMED_KEYS = ("radio_call1", "radio_call3")
 
 Metal = Literal["copper", "aluminium"]
-METALS: dict[str, Metal | None] = {"none": None, "al": "aluminium"}  # Any other word is copper.
 
 
 class Node(Record, kw_only=True):
@@ -103,84 +101,22 @@ class Anchor(Record, kw_only=True):
     position: Vector
 
 
-def read_traction(statement: Statement, context: Context) -> Definition:
-    name, range_max, range_min = statement.header()
-    source = statement.word()
-    wire = Traction(
-        name=name,
-        range_max=range_max,
-        range_min=range_min,
-        source=None if source in ("*", "none") else f"tractionpowersource:{source}",
-        voltage=statement.number(),
-        max_current=statement.number(),
-        resistivity=0.075 if (resistivity := statement.number()) == 0.01 else resistivity,
-        material=METALS.get(statement.word(), "copper"),
-        thickness=statement.number(),
-        damage=statement.integer(),
-        start=statement.offset_point(),
-        end=statement.offset_point(),
-        carrier_start=statement.offset_point(),
-        carrier_end=statement.offset_point(),
-        min_height=statement.number(),
-        hanger_spacing=statement.number(),
-        wires=statement.integer(),
-        wire_offset=statement.number(),
-        visible=statement.word() == "vis",
-    )
-    separation = wire.carrier_start[1] - wire.start[1] + wire.carrier_end[1] - wire.end[1]
-    wire.sag = separation / 2 - wire.min_height
-    if wire.hanger_spacing > 0:
-        wire.spans = int(min(dist(wire.start, wire.end) / wire.hanger_spacing, 2**31 - 1))
-    references: tuple[str, ...] = (wire.source,) if wire.source else ()
-    if statement.accept("parallel"):
-        parallel, wire.has_parallel = statement.word(), True
-        if parallel not in ("*", "none"):
-            wire.parallel = f"traction:{parallel}"
-            references += (wire.parallel,)
-    context.skip_rest(statement, ("parallel",))
-    return context.define(statement, wire, references)
+def rest_skipper(*known: str) -> Callable[[Statement, Context], None]:
+    """The game skips to the terminator. The first word that it skips is the likely mistake."""
+    return lambda statement, context: context.unknown_option(statement, statement.peek(), known)
 
 
-def read_power_source(statement: Statement, context: Context) -> Definition:
-    name, range_max, range_min = statement.header()
-    source = TractionPowerSource(
-        name=name,
-        range_max=range_max,
-        range_min=range_min,
-        position=statement.placed_point(),
-        voltage=statement.number(),
-        frequency=statement.number(),
-        resistance=0.2 if (resistance := statement.number()) < 0.1 else resistance,
-        max_current=statement.number(),
-        fast_fuse_time=statement.number(),
-        fast_fuse_repeats=statement.integer(),
-        slow_fuse_time=statement.number(),
-        recuperation=statement.peek() == "recuperation",
-        section=statement.peek() == "section",
-    )
-    if statement.peek() not in SOURCE_FLAGS:
-        context.skip_rest(statement, SOURCE_FLAGS)
-    return context.define(statement, source)
-
-
-def read_memcell(statement: Statement, context: Context) -> Definition:
-    if not statement.closed and statement.left != 8:
+def check_unclosed_memcell(statement: Statement, context: Context) -> None:
+    """The game counts a memcell's fields, and takes the next word for its end."""
+    if statement.left != 8:
         statement.drop_unfinished()
-    name, range_max, range_min = statement.header()
-    cell = MemCell(
-        name=name,
-        range_max=range_max,
-        range_min=range_min,
-        position=statement.placed_point(),
-        text=statement.text(),
-        values=(statement.number(), statement.number()),
-        track=reference("track", statement.name()),
-    )
+
+
+def report_memcell_end(statement: Statement, context: Context) -> None:
     context.finish_counted(statement, "endmemcell")
-    return context.define(statement, cell, (cell.track,) if cell.track else ())
 
 
-def read_launcher(statement: Statement, context: Context) -> Definition:
+def read_launcher(statement: Statement, context: Context) -> None:
     if not statement.closed and statement.left < 8:
         statement.drop_unfinished()
     name, range_max, range_min = statement.header()
@@ -211,7 +147,7 @@ def read_launcher(statement: Statement, context: Context) -> Definition:
     launcher.train_triggered = statement.accept("traintriggered")
     context.finish_counted(statement, "end")
     references = launcher.event1, launcher.event2, launcher.condition.cell if launcher.condition else None
-    return context.define(statement, launcher, tuple(filter(None, references)))
+    context.define(statement, launcher, tuple(filter(None, references)))
 
 
 def _read_key(statement: Statement, context: Context) -> str | int | None:

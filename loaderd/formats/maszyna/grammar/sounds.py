@@ -5,7 +5,7 @@ import re
 from msgspec import Struct
 
 from loaderd.formats.maszyna.core.statement import Statement
-from loaderd.formats.maszyna.grammar.context import Context, Definition
+from loaderd.formats.maszyna.grammar.context import Context
 from loaderd.formats.maszyna.grammar.nodes import Node
 from loaderd.scene.records import Vector
 
@@ -51,7 +51,7 @@ class Sound(Node, kw_only=True):
     placement: str | None = None
 
 
-def read_sound(statement: Statement, context: Context) -> Definition:
+def read_sound(statement: Statement, context: Context) -> None:
     name, range_max, range_min = statement.header()
     position = statement.placed_point()
     sound = Sound(name=name, range_max=range_max, range_min=range_min, position=position, range=range_max)
@@ -60,7 +60,7 @@ def read_sound(statement: Statement, context: Context) -> Definition:
         _read_block(statement, context, sound)
     else:
         sound.file = context.assets.sound(statement.choice(), statement)
-    return context.define(statement, sound)
+    context.define(statement, sound)
 
 
 def _read_block(statement: Statement, context: Context, sound: Sound) -> None:

@@ -1,9 +1,10 @@
 """`trainset`, `assignment`, `endtrainset` and `node ... dynamic`."""
 
+from contextlib import suppress
 from typing import Literal
 
 from loaderd.formats.maszyna.core.statement import Dropped, Statement, number_of
-from loaderd.formats.maszyna.grammar.context import Context, Definition
+from loaderd.formats.maszyna.grammar.context import Context
 from loaderd.scene.diagnostics import did_you_mean, quoted
 from loaderd.scene.records import Record
 from loaderd.track.records import Dynamic, Trainset
@@ -59,34 +60,32 @@ class EndTrainset(Record):
     """Never sent."""
 
 
-def read_trainset(statement: Statement, context: Context) -> Definition:
+def read_trainset(statement: Statement, context: Context) -> None:
     """A faulty one still opens, or each of its vehicles would be misread."""
-    context.settings = context.settings._replace(in_trainset=True)
+    statement.in_trainset = True
     trainset = SceneryTrainset()
-    try:
+    with suppress(Dropped):
         timetable, track = statement.name(), statement.word()
         trainset.offset, trainset.speed = statement.number(), statement.number()
-    except Dropped:
-        return context.define(statement, trainset)
-    trainset.timetable, trainset.track_name = context.assets.timetable(timetable, statement), track
-    return context.define(statement, trainset)
+        trainset.timetable, trainset.track_name = context.assets.timetable(timetable, statement), track
+    context.define(statement, trainset)
 
 
-def read_end_trainset(statement: Statement, context: Context) -> Definition:
-    context.settings = context.settings._replace(in_trainset=False)
-    return context.define(statement, EndTrainset())
+def read_end_trainset(statement: Statement, context: Context) -> None:
+    statement.in_trainset = False
+    context.define(statement, EndTrainset())
 
 
-def read_assignment(statement: Statement, context: Context) -> Definition:
+def read_assignment(statement: Statement, context: Context) -> None:
     texts = []
     while statement.left:
         texts.append((statement.word(), statement.word()))
-    return context.define(statement, Assignment(texts=tuple(texts)))
+    context.define(statement, Assignment(texts=tuple(texts)))
 
 
-def read_vehicle(statement: Statement, context: Context) -> Definition:
+def read_vehicle(statement: Statement, context: Context) -> None:
     name, range_max, range_min = statement.header()
-    in_trainset = context.settings.in_trainset
+    in_trainset = statement.in_trainset
     vehicle = Vehicle(
         name=name,
         range_max=range_max,
@@ -120,7 +119,7 @@ def read_vehicle(statement: Statement, context: Context) -> Definition:
     if statement.left:
         statement.word()
         vehicle.destination = statement.word()
-    return context.define(statement, vehicle)
+    context.define(statement, vehicle)
 
 
 def _read_driver(statement: Statement, context: Context) -> Driver | None:

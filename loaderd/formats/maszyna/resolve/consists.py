@@ -2,9 +2,7 @@
 
 from dataclasses import dataclass, field
 
-from loaderd.formats.maszyna.batches import Step
-from loaderd.formats.maszyna.grammar.directives import FirstInit
-from loaderd.formats.maszyna.grammar.vehicles import Assignment, EndTrainset, SceneryTrainset, Vehicle
+from loaderd.formats.maszyna.grammar.context import Step
 from loaderd.formats.maszyna.resolve.tables import Tables
 from loaderd.scene.diagnostics import Diagnostics
 from loaderd.scene.records import Ordinals, content_id
@@ -26,13 +24,12 @@ def gather_trains(tables: Tables, diagnostics: Diagnostics) -> list[Consist]:
     for consist in consists:
         if step := consist.trainset:
             if not consist.vehicles:
-                diagnostics.error("empty-trainset", step.definition.place, "this trainset has no vehicle")
-            record = step.definition.record
-            if not consist.vehicles or (isinstance(record, SceneryTrainset) and record.track_name is None):
+                diagnostics.error("empty-trainset", tables.place(step), "this trainset has no vehicle")
+            if not consist.vehicles or tables.record(step).track_name is None:
                 trainsets.unsent.add(step.position)
-            vehicles = tuple(tables["dynamic"].records[vehicle.position].id for vehicle in consist.vehicles)
+            vehicles = tuple(tables["dynamic"].id_at(vehicle.position) for vehicle in consist.vehicles)
             trainsets.amend(step.position, id="", vehicles=vehicles, assignments=consist.assignments)
-            trainsets.amend(step.position, id=ordinals.unique(content_id(trainsets.records[step.position])))
+            trainsets.rename(step.position, ordinals.unique(content_id(tables.record(step))))
     return [consist for consist in consists if consist.vehicles]
 
 
@@ -40,35 +37,38 @@ def _consists(tables: Tables, diagnostics: Diagnostics) -> list[Consist]:
     consists: list[Consist] = []
     open_one: Consist | None = None
     initialised = False
+
+    def report_unclosed(before: str) -> None:
+        if open_one and open_one.trainset:
+            message = f"this trainset has no endtrainset before {before}"
+            diagnostics.error("unclosed-trainset", tables.place(open_one.trainset), message)
+
     for step in tables.steps:
-        place = step.definition.place
-        match step.definition.record:
-            case SceneryTrainset():
-                _report_unclosed(open_one, "the next trainset", diagnostics)
+        match step.kind:
+            case "trainset":
+                report_unclosed("the next trainset")
                 consists.append(open_one := Consist(step))
-            case Vehicle() if open_one:
+            case "dynamic" if open_one:
                 open_one.vehicles.append(step)
-            case Vehicle():
+            case "dynamic":
                 consists.append(Consist(None, [step]))
-            case Assignment(texts=texts) if open_one:
-                open_one.assignments.update(texts)
-            case Assignment():
-                diagnostics.warning("stray-assignment", place, "this assignment is in no trainset")
-            case EndTrainset():
+            case "assignment" if open_one:
+                open_one.assignments.update(tables.record(step).texts)
+            case "assignment":
+                diagnostics.warning(
+                    "stray-assignment", tables.place(step), "this assignment is in no trainset"
+                )
+            case "endtrainset":
                 if not open_one:
-                    diagnostics.error("unmatched-end", place, "this endtrainset has nothing to close")
+                    diagnostics.error(
+                        "unmatched-end", tables.place(step), "this endtrainset has nothing to close"
+                    )
                 open_one = None
-            case FirstInit() if not initialised:
+            case "firstinit" if not initialised:
                 initialised = True
                 for consist in consists:
                     message = "this train comes before FirstInit, so the game places it on unjoined tracks"
                     first = consist.trainset or consist.vehicles[0]
-                    diagnostics.warning("train-before-firstinit", first.definition.place, message)
-    _report_unclosed(open_one, "the end of the scenery", diagnostics)
+                    diagnostics.warning("train-before-firstinit", tables.place(first), message)
+    report_unclosed("the end of the scenery")
     return consists
-
-
-def _report_unclosed(consist: Consist | None, before: str, diagnostics: Diagnostics) -> None:
-    if consist and consist.trainset:
-        message = f"this trainset has no endtrainset before {before}"
-        diagnostics.error("unclosed-trainset", consist.trainset.definition.place, message)

@@ -5,8 +5,6 @@ from collections.abc import Iterable, Iterator
 from msgspec import structs
 
 from loaderd.formats.maszyna.grammar.context import position_of
-from loaderd.formats.maszyna.grammar.events import Event
-from loaderd.formats.maszyna.grammar.vehicles import SceneryTrainset, Vehicle
 from loaderd.formats.maszyna.resolve.tables import Tables
 from loaderd.scene.diagnostics import Diagnostic, Diagnostics, Place
 from loaderd.scene.records import Vector
@@ -30,27 +28,30 @@ def with_positions(diagnostics: Diagnostics, tables: Tables) -> Diagnostics:
 
 def _of_events(tables: Tables, wanted: set[Place]) -> Iterator[tuple[Place, Vector | None]]:
     """An event is where the first thing that it names stands."""
-    for definition, event in zip(tables["event"].definitions, tables["event"].records, strict=True):
-        if definition.source in wanted and isinstance(event, Event):
-            yield definition.source, _first_position(tables, event.target_ids + definition.references)
+    events, lines = tables["event"], {place.line for place in wanted}
+    for start, group in zip(events.starts, events.groups, strict=True):
+        for row in group.rows_at(lines):
+            if (place := group.place(row)) in wanted:
+                ids = events.record(start + row).target_ids + group.references_of(row)
+                yield place, _first_position(tables, ids)
 
 
 def _of_trains(tables: Tables, wanted: set[Place]) -> Iterator[tuple[Place, Vector | None]]:
     """A trainset, or a vehicle that is not placed, is at the start of its track."""
     track = None
     for step in tables.steps:
-        if isinstance(record := step.definition.record, SceneryTrainset | Vehicle):
+        if step.kind in ("trainset", "dynamic"):
+            record = tables.record(step)
             track = record.track_name or track
-            if step.definition.source in wanted:
-                own = position_of(tables[record.kind].records[step.position])
-                yield step.definition.source, own or _first_position(tables, [f"track:{track}"])
+            if (place := tables.place(step)) in wanted:
+                yield place, position_of(record) or _first_position(tables, [f"track:{track}"])
 
 
 def _first_position(tables: Tables, ids: Iterable[str]) -> Vector | None:
     for id in ids:
         table = tables[id.partition(":")[0]]
-        placed = id in table.index_of and id not in table.made
-        if placed and (position := position_of(table.records[table.index_of[id]])):
+        index = table.index_of(id)
+        if index is not None and id not in table.made and (position := position_of(table.record(index))):
             return position
     return None
 

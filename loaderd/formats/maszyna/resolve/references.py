@@ -4,13 +4,10 @@ A reference is the id that its name would have. One that binds to nothing stays 
 listed in the record's `unresolved`. An event that the game would then disable is not `enabled`.
 """
 
-from typing import cast
-
 from msgspec import structs
 
-from loaderd.formats.maszyna.grammar.conditions import Condition
-from loaderd.formats.maszyna.grammar.directives import Config
-from loaderd.formats.maszyna.grammar.events import TRACK_TRIGGERS, CopyValues, Event
+from loaderd.formats.maszyna.core.bindings import Names, unbound_rows
+from loaderd.formats.maszyna.grammar.events import TRACK_TRIGGERS, Condition, CopyValues, Event, Trigger
 from loaderd.formats.maszyna.resolve.tables import Table, Tables, noun_of
 from loaderd.scene.diagnostics import Diagnostics, Place, did_you_mean, quoted
 
@@ -27,40 +24,39 @@ class References:
         self._diagnostics = diagnostics
         self._suggestions = suggestions
         self._power_reports: dict[str, tuple[Place, str]] = {}
-        self._bound = [ids for kind in NAMED for ids in tables[kind].early_ids() if ids]
 
     def check(self) -> None:
-        used: set[str] = set()
-        for kind in REFERRING:
-            table = self._tables[kind]
-            for start, group in table.groups:
-                indexes = range(start, start + len(group.ids))
-                if start >= table.early:
-                    for index in indexes:
-                        self._leave_unbound(table, index)
-                    continue
-                used |= group.anchors
-                if lacking := self._lacking(group.needs):
-                    for index, definition in zip(indexes, group.definitions, strict=True):
-                        if not lacking.isdisjoint(definition.references) and index not in table.unsent:
-                            self._mend(table, index, [id for id in definition.references if id in lacking])
+        names = {kind: Names(kind, self._tables[kind].names, self._tables[kind].early) for kind in NAMED}
+        listed = list(names.values())
+        for table in map(self._tables.__getitem__, REFERRING):
+            for start, group in zip(table.starts, table.groups[: table.early_groups], strict=False):
+                for row in unbound_rows(listed, group.references, group.notes) if group.references else ():
+                    missing = [id for id in group.references_of(row) if not self._is_bound(id)]
+                    if missing and start + row not in table.unsent:
+                        self._mend(table, start + row, missing)
+            for index in range(table.early, table.count):
+                self._leave_unbound(table, index)
         anchors = self._tables["anchor"]
-        anchors.unsent = {
-            index
-            for index, anchor in enumerate(anchors.records)
-            if anchor.id not in used or index >= anchors.early
-        }
+        anchors.unsent = self._unused_anchors(anchors, names["anchor"])
         self._hide_track_triggers()
 
-    def _lacking(self, ids: set[str]) -> set[str]:
-        for bound in self._bound:
-            ids = ids - bound
-        return ids
+    def _is_bound(self, id: str) -> bool:
+        table = self._tables[id.partition(":")[0]]
+        index = table.names.first(id)
+        return id in table.made or (index is not None and index < table.early)
+
+    def _unused_anchors(self, anchors: Table, names: Names) -> set[int]:
+        """References find the first model of a name, but the name belongs to the last."""
+        unused = {*names.unused(), *range(anchors.early, anchors.count)}
+        for indexes in anchors.namesakes.values():
+            if indexes[0] not in unused:
+                unused.difference_update(indexes)
+        return unused | anchors.renamed
 
     def _mend(self, table: Table, index: int, missing: list[str]) -> None:
-        place = table.definitions[index].place
+        place = table.place(index)
         effect = "the game goes without"
-        if isinstance(event := table.records[index], Event):
+        if isinstance(event := table.record(index), Event):
             event, missing, effect = self._mend_event(event, missing)
             table.replace(index, event)
         if not (missing := list(dict.fromkeys(missing))):
@@ -84,7 +80,7 @@ class References:
             event.trigger = None
         if event.event_type == "visible":
             event.target_ids = tuple(map(self._visible_target, event.targets))
-            missing = [id for id in event.target_ids if self._lacking({id})]
+            missing = [id for id in event.target_ids if not self._is_bound(id)]
         effect, lacking = "the game leaves that out", set(missing)
         if (condition := event.condition) and not lacking.isdisjoint(condition.tracks):
             event.condition = structs.replace(condition, track_occupied=False, track_free=False, tracks=())
@@ -97,24 +93,23 @@ class References:
 
     def _visible_target(self, name: str) -> str:
         ids = [f"{kind}:{name}" for kind in VISIBLE_KINDS]
-        return next((id for id in ids if not self._lacking({id})), ids[0])
+        return next((id for id in ids if self._is_bound(id)), ids[0])
 
     def _leave_unbound(self, table: Table, index: int) -> None:
-        definition, record = table.definitions[index], table.records[index]
-        references = definition.references
+        references = table.references(index)
         if index in table.unsent or (table.kind == "memcell" and not references):
             return
-        if isinstance(record, Event):
+        if isinstance(record := table.record(index), Event):
             references = references[:-1] if record.trigger else references
             enabled, queued = record.enabled and not _needs(record), "onstart" in (record.name or "")
             table.amend(index, trigger=None, enabled=enabled, queued=queued)
         if references:
             table.amend(index, unresolved=tuple(dict.fromkeys(references)))
         message = f"this {noun_of(table.kind)} comes after FirstInit, so the game neither joins nor binds it"
-        self._diagnostics.warning("after-firstinit", definition.place, message)
+        self._diagnostics.warning("after-firstinit", table.place(index), message)
 
     def _report(self, place: Place, missing: list[str], effect: str) -> None:
-        late = [id for id in missing if id in self._tables[id.partition(":")[0]].index_of]
+        late = [id for id in missing if self._tables[id.partition(":")[0]].index_of(id) is not None]
         if late:
             self._diagnostics.error(
                 "defined-late", place, f"{_listed(late)} is defined only after FirstInit; {effect}"
@@ -128,21 +123,27 @@ class References:
         if self._suggestions < 0:
             return ""
         kind, _, name = id.partition(":")
-        return did_you_mean(name, [record.name for record in self._tables[kind].records if record.name])
+        return did_you_mean(name, self._tables[kind].known_names)
 
     def _hide_track_triggers(self) -> None:
         """The lowest bit of the option `hiddenevents` binds events such as `track:event0`."""
         configs = self._tables["config"]
-        settings = [each.hidden_events for each in cast(list[Config], configs.records[: configs.early])]
+        settings = [each.hidden_events for each in configs.records()[: configs.early]]
         if [1, *(setting for setting in settings if setting is not None)][-1] & 1:
             return
         events = self._tables["event"]
-        for index, _ in events.passing(has_track_trigger):
+        for index, _ in track_triggers(events):
             events.amend(index, trigger=None)
 
 
-def has_track_trigger(event: Event) -> bool:
-    return event.trigger is not None and event.trigger.on in TRACK_TRIGGERS
+def track_triggers(events: Table) -> list[tuple[int, Trigger]]:
+    """Return the events that a track fires, as far as they are resolved."""
+    triggers = [
+        (index, events.record(index).trigger)
+        for index, event in events.marked()
+        if event.trigger and event.trigger.on in TRACK_TRIGGERS
+    ]
+    return [(index, trigger) for index, trigger in triggers if trigger]
 
 
 def without_cell_test(condition: Condition | None) -> Condition | None:

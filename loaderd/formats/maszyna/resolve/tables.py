@@ -1,19 +1,20 @@
-"""A scene's definitions by kind, with their final ids."""
+"""A scene's records by kind, with their final ids."""
 
-from bisect import bisect_left
-from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence, Set
+from bisect import bisect_left, bisect_right
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
-from itertools import chain, compress
+from itertools import accumulate
 from typing import Any
 
 from msgspec import structs
 
-from loaderd.formats.maszyna.batches import Batch, Group, Step, Test
-from loaderd.formats.maszyna.grammar.context import Definition
-from loaderd.scene.diagnostics import Diagnostics, Place, quoted
+from loaderd.formats.interface import Files, query
+from loaderd.formats.maszyna.grammar.context import References, Step, position_of
+from loaderd.formats.maszyna.groups import Batch, Group
+from loaderd.scene.blocks import BlockIndex, RecordBlock
+from loaderd.scene.diagnostics import Diagnostics, Place, Spot, quoted
 from loaderd.scene.records import Ordinals, Record, content_id, pack
-from loaderd.scene.runs import Run
 
 NOUNS = {
     "anchor": "model",
@@ -26,156 +27,203 @@ NEVER_SENT = ("firstinit", "endtrainset", "assignment")
 LAST_WINS = "the game keeps both, and finds only the last"
 
 
-class Table:
-    """One kind: its groups, which are shared and never changed, and this scene's changes to them.
+@query
+def index_blocks(files: Files, blocks: tuple[RecordBlock, ...]) -> BlockIndex:
+    return BlockIndex(blocks)
 
-    The columns of all groups together are made only when they are asked for. So an edit hardly
-    touches the groups that it left alone.
+
+@query
+def marked_records(files: Files, group: Group) -> list[tuple[int, Any]]:
+    return [(row, group.record(row)) for row in group.marked]
+
+
+class Table:
+    """One kind: its groups, which scenes share, and this scene's changes to them.
+
+    A record's index counts across the groups. It is unpacked only when it is asked for, so resolving
+    costs Python time for the exceptions alone.
     """
 
-    def __init__(self, kind: str) -> None:
+    def __init__(self, files: Files, kind: str, groups: Sequence[Group] = (), early_groups: int = 0) -> None:
         self.kind = kind
-        self.groups: list[tuple[int, Group]] = []  # each with the index that it starts at
-        self.count = 0
-        self.early = 0  # how many come before FirstInit
+        self.groups = groups
+        self.blocks = [group.block for group in groups]  # or copies with some changes in them
+        *self.starts, self.count = accumulate(map(len, self.blocks), initial=0)
+        self.early_groups = early_groups  # how many come before FirstInit
+        self.early = self.starts[early_groups] if early_groups < len(groups) else self.count
+        self.names = index_blocks(files, tuple(self.blocks))  # by the ids that the statements gave
         self.made: set[str] = set()  # the ids of those that FirstInit makes
         self.unsent: set[int] = set()
         self.namesakes: dict[str, list[int]] = {}  # all definitions of each name that has several
+        self.renamed: set[int] = set()
+        self._files = files
         self._changes: dict[int, Record] = {}
+        self._added: list[Place] = []  # of the records that no statement gives, which come last
+        self._indexes: dict[str, int] = {}  # of the ids that `names` does not lead to
         self._ordinals = Ordinals()
 
-    def extend(self, group: Group) -> None:
-        self.groups.append((self.count, group))
-        self.count += len(group.ids)
-        self._forget_columns()
+    def record(self, index: int) -> Any:
+        if (changed := self._changes.get(index)) is not None:
+            return changed
+        number = bisect_right(self.starts, index) - 1
+        return self.groups[number].record(index - self.starts[number], self.blocks[number])
 
-    def take(self, groups: list[tuple[int, Group]]) -> None:
-        """Go on with other groups, which have the changes so far in them."""
-        self.groups, self._changes = list(groups), {}
-        self._forget_columns()
+    def records(self) -> list[Any]:
+        """Unpack all. That suits the kinds that a scene has few of."""
+        return [self.record(index) for index in range(self.count)]
 
-    def _forget_columns(self) -> None:
-        for name in ("definitions", "records", "index_of"):
-            vars(self).pop(name, None)
+    def id_at(self, index: int) -> str:
+        if (changed := self._changes.get(index)) is not None:
+            return changed.id
+        number = bisect_right(self.starts, index) - 1
+        return self.blocks[number].id(index - self.starts[number])
+
+    def index_of(self, id: str) -> int | None:
+        return self._indexes[id] if id in self._indexes else self.names.first(id)
+
+    def source(self, index: int) -> Place:
+        if index >= self.count:
+            return self._added[index - self.count]
+        group, row = self._find(index)
+        return group.place(row)
+
+    def place(self, index: int) -> Place:
+        """Return where to report a record: its source, with its position if it has one of its own."""
+        source = self.source(index)
+        position = position_of(self.record(index)) if self.kind != "dynamic" else None
+        return Spot(source.file, source.line, source.included_from, position) if position else source
+
+    def references(self, index: int) -> References:
+        group, row = self._find(index)
+        return group.references_of(row)
+
+    def marked(self) -> Iterator[tuple[int, Any]]:
+        """Yield, as they were defined, the records with one of the `MARKED_FIELDS` and their indexes."""
+        for start, group in zip(self.starts, self.groups, strict=True):
+            if group.marked:
+                for row, record in marked_records(self._files, group):
+                    yield start + row, record
 
     @cached_property
-    def definitions(self) -> list[Definition]:
-        return list(chain.from_iterable(group.definitions for _, group in self.groups))
-
-    @cached_property
-    def records(self) -> list[Record]:
-        records = list(chain.from_iterable(group.records for _, group in self.groups))
-        for index, record in self._changes.items():
-            records[index] = record
-        return records
-
-    @cached_property
-    def index_of(self) -> dict[str, int]:
-        return {record.id: index for index, record in enumerate(self.records)}
+    def known_names(self) -> list[str]:
+        """All names, to find the one nearest to a mistake."""
+        ids = [group.block.id(row) for group in self.groups for row in range(len(group.block))]
+        prefix = f"{self.kind}:"
+        return [id.removeprefix(prefix) for id in (*ids, *self._indexes) if id.startswith(prefix)]
 
     def amend(self, index: int, /, **changes: object) -> None:
-        self.replace(index, structs.replace(self.records[index], **changes))
+        self.replace(index, structs.replace(self.record(index), **changes))
 
     def replace(self, index: int, record: Record) -> None:
-        self.records[index] = self._changes[index] = record
+        self._changes[index] = record
 
-    def add(self, made: list[tuple[Record, Place]]) -> None:
-        """Add records that no statement gives."""
-        if made:
-            self.extend(Group([Definition(self.kind, record, place, (), None) for record, place in made]))
+    def rename(self, index: int, id: str) -> None:
+        self.amend(index, id=id)
+        self.renamed.add(index)
+        self._indexes[id] = index
 
-    def passing(self, test: Test) -> list[tuple[int, Any]]:
-        """Return the records that pass a test, in order and with their indexes."""
-        found = {start + at: group.records[at] for start, group in self.groups for at in group.passing(test)}
-        return sorted(item for item in (found | self._changes).items() if test(item[1]))
-
-    def early_ids(self) -> list[Set[str]]:
-        """Return the ids that are claimed by FirstInit, as a few sets."""
-        return [*_few([group.id_set for start, group in self.groups if start < self.early]), self.made]
-
-    def clashes(self) -> list[list[int]]:
-        """Return the groups of definitions that have claimed one id."""
-        largest, rest = _few([group.id_set for _, group in self.groups])
-        if len(largest) + len(rest) == self.count and largest.isdisjoint(rest):
-            return []
-        groups = defaultdict(list)
-        for index, record in enumerate(self.records):
-            groups[record.id].append(index)
-        return [indexes for indexes in groups.values() if len(indexes) > 1]
+    def add(self, record: Record, place: Place) -> None:
+        """Add a record that no statement gives."""
+        index = self._indexes[record.id] = self.count + len(self._added)
+        self._changes[index] = record
+        self._added.append(place)
 
     def tell_apart(self, indexes: Iterable[int]) -> None:
         """Identify definitions that no name binds by their content, and by an ordinal among equals."""
         for index in indexes:
-            record = self.records[index]
+            record = self.record(index)
             id = self._ordinals.unique(record.id if record.name is None else content_id(record))
             if id != record.id:
-                self.amend(index, id=id)
+                self.rename(index, id)
 
     def bind_to_last(self, diagnostics: Diagnostics) -> None:
         """A name belongs to its last definition before FirstInit, where the game looks names up."""
-        for indexes in self.clashes():
-            name = self.records[indexes[0]].name
-            if name is not None:
-                first, self.namesakes[name] = self.definitions[indexes[0]].place, list(indexes)
+        for indexes in self.names.clashes():
+            first = self.record(indexes[0])
+            if first.name is not None:
+                self.namesakes[first.name] = list(indexes)
+                earlier = where(self.source(indexes[0]))
+                message = f"the {noun_of(self.kind)} name {quoted(first.name)} is also defined at {earlier}"
                 for index in indexes[1:] if self.kind != "area" else ():
-                    message = (
-                        f"the {noun_of(self.kind)} name {quoted(name)} is also defined at {where(first)}"
-                    )
-                    diagnostics.warning(
-                        "duplicate-name", self.definitions[index].place, f"{message}; {LAST_WINS}"
-                    )
-                indexes.remove(max((index for index in indexes if index < self.early), default=indexes[-1]))
+                    diagnostics.warning("duplicate-name", self.place(index), f"{message}; {LAST_WINS}")
+                owner = max((index for index in indexes if index < self.early), default=indexes[-1])
+                indexes.remove(owner)
+                self._indexes[first.id] = owner
             self.tell_apart(indexes)
 
-    def sent(self) -> Iterator[Run]:
-        touched = sorted(self._changes.keys() | self.unsent)
-        for start, group in self.groups:
-            end = start + len(group.ids)
-            if not (own := touched[bisect_left(touched, start) : bisect_left(touched, end)]):
-                yield group.run
-                continue
-            ids, packed = group.run.ids.copy(), group.run.packed.copy()
-            for index in own:
-                if record := self._changes.get(index):
-                    ids[index - start], packed[index - start] = record.id, pack(record)
-            kept = [index not in self.unsent for index in range(start, end)]
-            yield Run(list(compress(ids, kept)), list(compress(packed, kept)))
+    def settle(self) -> None:
+        """Pack the changes so far into `blocks`."""
+        self.blocks, self._changes = self._changed_blocks(set()), {}
+
+    def sent(self) -> list[RecordBlock]:
+        added = [self._changes[self.count + at] for at in range(len(self._added))]
+        return [*self._changed_blocks(self.unsent), RecordBlock.of((each.id, pack(each)) for each in added)]
+
+    def _changed_blocks(self, unsent: set[int]) -> list[RecordBlock]:
+        blocks, touched = self.blocks.copy(), sorted(self._changes.keys() | unsent)
+        at = 0
+        while at < len(touched) and touched[at] < self.count:
+            number = bisect_right(self.starts, touched[at]) - 1
+            start, block = self.starts[number], blocks[number]
+            end = bisect_left(touched, start + len(block), at)
+            blocks[number] = block.changed(
+                {index - start: None if index in unsent else self._packed(index) for index in touched[at:end]}
+            )
+            at = end
+        return blocks
+
+    def _packed(self, index: int) -> tuple[str, bytes]:
+        return self._changes[index].id, pack(self._changes[index])
+
+    def _find(self, index: int) -> tuple[Group, int]:
+        number = bisect_right(self.starts, index) - 1
+        return self.groups[number], index - self.starts[number]
 
 
 class Tables(dict[str, Table]):
-    def __init__(self, batches: Sequence[Batch]) -> None:
+    def __init__(self, files: Files, batches: Sequence[Batch]) -> None:
+        self.files = files
         self.steps: list[Step] = []
-        early = True
-        for batch in batches:
-            tracks, events = self["track"].count, self["event"].count
-            for definition, position, own_tracks, own_events in batch.steps:
-                position += self[definition.kind].count
-                self.steps.append(Step(definition, position, tracks + own_tracks, events + own_events))
-            for kind, group in batch.groups.items():
-                self[kind].extend(group)
-                self[kind].early += len(group.ids) * early
-            early = early and "firstinit" not in batch.groups
-        for kind in NEVER_SENT:
-            self.pop(kind, None)
+        groups: dict[str, list[Group]] = {}
+        early: dict[str, int] | None = None
+        counts, counted = Counter[str](), 0
+        for number, batch in enumerate(batches):
+            for group in batch.groups:
+                groups.setdefault(group.kind, []).append(group)
+            if not batch.steps:
+                continue
+            for group in (group for earlier in batches[counted:number] for group in earlier.groups):
+                counts[group.kind] += len(group.block)
+            counted = number
+            self.steps += (
+                Step(kind, counts[kind] + position, counts["track"] + tracks, counts["event"] + events)
+                for kind, position, tracks, events in batch.steps
+            )
+            if early is None and batch.steps[-1].kind == "firstinit":
+                early = {kind: len(own) for kind, own in groups.items()}
+        for kind, own in groups.items():
+            self[kind] = Table(files, kind, own, len(own) if early is None else early.get(kind, 0))
 
     def __missing__(self, kind: str) -> Table:
-        return self.setdefault(kind, Table(kind))
+        return self.setdefault(kind, Table(self.files, kind))
 
-    def track_before(self, name: str, step: Step) -> str | None:
-        """Return the id of the last track of some name that is defined before a step."""
+    def record(self, step: Step) -> Any:
+        return self[step.kind].record(step.position)
+
+    def place(self, step: Step) -> Place:
+        """No record of an ordered kind has a position of its own."""
+        return self[step.kind].source(step.position)
+
+    def track_before(self, name: str, step: Step) -> int | None:
+        """Return the index of the last track of some name that is defined before a step."""
         tracks = self["track"]
-        indexes = tracks.namesakes.get(name) or [tracks.index_of.get(f"track:{name}", step.tracks)]
+        only = tracks.index_of(f"track:{name}")
+        indexes = tracks.namesakes.get(name) or ([] if only is None else [only])
         earlier = bisect_left(indexes, step.tracks)
-        return tracks.records[indexes[earlier - 1]].id if earlier else None
+        return indexes[earlier - 1] if earlier else None
 
     def has_track(self, name: str) -> bool:
-        return f"track:{name}" in self["track"].index_of
-
-
-def _few(sets: list[frozenset[str]]) -> tuple[frozenset[str], frozenset[str]]:
-    """Return the largest, which is then not copied, and all the others as one."""
-    *others, largest = sorted(sets, key=len) or [frozenset()]
-    return largest, others[0] if len(others) == 1 else frozenset[str]().union(*others)
+        return self["track"].index_of(f"track:{name}") is not None
 
 
 def noun_of(kind: str) -> str:

@@ -1,0 +1,14 @@
+from libc.stdint cimport int32_t
+
+from loaderd.scene.buffers cimport Buffer
+
+
+cdef struct End:
+    double point[3]
+    int32_t owner
+    int32_t partner  # the index of the end that it meets, or -1
+    int32_t next     # the next end in its bucket
+    bint searches
+
+
+cdef int pair_ends(End* ends, int32_t count, double tolerance) except -1 nogil

@@ -1,0 +1,3 @@
+from loaderd.formats.maszyna.core.twin import Twin
+
+def only_visuals(twin: Twin) -> tuple[int, list[tuple[str, int, int]]] | None: ...

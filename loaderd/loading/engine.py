@@ -1,0 +1,136 @@
+"""Loads scenes, and keeps the latest ones for as long as their files stay the same."""
+
+import threading
+from collections import OrderedDict
+from collections.abc import Hashable
+from dataclasses import replace
+from pathlib import Path
+
+from loaderd.formats import FORMATS, Format, format_of
+from loaderd.formats.interface import Infrastructure, Keeping, RecordsOnly, Request
+from loaderd.loading.fetching import Workspace
+from loaderd.loading.results import Result
+from loaderd.loading.scenes import Scene
+from loaderd.loading.snapshot import Changes, Snapshot
+from loaderd.scene.diagnostics import Diagnostic, quoted
+from loaderd.scene.errors import LoadError, shown
+from loaderd.scene.records import ORIGIN
+
+MAX_KEPT_SCENES = 64
+LEAST_STORED_SIZE = 1 << 20  # A smaller scene links in no time.
+
+
+class Look:
+    """A new snapshot, compared with that of an earlier scene if there is one."""
+
+    def __init__(self, snapshot: Snapshot, earlier: Scene | None) -> None:
+        self.snapshot = snapshot
+        self.earlier = earlier
+        self.outdated: list[Result] = snapshot.outdated_in(earlier.snapshot) if earlier else []
+
+    @property
+    def changes(self) -> Changes:
+        return self.snapshot.describe(self.outdated)
+
+    @property
+    def finds_no_change(self) -> bool:
+        return bool(self.earlier and self.earlier.snapshot.is_consistent and not self.outdated)
+
+
+class Engine:
+    """Its methods block, and may be called from several threads at once."""
+
+    def __init__(self, workspace: Workspace, memory_cap: int = 0) -> None:
+        self.workspace = workspace
+        self.memory_cap = memory_cap
+        self.pinned: set[Path] = set()  # entry files whose scenes are the last to be forgotten
+        self._kept: OrderedDict[Hashable, Scene] = OrderedDict()
+        self._lock = threading.Lock()
+
+    def snapshot(self, seed: int = 0, *, background: bool = False) -> Snapshot:
+        return Snapshot(self.workspace, seed, background=background)
+
+    def entry_for(self, written: str) -> Path:
+        """Return the file that a client means by a path that is absolute or relative to a root."""
+        snapshot = self.snapshot()
+        for folder in [Path("/")] if written.startswith("/") else self.workspace.roots.folders:
+            if entry := snapshot.find(folder, written):
+                return entry
+        raise LoadError("not_found", f"{written!r} does not exist")
+
+    def look(self, request: Request, earlier: Scene | None = None, *, background: bool = False) -> Look:
+        """See what has changed since a scene, which is by default the one that is kept."""
+        return Look(
+            self.snapshot(request.seed, background=background), earlier or self._kept.get(request.key)
+        )
+
+    def load(self, request: Request, look: Look | None = None) -> Scene:
+        """Return a scene whose first pass is done. It shows every save made before the look."""
+        look, kept = look or self.look(request), self._kept.get(request.key)
+        if kept and kept is not look.earlier and (other := self.look(request, kept)).finds_no_change:
+            look = other  # Another client has linked it meanwhile.
+        scene = look.earlier if look.earlier and look.finds_no_change else self.link(request, look)
+        with self._lock:
+            self._kept[request.key] = scene
+            self._kept.move_to_end(request.key)
+        self.trim()
+        return scene
+
+    def follow(self, request: Request, look: Look) -> Scene:
+        """Like `load`, but an entry file that cannot be used gives an empty scene with an error."""
+        try:
+            return self.load(request, look)
+        except LoadError as error:
+            nothing = Infrastructure({}, ORIGIN, [unloadable(request.entry, error)])
+            return Scene(request, look.snapshot, RecordsOnly(nothing))
+
+    def refresh(self, old: Scene) -> Scene | None:
+        """Link a kept scene again if its files changed, without making it count as used."""
+        if not (look := self.look(old.request, old, background=True)).outdated:
+            return None
+        scene = self.link(old.request, look)
+        with self._lock:
+            if self._kept.get(old.request.key) is old:
+                self._kept[old.request.key] = scene
+        return scene
+
+    def link(self, request: Request, look: Look) -> Scene:
+        linker, snapshot = format_for(request.entry).linker, look.snapshot
+        if look.earlier:
+            snapshot.inherit(look.earlier.snapshot, look.outdated)
+        # Looking again lets a followed entry file come back, even in another letter case.
+        if (entry := snapshot.find(request.entry.parent, request.entry.name)) is None:
+            raise LoadError("not_found", f"{shown(request.entry)} does not exist")
+        return Scene(request, snapshot, linker.link(snapshot, replace(request, entry=entry)))
+
+    def store(self, scene: Scene, *, with_draws: bool) -> int:
+        """Write a complete scene's new results to the cache folder, and return how many. Raises `OSError`."""
+        snapshot = scene.snapshot
+        if not snapshot.is_consistent or scene.size < LEAST_STORED_SIZE:
+            return 0
+        results = [each for each in snapshot.used() if each.key[0].keeping is Keeping.STORED]
+        lasting = (each for each in results if with_draws or not snapshot.depends_on_seed(each))
+        return self.workspace.results.write(lasting, scene.request.entry)
+
+    def kept(self) -> list[Scene]:
+        with self._lock:
+            return list(self._kept.values())
+
+    def trim(self) -> None:
+        """Forget the scenes that were used longest ago, until the rest fit the cap."""
+        with self._lock:
+            size = sum(scene.size for scene in self._kept.values())
+            for key in sorted(self._kept, key=lambda key: self._kept[key].request.entry in self.pinned):
+                if size > self.memory_cap or len(self._kept) > MAX_KEPT_SCENES:
+                    size -= self._kept.pop(key).size
+
+
+def format_for(entry: Path) -> Format:
+    if format := format_of(entry):
+        return format
+    suffixes = " ".join(suffix for format in FORMATS for suffix in format.scenes + format.fragments)
+    raise LoadError("unsupported", f"{quoted(shown(entry.name))} is no file that loaderd loads ({suffixes})")
+
+
+def unloadable(entry: Path, error: LoadError) -> Diagnostic:
+    return Diagnostic("error", error.code.replace("_", "-"), error.message, shown(entry), error.line)

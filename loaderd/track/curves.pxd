@@ -1,0 +1,1 @@
+cdef double arc_length(const double* points) noexcept nogil

@@ -9,7 +9,7 @@ from math import floor
 from pathlib import Path
 from typing import NamedTuple
 
-from loaderd.formats.interface import Files, query
+from loaderd.formats.interface import Files, stored_query
 from loaderd.formats.msts.scenery.folders import Folders, refusal
 from loaderd.formats.msts.scenery.grid import Cell, cell_named, centre_of, world_name
 from loaderd.formats.msts.scenery.objects import CODEC, Shape, World, open_world
@@ -65,7 +65,6 @@ def read_world(files: Files, folders: Folders, cell: Cell) -> WorldFile:
     return WorldFile(world, source.file, tuple(diagnostics))
 
 
-@query
 def _overridden(files: Files, path: Path, changes: Path) -> tuple[World, list[Diagnostic]]:
     """A twin depends on one file alone, so a tile with two has none."""
     from loaderd.formats.msts.scenery.world import Objects, world_of
@@ -99,7 +98,7 @@ class Placed:
     diagnostics: tuple[Diagnostic, ...]
 
 
-@query
+@stored_query
 def placed_on(files: Files, folders: Folders, cell: Cell) -> Placed:
     """A chunk's key starts with its world file's name."""
     source = read_world(files, folders, cell)

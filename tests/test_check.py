@@ -330,6 +330,12 @@ def test_track_ends_that_nearly_meet(found, gap, reported):
     assert all(f"{gap:.3f} m from the one at main.scn:1" in each["message"] for each in diagnostics)
 
 
+@pytest.mark.parametrize(("length", "reported"), [(0.1, False), (1, False), (1.5, True)])
+def test_a_stub_is_no_near_miss(found, length, reported):
+    diagnostics = found(track("a") + track("stop", "0 0 100.1", f"0 0 {100.1 + length}"))
+    assert codes(diagnostics) == ["near-miss"] * reported
+
+
 @pytest.mark.parametrize(
     ("offset", "code", "end"),
     [(38, "train-overhangs", 0), (30, "vehicle-off-track", 0), (102, "train-overhangs", 100)],

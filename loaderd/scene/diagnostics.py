@@ -1,7 +1,7 @@
 """Mistakes in the input, and where they stand."""
 
 from collections.abc import Iterable, Iterator
-from typing import Literal
+from typing import Literal, TypedDict, Unpack
 
 from msgspec import Struct, structs
 
@@ -40,6 +40,14 @@ class Spot(Place, frozen=True, gc=False):
     position: Vector | None = None
 
 
+class Cause(Struct, frozen=True, gc=False):
+    """Names one diagnostic of a scene, since a code is reported once for a line."""
+
+    code: str
+    file: str
+    line: int
+
+
 class Diagnostic(Struct, frozen=True, gc=False):
     severity: Severity
     code: str
@@ -49,6 +57,18 @@ class Diagnostic(Struct, frozen=True, gc=False):
     included_from: tuple[Site, ...] = ()
     count: int = 1
     position: Vector | None = None
+    subject: str | None = None  # the word or name at fault. Code reads this, and never the message.
+    suggestion: str | None = None  # the known word that is closest to it
+    cause: Cause | None = None  # the diagnostic that this one repeats or follows from
+
+    @property
+    def key(self) -> Cause:
+        return Cause(self.code, self.file, self.line)
+
+
+class Words(TypedDict, total=False):
+    subject: str | None
+    suggestion: str | None
 
 
 class Diagnostics:
@@ -67,11 +87,15 @@ class Diagnostics:
     def __contains__(self, diagnostic: Diagnostic) -> bool:
         return (diagnostic.code, diagnostic.file, diagnostic.line) in self._entries
 
-    def error(self, code: str, place: Place, message: str, position: Vector | None = None) -> None:
-        self.add(diagnostic_at(place, "error", code, message, position=position))
+    def error(
+        self, code: str, place: Place, message: str, position: Vector | None = None, **words: Unpack[Words]
+    ) -> None:
+        self.add(diagnostic_at(place, "error", code, message, position=position, **words))
 
-    def warning(self, code: str, place: Place, message: str, position: Vector | None = None) -> None:
-        self.add(diagnostic_at(place, "warning", code, message, position=position))
+    def warning(
+        self, code: str, place: Place, message: str, position: Vector | None = None, **words: Unpack[Words]
+    ) -> None:
+        self.add(diagnostic_at(place, "warning", code, message, position=position, **words))
 
     def extend(self, diagnostics: Iterable[Diagnostic]) -> None:
         for diagnostic in diagnostics:
@@ -89,10 +113,18 @@ class Diagnostics:
 
 
 def diagnostic_at(
-    place: Place, severity: Severity, code: str, message: str, count: int = 1, position: Vector | None = None
+    place: Place,
+    severity: Severity,
+    code: str,
+    message: str,
+    count: int = 1,
+    position: Vector | None = None,
+    **words: Unpack[Words],
 ) -> Diagnostic:
     position = position or (place.position if isinstance(place, Spot) else None)
-    return Diagnostic(severity, code, message, place.file, place.line, place.included_from, count, position)
+    return Diagnostic(
+        severity, code, message, place.file, place.line, place.included_from, count, position, **words
+    )
 
 
 def quoted(text: str) -> str:
@@ -100,9 +132,17 @@ def quoted(text: str) -> str:
     return repr(text if len(text) <= MAX_QUOTED else text[:MAX_QUOTED] + "...")
 
 
-def did_you_mean(word: str, known: Iterable[str]) -> str:
-    """Return "; did you mean 'x'?" for the closest known word, or "" if none is close."""
+def closest(word: str, known: Iterable[str]) -> str | None:
     from rapidfuzz import fuzz, process
 
     match = process.extractOne(word[:MAX_QUOTED], list(known), scorer=fuzz.ratio, score_cutoff=75)
-    return f"; did you mean {quoted(match[0])}?" if match else ""
+    return match[0] if match else None
+
+
+def hint(suggestion: str | None) -> str:
+    return f"; did you mean {quoted(suggestion)}?" if suggestion else ""
+
+
+def did_you_mean(word: str, known: Iterable[str]) -> str:
+    """Return "; did you mean 'x'?" for the closest known word, or "" if none is close."""
+    return hint(closest(word, known))

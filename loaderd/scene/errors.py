@@ -12,8 +12,9 @@ class LoadError(Exception):
     `unsupported`, `bad_request`, `limit` and `internal`.
     """
 
-    def __init__(self, code: str, message: str, line: int = 1) -> None:
+    def __init__(self, code: str, message: str, line: int = 1, *, subject: str | None = None) -> None:
         super().__init__(code, message, line)
+        self.subject = subject  # the path as it was written, for a diagnostic
         self.code = code
         self.message = message
         self.line = line

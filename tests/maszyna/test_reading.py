@@ -131,6 +131,16 @@ def test_an_origin_is_neither_turned_nor_scaled_and_a_bad_scale_counts_as_one(re
         ("node -1 0 x model 1e30 0 0 0 hut.t3d none endmodel", "far-away"),
         ("node -1 0 x lines 0 0 0 1 0 0 0 1 1 1", "unfinished"),
         ("node -1 0 x triangles grass 0 0 0 0 1 0 0,0 end 1 0 0 0 1 0 0,0 endtri", "commas-in-shape"),
+        # The words of nine such vertices, or of three such points, add up to whole ones.
+        (
+            "node -1 0 x triangles grass " + " end ".join(["1,2,3 0,1,0 0,0"] * 9) + " endtri",
+            "commas-in-shape",
+        ),
+        (
+            "node -1 0 x triangles grass " + " end ".join(["1 2 3 0 1 0 0,0"] * 9) + " endtri",
+            "commas-in-shape",
+        ),
+        ("node -1 0 x line_strip 0 0 0 1 0,0,0 1,1,1 2,0,2 endline", "commas-in-shape"),
         ("node -1 0 x triangles material diffuse: 1 2 3 grass 0 0 0 0 1 0 0 0 endtri", "missing-field"),
         ("node -1 0 x sound 0 0 0 [ a b endsound", "unclosed-set"),
         ("node -1 0 x sound 0 0 0 { soundmain: a endsound", "missing-field"),

@@ -98,7 +98,7 @@ class Host:
 
     def _open(self, included: Included) -> Twin:
         if included.error or included.path is None:
-            raise LoadError(*included.error or ())
+            raise LoadError(*included.error or (), subject=included.file.removeprefix("missing:"))
         twin = self._files.twin(included.path, CODEC)
         self._files.prefetch(self._scenery, self._files.summary(included.path, CODEC).includes, CODEC)
         if included.digest and self._files.is_consistent:

@@ -4,7 +4,7 @@ from loaderd.formats.maszyna.core.statement import number_of
 from loaderd.formats.maszyna.grammar.context import PLACEHOLDER, UNFILLED
 from loaderd.formats.maszyna.grammar.table import DIRECTIVES, EVENTS, NODES
 from loaderd.formats.maszyna.text import LOST_LETTERS
-from loaderd.scene.diagnostics import Diagnostic, Place, Severity, diagnostic_at, did_you_mean, quoted
+from loaderd.scene.diagnostics import Diagnostic, Place, Severity, closest, diagnostic_at, hint, quoted
 from loaderd.scene.errors import LoadError
 
 TERMINATORS = {"event": "endevent", **{form.keyword: form.terminator for form in (*NODES, *DIRECTIVES)}}
@@ -88,11 +88,11 @@ def diagnostic_of(code: str, place: Place, about: str | LoadError, count: int) -
     if isinstance(about, LoadError):
         code = "missing-include" if about.code == "not_found" else about.code.replace("_", "-")
         message = about.message + ("; the game goes on without it" if about.code == "not_found" else "")
-    else:
-        severity, template = PROBLEMS[code]
-        message = template.format(**_words_for(about, template))
-        message += _hidden_cause(code, about) + did_you_mean(about.lower(), KNOWN_WORDS.get(code, ()))
-    return diagnostic_at(place, severity, code, message, count)
+        return diagnostic_at(place, severity, code, message, count, subject=about.subject)
+    severity, template = PROBLEMS[code]
+    meant = closest(about.lower(), KNOWN_WORDS[code]) if code in KNOWN_WORDS else None
+    message = template.format(**_words_for(about, template)) + _hidden_cause(code, about) + hint(meant)
+    return diagnostic_at(place, severity, code, message, count, subject=about, suggestion=meant)
 
 
 def _hidden_cause(code: str, word: str) -> str:

@@ -3,8 +3,6 @@
 Each reader leaves the node in its layer, and returns whether it can be used.
 """
 
-from libc.string cimport memchr
-
 from loaderd.formats.maszyna.core.frames cimport stand_at
 from loaderd.formats.maszyna.core.layer cimport Row
 from loaderd.formats.maszyna.core.statement cimport FARTHEST, REGION, is_within, number_at, vector_at
@@ -25,7 +23,7 @@ cdef struct Vertex:
 
 cdef int read_triangles(Statement statement, Layer layer) except -1 nogil:
     cdef Py_ssize_t at = read_material(statement, layer), end = statement.extent.end, number = 0
-    if at >= end or (end + 1 - at) % VERTEX_SIZE:
+    if at >= end or (end + 1 - at) % VERTEX_SIZE or commas_join_vertices(statement, at):
         return report_short_shape(statement)
     cdef int type = statement.extent.type
     cdef Vertex first, second, third
@@ -56,7 +54,7 @@ cdef int read_triangles(Statement statement, Layer layer) except -1 nogil:
 
 cdef int read_lines(Statement statement, Layer layer) except -1 nogil:
     cdef Py_ssize_t at = NODE_HEADER + 4, end = statement.extent.end, count = (end - at) // 3, number
-    if at >= end or (end - at) % 3:
+    if at >= end or (end - at) % 3 or commas_join_points(statement, at):
         return report_short_shape(statement)
     cdef double[6] style = [
         number_at(statement, 1), number_at(statement, 2),
@@ -158,13 +156,44 @@ cdef int check_extent(Statement statement, Layer layer) except -1 nogil:
     return count > 0
 
 
+cdef inline bint commas_join_vertices(Statement statement, Py_ssize_t first) noexcept nogil:
+    """The words may add up to whole vertices by chance, but then an `end` stands in a number's place."""
+    cdef Py_ssize_t at = first + VERTEX_SIZE - 1, end = statement.extent.end
+    cdef bint has_comma = False, is_out_of_step = False
+    while at < end and statement.tokens[at].keyword == K_END:
+        at += VERTEX_SIZE
+    if at >= end:
+        return False
+    for at in range(first, end):
+        has_comma |= commas_in(statement.tokens + at) > 0
+        is_out_of_step |= statement.tokens[at].keyword == K_END and (at + 1 - first) % VERTEX_SIZE != 0
+    return has_comma and is_out_of_step
+
+
+cdef bint commas_join_points(Statement statement, Py_ssize_t first) noexcept nogil:
+    """One comma in a word may be meant as a decimal point, but not two."""
+    cdef Py_ssize_t at
+    for at in range(first, statement.extent.end):
+        if commas_in(statement.tokens + at) > 1:
+            return True
+    return False
+
+
+cdef size_t commas_in(const Token* token) noexcept nogil:
+    cdef size_t at, count = 0
+    if not token.flags & (SHORT | NUMBER):
+        for at in range(token.size):
+            count += token.text[at] == c','
+    return count
+
+
 cdef int report_short_shape(Statement statement) except -1 nogil:
     """Commas between the numbers are the usual cause, so they are named where they are."""
     cdef const Token* token
     cdef Py_ssize_t at
     for at in range(NODE_HEADER + 1, statement.extent.end):
         token = statement.tokens + at
-        if not token.flags & SHORT and memchr(token.text, c',', token.size):
+        if commas_in(token):
             statement.stream.report("commas-in-shape", statement.tokens, token)
             return False
     statement.report_missing_field()

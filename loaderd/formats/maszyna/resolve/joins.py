@@ -13,6 +13,7 @@ from loaderd.scene.records import Vector
 TRACK_TOLERANCE = 0.02
 WIRE_TOLERANCE = 0.025
 NEAR_MISS = 0.5
+STUB = 1.001  # metres, with room for rounding. So short a track, as at a buffer stop, is meant to end.
 CELL = 250
 
 End = tuple[int, Vector, bool]  # its track's index, its point, and whether it searches for a partner
@@ -55,6 +56,8 @@ def join_tracks(tables: Tables, thorough: bool, diagnostics: Diagnostics) -> Non
         )
         diagnostics.warning("joint-on-cell-border", table.source(later), message, point)
     for (earlier, point, searches), (later, other, other_searches) in joined.near_misses:
+        if any(path.length <= STUB for index in (earlier, later) for path in table.record(index).paths):
+            continue
         gap, neighbour = dist(point, other), where(table.source(earlier))
         cause = "only ends within 2 cm" if searches or other_searches else "no two switches"
         message = f"this track ends {gap:.3f} m from the one at {neighbour}; the game joins {cause}"

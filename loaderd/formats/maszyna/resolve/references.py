@@ -9,7 +9,7 @@ from msgspec import structs
 from loaderd.formats.maszyna.core.bindings import Names, unbound_rows
 from loaderd.formats.maszyna.grammar.events import TRACK_TRIGGERS, Condition, CopyValues, Event, Trigger
 from loaderd.formats.maszyna.resolve.tables import Table, Tables, noun_of
-from loaderd.scene.diagnostics import Diagnostics, Place, did_you_mean, quoted
+from loaderd.scene.diagnostics import Diagnostics, Place, closest, hint, quoted
 
 REFERRING = ("track", "traction", "memcell", "eventlauncher", "event")
 NAMED = (*REFERRING, "tractionpowersource", "sound", "anchor", "isolated")
@@ -70,7 +70,7 @@ class References:
         """Every wire of a line has this mistake, so all are counted at the first."""
         if id not in self._power_reports:
             message = f"nothing before FirstInit defines {_listed([id])}, so the game makes one up"
-            self._power_reports[id] = place, message + self._suggestion(id)
+            self._power_reports[id] = place, message + hint(self._suggestion(id))
         self._diagnostics.warning("undefined-power-source", *self._power_reports[id])
 
     def _mend_event(self, event: Event, missing: list[str]) -> tuple[Event, list[str], str]:
@@ -115,15 +115,16 @@ class References:
                 "defined-late", place, f"{_listed(late)} is defined only after FirstInit; {effect}"
             )
         if absent := [id for id in missing if id not in late]:
-            message = f"nothing defines {_listed(absent)}; {effect}{self._suggestion(absent[0])}"
-            self._diagnostics.error("undefined-name", place, message)
+            name, meant = absent[0].partition(":")[2], self._suggestion(absent[0])
+            message = f"nothing defines {_listed(absent)}; {effect}{hint(meant)}"
+            self._diagnostics.error("undefined-name", place, message, subject=name, suggestion=meant)
 
-    def _suggestion(self, id: str) -> str:
+    def _suggestion(self, id: str) -> str | None:
         self._suggestions -= 1
         if self._suggestions < 0:
-            return ""
+            return None
         kind, _, name = id.partition(":")
-        return did_you_mean(name, self._tables[kind].known_names)
+        return closest(name, self._tables[kind].known_names)
 
     def _hide_track_triggers(self) -> None:
         """The lowest bit of the option `hiddenevents` binds events such as `track:event0`."""

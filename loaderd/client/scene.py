@@ -140,6 +140,7 @@ class Scene:
                 self._update = update or Update(reply.generation, reply.files, reply.seconds, [], [])
                 self._update.removed_records += removals.records
                 self._update.removed_chunks += removals.chunks
+                self._update.replaced |= removals.replaced
             case replies.Complete():
                 self.generation, self._update, self._unseen = reply.generation, None, None
                 return self._apply(update) if update else None

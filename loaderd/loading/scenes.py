@@ -3,6 +3,7 @@
 import threading
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 from loaderd.formats.interface import Infrastructure, Linked, Request, Visuals
 from loaderd.loading.snapshot import Snapshot
@@ -10,6 +11,7 @@ from loaderd.scene.chunks import MAX_BODY, Chunk
 from loaderd.scene.diagnostics import Diagnostic, Diagnostics
 from loaderd.scene.packed import PackedRecords
 from loaderd.scene.records import pack
+from loaderd.scene.replacements import packed_replacements
 
 
 class Scene:
@@ -53,26 +55,33 @@ class Difference:
     records: PackedRecords
     chunks: Sequence[Chunk]
     diagnostics_changed: bool
+    replaced: dict[str, str]  # the ids of new records, by those of removed ones
 
     def __bool__(self) -> bool:
         return any(vars(self).values())
 
     def removal_bodies(self) -> list[bytes]:
         """Return the bodies of the `update` frames. It takes a very large change to need more than one."""
-        bodies, size = [], 0
-        removed: dict[str, list[str]] = {"records": [], "chunks": []}
+        bodies: list[dict[str, Any]] = [{"records": [], "chunks": []}]
+        size = 0
         for kind, names in (("records", self.removed_records), ("chunks", self.removed_chunks)):
             for name in names:
-                if (size := size + (cost := len(name.encode()) + 5)) > MAX_BODY - 64:
-                    bodies.append(pack(removed))
-                    removed, size = {"records": [], "chunks": []}, cost
-                removed[kind].append(name)
-        return [*bodies, pack(removed)]
+                successor = self.replaced.get(name) if kind == "records" else None
+                cost = len((2 * name + successor if successor else name).encode()) + 15
+                if (size := size + cost) > MAX_BODY - 64:
+                    bodies.append({"records": [], "chunks": []})
+                    size = cost
+                bodies[-1][kind].append(name)
+                if successor:
+                    bodies[-1].setdefault("replaced", {})[name] = successor
+        return list(map(pack, bodies))
 
 
 def difference(old: Scene, new: Scene, *, infrastructure: bool, visual: bool) -> Difference:
     """Unchanged parts give both scenes the very same objects, so most comparisons are of pointers."""
-    removed, records = new.records.since(old.records) if infrastructure else ({}, PackedRecords([]))
+    removed, records, added = (
+        new.records.since(old.records) if infrastructure else ({}, PackedRecords([]), {})
+    )
     before, after = (scene.visuals().chunks if visual else () for scene in (old, new))
     old_chunks, new_chunks = (
         {chunk.key: chunk for chunk in chunks} if before != after else {} for chunks in (before, after)
@@ -83,4 +92,5 @@ def difference(old: Scene, new: Scene, *, infrastructure: bool, visual: bool) ->
         records,
         [chunk for key, chunk in new_chunks.items() if old_chunks.get(key) != chunk],
         old.diagnostics(visual=visual) != new.diagnostics(visual=visual),
+        packed_replacements(removed, added),
     )

@@ -72,6 +72,7 @@ class Chunk(Reply):
 class Removals(Struct):
     records: list[str] = []
     chunks: list[str] = []
+    replaced: dict[str, str] = {}
 
 
 class Update(Reply):

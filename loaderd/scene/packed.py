@@ -32,15 +32,18 @@ class PackedRecords(Mapping[str, bytes]):
             raise KeyError(id)
         return packed
 
-    def since(self, old: "PackedRecords") -> tuple[dict[str, bytes], "PackedRecords"]:
-        """Return the records whose ids are gone, and those that are new or changed."""
+    def since(self, old: "PackedRecords") -> tuple[dict[str, bytes], "PackedRecords", dict[str, bytes]]:
+        """Return the records that are gone, the new or changed ones and, if any are gone, the new alone."""
         own, others = set(self.blocks), set(old.blocks)
         before = BlockIndex(block for block in old.blocks if block not in own)
         after = BlockIndex(block for block in self.blocks if block not in others)
         outdated = before.apart_from(after)
         ids = map(outdated.id, range(len(outdated)))
         gone = {id: outdated.packed(row) for row, id in enumerate(ids) if after.first(id) is None}
-        return gone, PackedRecords([after.apart_from(before)])
+        sent = after.apart_from(before)
+        ids = map(sent.id, range(len(sent) if gone else 0))
+        added = {id: sent.packed(row) for row, id in enumerate(ids) if before.first(id) is None}
+        return gone, PackedRecords([sent]), added
 
     @cached_property
     def bodies(self) -> list[Body]:

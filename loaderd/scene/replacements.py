@@ -11,12 +11,15 @@ from itertools import product
 from math import dist
 from typing import Any, NamedTuple
 
+from msgspec.msgpack import decode
+
 from loaderd.scene.records import Vector, pack
 
 Map = Mapping[str, Any]
 
 REACH = 8.0  # metres between two points that may be the same one, moved
 CROWD = 16  # Only so many records of one cell are looked at, which keeps the time near linear.
+MOST_WITHOUT_PLACE = 1000  # Comparing these is slow, and no game follows so many through one edit.
 
 
 class Entry(NamedTuple):
@@ -43,6 +46,18 @@ def replacements(removed: Iterable[Map], added: Iterable[Map]) -> dict[str, str]
             old = [each for each in old if each.id not in found]
             new = [each for each in new if each.id not in taken]
     return found
+
+
+def packed_replacements(removed: Mapping[str, bytes], added: Mapping[str, bytes]) -> dict[str, str]:
+    """The same for packed records by id. Only the kinds that have both lost and gained one are unpacked."""
+    old, new = (
+        {id: id.partition(":")[0].partition("#")[0] for id in records} for records in (removed, added)
+    )
+    kinds = set(old.values()).intersection(new.values())
+    return replacements(
+        (decode(removed[id]) for id, kind in old.items() if kind in kinds),
+        (decode(added[id]) for id, kind in new.items() if kind in kinds),
+    )
 
 
 def _by_kind(records: Iterable[Map]) -> dict[str, list[Entry]]:
@@ -111,6 +126,8 @@ def _nearby(old: list[Entry], new: list[Entry]) -> Iterator[Pair]:
 
 def _mostly_equal(old: list[Entry], new: list[Entry]) -> Iterator[Pair]:
     """Records with no place: they share a value that few others have, and at least half of their fields."""
+    if len(old) + len(new) > MOST_WITHOUT_PLACE:
+        return iter(())
     having = defaultdict(list)
     for entry in new:
         for field in _fields(entry):

@@ -5,8 +5,10 @@ import sys
 
 import pytest
 
+from loaderd.client import BlockingClient
+from loaderd.track import TrackGraph, Train
 from tests.msts.installation import ACT, CON, HEADER, SECTIONS, TDB, VALE, VAN, consist
-from tests.support import REPOSITORY, save, serving, write
+from tests.support import REPOSITORY, eventually, save, serving, write
 
 SCENE, FIZ = "scenery/main.scn", "dynamic/demo/van.fiz"
 FILES = {name: HEADER + text for name, text in VALE.items()} | {
@@ -56,6 +58,24 @@ def test_the_example_drives_a_train_to_the_end_of_the_line(served, entry, last, 
     ).stdout.splitlines()
     assert lines[0] == "2 vehicles, 20.0 m"
     assert lines[-2:] == [last, f"the track ends, {short} m short"]
+
+
+def test_an_update_says_which_record_replaces_which(served):
+    folder, daemon = served
+    text = FILES[SCENE].replace("0 b track", "0 none track")
+    entry, updates = write(folder, {"scenery/other.scn": text}), []
+    with BlockingClient(daemon.address) as client:
+        load = client.load(entry, follow=True, on_update=updates.append)
+        eventually(lambda: client.poll(0.1, wait=True) or load.generation == 0)
+        graph = TrackGraph.from_records(load.records.values())
+        train = Train.from_records(graph, [load.records["dynamic:one"]])
+        train.move(100)
+        (old,), place = train.occupied, train.front.position
+        save(entry, text.replace("60 0 180", "120 0 260"))
+        eventually(lambda: client.poll(0.1, wait=True) or updates)
+    graph.apply(updates[0])
+    assert updates[0].replaced == {old: train.front.track}
+    assert train.front.position == pytest.approx(place)
 
 
 def test_the_code_in_the_manual_runs(served):

@@ -110,25 +110,27 @@ cdef class Piece:
             )
         return found
 
-    def runs(self):
-        """Return the style, the first row and the number of rows of each run of items with one style."""
+    def runs(self, const uint32_t[::1] value_of_style not None):
+        """Return the value, the first row and the number of rows of each run of items with one value."""
         cdef size_t index, start = 0, rows = self.tiles.rows_per_item
+        cdef uint32_t value
         cdef list runs = []
         for index in range(1, self.count() + 1):
-            if index == self.count() or self.item(index).style != self.item(start).style:
-                runs.append((self.item(start).style, start * rows, (index - start) * rows))
+            value = value_of_style[self.item(start).style]
+            if index == self.count() or value_of_style[self.item(index).style] != value:
+                runs.append((value, start * rows, (index - start) * rows))
                 start = index
         return runs
 
-    def group_by_style(self):
-        """Put the items of each style together, in the order in which the styles first appear."""
+    def group_by(self, const uint32_t[::1] value_of_style not None):
+        """Put the items of each value together, in the order in which the values first appear."""
         cdef Interner groups = Interner(Buffer(NULL, 0, 0), Buffer(NULL, 0, 0), NULL, 0)
         cdef Buffer ends = Buffer(NULL, 0, 0), grouped = Buffer(NULL, 0, 0)
         cdef size_t index, group, total = 0, size = self.tiles.item_size
         cdef size_t* end
         try:
             for index in range(self.count()):
-                group = intern(&groups, &self.item(index).style, sizeof(uint32_t))
+                group = intern(&groups, &value_of_style[self.item(index).style], sizeof(uint32_t))
                 if group * sizeof(size_t) == ends.size:
                     (<size_t*>claim(&ends, sizeof(size_t)))[0] = 0
                 (<size_t*>ends.data)[group] += size
@@ -139,7 +141,8 @@ cdef class Piece:
                 total, end[0] = total + end[0], total
             claim(&grouped, total)
             for index in range(self.count()):
-                end = <size_t*>ends.data + intern(&groups, &self.item(index).style, sizeof(uint32_t))
+                group = intern(&groups, &value_of_style[self.item(index).style], sizeof(uint32_t))
+                end = <size_t*>ends.data + group
                 memcpy(grouped.data + end[0], self.item(index), size)
                 end[0] += size
             self.items, grouped = grouped, self.items

@@ -11,10 +11,12 @@ from msgspec import structs
 from loaderd.formats.interface import Files, Infrastructure, Request, Visuals
 from loaderd.formats.maszyna.assets import Installation
 from loaderd.formats.maszyna.branches import Chooser, choosers
+from loaderd.formats.maszyna.membership import add_groups
 from loaderd.formats.maszyna.parts import Part, Walk
 from loaderd.formats.maszyna.resolve.positions import with_positions
 from loaderd.formats.maszyna.resolve.scene import resolve, start_of
 from loaderd.formats.maszyna.resolve.tables import NEVER_SENT
+from loaderd.formats.maszyna.scenario import add_scenario
 from loaderd.formats.maszyna.visuals import Replay, place_of_row, read_visuals, visual_nodes
 from loaderd.scene.diagnostics import Diagnostic, Diagnostics, Place, Site, quoted
 from loaderd.scene.errors import LoadError
@@ -22,6 +24,7 @@ from loaderd.scene.packed import PackedRecords
 
 VISUAL_THREADS = min(len(os.sched_getaffinity(0)), 4)
 LARGE_PART = 1 << 18  # bytes of twins. A smaller part is mostly Python, which threads only slow down.
+OPTIONS = ("groups", "scenario")
 
 # What is no mistake in a file that is meant to be included, and in one that wants parameters.
 FINE_IN_FRAGMENTS = (
@@ -43,8 +46,14 @@ def root_of(entry: Path) -> Path:
 
 
 def link(files: Files, request: Request) -> "Scenery":
-    if request.options:
-        raise LoadError("bad_request", f"a MaSzyna scenery has no option {quoted(min(request.options))}")
+    for option, value in sorted(request.options.items()):
+        if option not in OPTIONS:
+            message = f"a MaSzyna scenery has no option {quoted(option)}, only 'groups' and 'scenario'"
+            raise LoadError("bad_request", message)
+        if value.lower() not in ("true", "false"):
+            raise LoadError(
+                "bad_request", f"the option {quoted(option)} is true or false, not {quoted(value)}"
+            )
     scenery = Scenery(files, request)
     if request.thorough and scenery.drew:
         undrawn = frozenset(part.start.path for part in scenery.parts if not part.drew)
@@ -79,6 +88,7 @@ class Scenery:
             _one_for_each_file(each for part in self.parts for each in part.diagnostics)
         )
         self._tables = resolve(files, request, root_of(request.entry), batches, diagnostics)
+        self._add_optional_records(request)
         kinds = sorted(self._tables.keys() - NEVER_SENT)
         records = PackedRecords(block for kind in kinds for block in self._tables[kind].sent())
         diagnostics = with_positions(diagnostics, self._tables)
@@ -116,6 +126,15 @@ class Scenery:
         place = place_of_row(self._files, self._replay(part), key, index) if part else None
         self._check_files()
         return self._in_scene(place) if place else None
+
+    def _add_optional_records(self, request: Request) -> None:
+        """They take another reading of the files, so they are made only for those who ask."""
+        wanted = {option for option, value in request.options.items() if value.lower() == "true"}
+        if "scenario" in wanted:
+            add_scenario(self._files, request.entry, self._tables)
+        if "groups" in wanted:
+            replays = {part.start.path: self._replay(part) for part in self.parts}
+            add_groups(self._files, self._installation, replays, self._tables)
 
     def _check_files(self) -> None:
         """A stored part holds no twin, so its file is read only when that is needed."""

@@ -64,8 +64,14 @@ def triangle_style(packed: bytes) -> TriangleStyle:
     while name := COLOUR_NAMES[packed[at]]:
         colours[name] = COLOUR.unpack_from(packed, at + 1)
         at += 1 + COLOUR.size
-    material = packed[at + 1 : -1].decode(errors="replace").replace("\\", "/")
+    material = packed[at + 1 :].partition(b"\0")[0].decode(errors="replace").replace("\\", "/")
     return TriangleStyle(material, (nearest, farthest), **colours)
+
+
+def split_name(packed: bytes) -> tuple[bytes, str]:
+    """Return a style of triangles without the name of its nodes, and that name, which may be empty."""
+    style, _, name = packed[:-1].rpartition(b"\0")
+    return style, name.decode(errors="replace")
 
 
 def line_style(packed: bytes) -> LineStyle:

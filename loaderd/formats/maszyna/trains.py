@@ -16,7 +16,7 @@ from loaderd.formats.interface import Files, query
 from loaderd.formats.maszyna.fiz import Fiz
 from loaderd.formats.maszyna.grammar.context import Step
 from loaderd.formats.maszyna.grammar.tracks import SceneryTrack
-from loaderd.formats.maszyna.grammar.vehicles import Vehicle
+from loaderd.formats.maszyna.grammar.vehicles import SizedVehicle, Vehicle
 from loaderd.formats.maszyna.resolve.consists import Consist
 from loaderd.formats.maszyna.resolve.references import track_triggers
 from loaderd.formats.maszyna.resolve.tables import Tables, index_blocks
@@ -70,10 +70,11 @@ def place_trains(stock: Stock, tables: Tables, consists: list[Consist], diagnost
     if not consists:
         return
     tracks, vehicles = tables["track"], tables["dynamic"]
-    known = []
+    known, sizes = [], []
     for index, vehicle in enumerate(vehicles.records()):
         place = vehicles.source(index)
         fiz = stock.fiz_of(vehicle, place)
+        sizes.append((vehicle, fiz.width, fiz.height) if fiz else (vehicle, None, None))
         known.append((index, pack(vehicle), fiz, place) if fiz and fiz.length else None)
     planner = _Planner(tables, diagnostics)
     plans = [
@@ -81,8 +82,9 @@ def place_trains(stock: Stock, tables: Tables, consists: list[Consist], diagnost
         for consist in consists
     ]
     placement = _placement(tables.files, tuple(tracks.blocks), tuple(plans))
-    for index, vehicle in placement.vehicles.items():
-        vehicles.replace(index, vehicle)
+    for index, (vehicle, width, height) in enumerate(sizes):
+        fields = structs.asdict(placement.vehicles.get(index, vehicle))
+        vehicles.replace(index, SizedVehicle(**fields, width=width, height=height))
     for index, (front, rear) in placement.ends.items():
         tables["trainset"].amend(index, front=front, rear=rear)
     for id, state in placement.switches.items():

@@ -32,6 +32,7 @@ cpdef enum Stop:
 cdef enum:
     DONE = 0
     BUSY = 100
+    NO_RUN = -100
     # Giving up the GIL costs more than a few statements do, whenever another thread wants it.
     STATEMENTS_WITH_GIL = 64
     # In bytes of expansion: a statement in a template may cost as much as replaying those.
@@ -50,6 +51,7 @@ cdef class Reader:
     cdef Transforms transforms
     cdef Framer framer
     cdef bint visual, stepwise, reports_all, met_visuals
+    cdef int jumped_run
     cdef uint32_t nodes
 
     def __init__(
@@ -60,6 +62,7 @@ cdef class Reader:
         self.stream = Stream(host, file, depth, chain, records is None and not reports_all)
         self.stream.chooser, self.stream.has_chooser = chooser, chooser is not None
         self.records, self.visual, self.stepwise, self.reports_all = records, records is None, stepwise, reports_all
+        self.jumped_run = INFRASTRUCTURE_RUN if self.visual else VISUAL_RUN
         self.transforms = Transforms()
         self.statement = Statement()
         self.statement.stream, self.statement.transforms = self.stream, self.transforms
@@ -96,6 +99,25 @@ cdef class Reader:
             raise StopIteration
         return STOPS[stop]
 
+    def steps(self):
+        """Read every statement, and yield after each: its stop or None, and its site and line."""
+        cdef int stop
+        cdef const Token* first
+        self.jumped_run = NO_RUN
+        while (stop := self.advance(1)) != DONE:
+            if stop == PART or token_count(&self.stream.statement):
+                first = self.statement.tokens
+                if stop == PART:
+                    first = &self.stream.keyword
+                yield None if stop == BUSY else STOPS[stop], self.stream.site_of(first.frame), first.line
+
+    def model(self):
+        """After a step of the first pass, return the style and the row of a usable model, or None."""
+        if self.statement.tokens.keyword != K_NODE or self.statement.extent.type != K_MODEL:
+            return None
+        usable = self.statement.extent.closed and read_model(self.statement, self.models)
+        return self.models.last_node() if usable else None
+
     def pending(self):
         """Return the file of the include that the reader stopped at, and its place, depth and chain."""
         cdef Stream stream = self.stream
@@ -126,7 +148,7 @@ cdef class Reader:
         cdef int start, stop
         while statements:
             statements -= 1
-            start = self.stream.begin(INFRASTRUCTURE_RUN if self.visual else VISUAL_RUN)
+            start = self.stream.begin(self.jumped_run)
             if start == AT_PART:
                 return PART
             if start == AT_FILE_END:

@@ -82,7 +82,7 @@ cdef int read_lines(Statement statement, Layer layer) except -1 nogil:
 
 
 cdef Py_ssize_t read_material(Statement statement, Layer layer) except -1 nogil:
-    """Write the style: the ranges, each colour that is given after its number, a NUL and the material.
+    """Write the style: the ranges, each colour that is given after its number, a NUL, the material, the name.
 
     Return the index of the first vertex, which is past the end if there is none.
     """
@@ -107,6 +107,10 @@ cdef Py_ssize_t read_material(Statement statement, Layer layer) except -1 nogil:
     append(&layer.style, b"", 1)
     if at < end:
         append_text(&layer.style, tokens + at, True)
+    if tokens[3].keyword == K_NONE:
+        append(&layer.style, b"", 1)
+    else:
+        append_text(&layer.style, tokens + 3, True)
     return at + 1
 
 

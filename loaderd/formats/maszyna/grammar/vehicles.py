@@ -50,6 +50,13 @@ class Vehicle(Dynamic, tag="dynamic", kw_only=True):
     destination: str | None = None
 
 
+class SizedVehicle(Vehicle, tag="dynamic", kw_only=True):
+    """A vehicle as it is sent. An id is a hash of the `Vehicle`, so these fields have no part in it."""
+
+    width: float | None
+    height: float | None
+
+
 class Assignment(Record, kw_only=True):
     """Never sent: its texts go into the open trainset."""
 

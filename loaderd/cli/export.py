@@ -131,8 +131,8 @@ def _of_scene(
     progress: "Progress",
 ) -> "Export":
     from loaderd.delivery.area import Area
+    from loaderd.delivery.catalogues import catalogue_of
     from loaderd.delivery.export import Circle, Export, middle_of
-    from loaderd.delivery.readings import catalogue_of
     from loaderd.delivery.uses import vehicles_in
 
     loader = loaders.under(root)

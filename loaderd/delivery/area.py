@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import msgspec
 
-from loaderd.delivery.readings import catalogue_of
+from loaderd.delivery.catalogues import catalogue_of
 from loaderd.formats.catalogue import Catalogue, Piece, Tile
 from loaderd.formats.interface import Infrastructure, Visuals
 from loaderd.loading.scenes import Scene

@@ -7,8 +7,8 @@ from math import dist
 from loaderd.assets.conversion import ImageForm
 from loaderd.delivery.area import whole_of
 from loaderd.delivery.batch import Asset
+from loaderd.delivery.catalogues import catalogue_of
 from loaderd.delivery.courier import Courier
-from loaderd.delivery.readings import catalogue_of
 from loaderd.delivery.uses import Use, use_of_vehicle, uses_in, vehicles_in
 from loaderd.delivery.view import Shown, View
 from loaderd.loading.snapshot import Changes

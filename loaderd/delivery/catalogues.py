@@ -1,8 +1,4 @@
-"""Reads the disk apart from a scene's own snapshot.
-
-Tiles and assets are read through short-lived snapshots. So a scene holds none of them in memory, and a
-load that asks for none has none to check.
-"""
+"""Opens a scene's catalogue once, for all its clients."""
 
 from contextlib import suppress
 from weakref import WeakKeyDictionary

@@ -11,7 +11,7 @@ DIRECTIVES = {"language_level": 3, "cdivision": True, "auto_pickle": False, "sho
 
 setup(
     ext_modules=cythonize(
-        [Extension("*", ["loaderd/**/*.pyx"], extra_compile_args=FLAGS)],
+        [Extension("*", ["loaderd/**/*.pyx"], include_dirs=["."], extra_compile_args=FLAGS)],
         build_dir="build/cython",
         nthreads=os.cpu_count(),
         compiler_directives=DIRECTIVES,

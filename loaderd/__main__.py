@@ -10,7 +10,9 @@ def run() -> None:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # numpy would start a busy thread on every core.
     try:
         from loaderd.cli import main
+        from loaderd.system.processes import use_utf8_output
 
+        use_utf8_output()
         main(prog_name="loaderd")
     except KeyboardInterrupt:  # before click is there to say the same
         sys.exit("\nAborted!")

@@ -3,15 +3,16 @@
 import os
 from pathlib import Path
 
-SYSTEM_CONFIG = Path("/etc/loaderd/loaderd.toml")
+from loaderd.system.folders import config_folders
+
 STORED_SCENES_MIB = 2048
 
 
 def config_path() -> Path | None:
     if named := os.environ.get("LOADERD_CONFIG"):
         return Path(named)
-    user = Path(os.environ.get("XDG_CONFIG_HOME") or os.path.expanduser("~/.config"), "loaderd/loaderd.toml")
-    return next((path for path in (user, SYSTEM_CONFIG) if os.path.isfile(path)), None)
+    files = (folder / "loaderd.toml" for folder in config_folders())
+    return next(filter(os.path.isfile, files), None)
 
 
 def configured_path(key: str) -> Path | None:
@@ -40,7 +41,9 @@ def _in_config(key: str) -> object:
 
 
 def runtime_socket() -> Path:
-    return Path(os.environ.get("XDG_RUNTIME_DIR") or f"/tmp/loaderd-{os.getuid()}", "loaderd.sock")
+    from loaderd.system.sockets import usual_address
+
+    return Path(folder, "loaderd.sock") if (folder := os.environ.get("XDG_RUNTIME_DIR")) else usual_address()
 
 
 def default_socket() -> Path:

@@ -8,12 +8,17 @@ import uvloop
 
 from loaderd.client import connect
 from loaderd.daemon.config import Config
-from loaderd.daemon.listener import listening
+from loaderd.daemon.main import listen
 from loaderd.daemon.server import Daemon
 from loaderd.loading.workers import Worker
 from tests.support import PATIENCE, cell, model, save, write
 
-BLOCKING = ("loaderd.formats.maszyna", "loaderd.twins.disk", "loaderd.loading.paths")
+BLOCKING = (
+    "loaderd.formats.maszyna",
+    "loaderd.twins.disk",
+    "loaderd.system.posix.files",
+    "loaderd.loading.paths",
+)
 
 
 def test_no_scene_is_read_or_linked_on_the_event_loop(tmp_path):
@@ -26,7 +31,7 @@ def test_no_scene_is_read_or_linked_on_the_event_loop(tmp_path):
 
     async def load_edit_and_locate():
         config = Config(roots=(str(tmp_path),), socket=str(tmp_path / "socket"))
-        with listening(config) as listener:
+        with listen(config) as listener:
             async with Daemon(config, Worker).serving(listener), connect(tmp_path / "socket") as client:
                 sys.setprofile(note)
                 load = await client.load(entry, follow=True)

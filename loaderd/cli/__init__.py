@@ -42,9 +42,16 @@ class LazyGroup(click.Group):
         except BrokenPipeError:
             raise  # The reader has seen enough, and click ends quietly.
         except OSError as error:  # such as a full disk behind standard output
-            if isinstance(error, FileNotFoundError) and not os.path.exists(os.readlink("/proc/self/cwd")):
+            if isinstance(error, FileNotFoundError) and not _has_working_folder():
                 raise click.ClickException("the working folder no longer exists; `cd` to it again") from None
             raise click.ClickException(str(error)) from None
+
+
+def _has_working_folder() -> bool:
+    try:
+        return bool(os.getcwd())
+    except FileNotFoundError:
+        return False
 
 
 @click.group(

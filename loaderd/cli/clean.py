@@ -7,8 +7,10 @@ import click
 
 from loaderd.cli import options as flags
 from loaderd.cli.output import counted, printable
-from loaderd.loading.baking import TWIN_ENDINGS, files_under, is_abandoned_draft, is_own_twin, remove
+from loaderd.loading.baking import TWIN_ENDINGS, files_under, is_abandoned_draft, is_own_twin
 from loaderd.loading.results import stored_under
+from loaderd.system.files import remove
+from loaderd.system.paths import slashed
 from loaderd.twins.store import UNUSUAL_SUFFIX, Store
 
 
@@ -44,7 +46,7 @@ def _own_files(path: Path, store: Store) -> Iterator[Path]:
         names = [*files_under(path), *files_under(Path(mirror))]
     else:
         names = [
-            str(path),
+            slashed(path),
             f"{path}b",
             f"{mirror}b",
             *glob.glob(f"{glob.escape(mirror)}.*{UNUSUAL_SUFFIX[1:]}"),

@@ -1,5 +1,4 @@
 import math
-import os
 import secrets
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -18,6 +17,7 @@ from loaderd.formats.catalogue import Cataloguer
 from loaderd.formats.interface import Request
 from loaderd.scene.errors import LoadError, shown
 from loaderd.scene.records import MAX_COORDINATE, ORIGIN, Vector
+from loaderd.system.files import replace
 from loaderd.twins.store import Store
 
 if TYPE_CHECKING:
@@ -159,6 +159,6 @@ def _replacing(path: Path) -> Iterator[IO[bytes]]:
         with TemporaryDirectory(prefix=".loaderd-", dir=path.parent) as folder:
             with open(draft := Path(folder, "draft"), "wb") as file:
                 yield file
-            os.replace(draft, path)
+            replace(draft, path)
     except OSError as error:
         raise Failure(f"cannot write {shown(path)}: {error.strerror}") from None

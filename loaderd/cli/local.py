@@ -1,6 +1,5 @@
 """Runs the engine in the command's own process."""
 
-import os
 from pathlib import Path
 
 from loaderd.cli.output import warn
@@ -11,6 +10,7 @@ from loaderd.loading.paths import Finder, Roots
 from loaderd.loading.scheduler import Scheduler, default_workers
 from loaderd.loading.workers import Worker
 from loaderd.scene.errors import LoadError, shown
+from loaderd.system.paths import absolute, split_top
 from loaderd.twins.store import Outcome, Store
 
 MEMORY_CAP = 2 << 30
@@ -18,7 +18,8 @@ MEMORY_CAP = 2 << 30
 
 def spelled(file: Path) -> Path:
     """Return a file as it is spelled on disk."""
-    found = Finder(Roots([Path("/")]), Disk()).find("/", os.path.abspath(file))
+    top, path = split_top(absolute(file))
+    found = Finder(Roots([Path(top)]), Disk()).find(top, path)
     if found is None:
         raise LoadError("not_found", f"{shown(file)} does not exist")
     if (entry := Path(found)).is_dir():

@@ -1,8 +1,8 @@
 import asyncio
 import math
 import multiprocessing
-import os
 import signal
+import threading
 import time
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
@@ -18,6 +18,7 @@ from loaderd.cli import options as flags
 from loaderd.cli.output import Failure
 from loaderd.cli.reach import daemon_for, run_client
 from loaderd.client import DaemonError
+from loaderd.system.processes import START_METHOD, ignore_terminal
 
 FASTEST = 300.0
 NO_PANDA = "playing needs Panda3D. Install loaderd's extra `play`, in a clone with: pip install '.[play]'"
@@ -126,24 +127,9 @@ def _why_no_train(file: Path, diagnostics: list[dict[str, Any]]) -> str:
 @contextmanager
 def _daemon_apart(file: Path, socket: Path | None, cache_dir: Path | None) -> Iterator[tuple[Path, str]]:
     """As `daemon_for`, but a private daemon gets a process of its own, where it cannot hold up a frame."""
-    context = multiprocessing.get_context("fork")
+    context = multiprocessing.get_context(START_METHOD)
     ours, theirs = context.Pipe()
-
-    async def serve() -> None:
-        async with daemon_for(file, socket, cache_dir, watch=True) as found:
-            theirs.send(found)
-            await _closing_of(theirs)
-
-    def in_child() -> None:
-        os.setsid()  # Ctrl+C is for the game.
-        ours.close()
-        try:
-            with suppress(click.Abort):
-                run_client(serve())
-        except (Failure, OSError) as error:
-            theirs.send(str(error))
-
-    process = context.Process(target=in_child)
+    process = context.Process(target=_serve, args=(ours, theirs, file, socket, cache_dir))
     process.start()
     theirs.close()
     try:
@@ -160,9 +146,29 @@ def _daemon_apart(file: Path, socket: Path | None, cache_dir: Path | None) -> It
         process.kill()
 
 
+def _serve(games_end: Any, pipe: Any, file: Path, socket: Path | None, cache_dir: Path | None) -> None:
+    async def serve() -> None:
+        async with daemon_for(file, socket, cache_dir, watch=True) as found:
+            pipe.send(found)
+            await _closing_of(pipe)
+
+    ignore_terminal()  # Ctrl+C is for the game.
+    games_end.close()
+    try:
+        with suppress(click.Abort):
+            run_client(serve())
+    except (Failure, OSError) as error:
+        pipe.send(str(error))
+
+
 async def _closing_of(pipe: Connection) -> None:
     """The pipe closes however the game ends, so no daemon is left behind."""
-    closed = asyncio.Event()
-    asyncio.get_running_loop().add_reader(pipe.fileno(), closed.set)
+    loop, closed = asyncio.get_running_loop(), asyncio.Event()
+
+    def wait() -> None:
+        with suppress(EOFError, OSError):
+            pipe.recv_bytes()
+        loop.call_soon_threadsafe(closed.set)
+
+    threading.Thread(target=wait, daemon=True).start()
     await closed.wait()
-    asyncio.get_running_loop().remove_reader(pipe.fileno())

@@ -2,20 +2,20 @@
 
 import asyncio
 import os
-import signal
 from collections.abc import AsyncIterator, Coroutine
 from contextlib import asynccontextmanager
 from pathlib import Path
 from typing import Any
 
 import click
-import uvloop
 
 from loaderd.cli import probe
 from loaderd.cli.output import Failure, warn
 from loaderd.client import DaemonError, connect
 from loaderd.locations import default_socket
 from loaderd.scene.errors import LoadError, shown
+from loaderd.system.loops import new_event_loop, on_stop
+from loaderd.system.paths import slashed
 
 
 @asynccontextmanager
@@ -27,7 +27,7 @@ async def daemon_for(
     The usual daemon is passed over if the file is none of its business. One that was named is not.
     """
     address, path = socket or default_socket(), file.absolute()
-    if shown(path) != str(path):
+    if shown(path) != slashed(path):
         raise Failure(f"{shown(path)} cannot be sent to a daemon, as the name is not UTF-8")
     roots = await _roots_of(address)
     if roots is not None and (socket or not path.exists() or any(map(path.resolve().is_relative_to, roots))):
@@ -55,12 +55,12 @@ def run_client(main: Coroutine[Any, Any, None]) -> None:
 
     async def until_signalled() -> None:
         task = asyncio.create_task(main)
-        for number in (signal.SIGINT, signal.SIGTERM):
-            asyncio.get_running_loop().add_signal_handler(number, task.cancel)
+        on_stop(task.cancel)
         await task
 
     try:
-        uvloop.run(until_signalled())
+        with asyncio.Runner(loop_factory=new_event_loop) as runner:
+            runner.run(until_signalled())
     except asyncio.CancelledError:
         raise click.Abort from None
     except (DaemonError, LoadError) as error:
@@ -68,7 +68,7 @@ def run_client(main: Coroutine[Any, Any, None]) -> None:
 
 
 async def _roots_of(address: Path) -> list[str] | None:
-    if os.path.exists(address) and (obstacle := probe.obstacle(address)):
+    if (obstacle := probe.obstacle(address)) and os.path.exists(address):
         raise Failure(obstacle)
     try:
         async with asyncio.timeout(probe.ANSWER_SECONDS), connect(address) as client:

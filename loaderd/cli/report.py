@@ -8,6 +8,7 @@ import click
 from loaderd.cli.output import printable
 from loaderd.scene.diagnostics import Diagnostic
 from loaderd.scene.errors import LoadError, shown
+from loaderd.system.paths import absolute, real_path
 from loaderd.twins.sources import read_source
 
 COLOURS = {"error": "red", "warning": "yellow"}
@@ -41,7 +42,7 @@ def in_full(diagnostic: Diagnostic) -> str:
 
 def short(file: str) -> str:
     """Return a path relative to the working folder, if it lies there."""
-    return printable(file.removeprefix(shown(os.path.join(os.getcwd(), ""))))
+    return printable(file.removeprefix(shown(absolute(".")).rstrip("/") + "/"))
 
 
 def forget_sources() -> None:
@@ -56,7 +57,7 @@ def _lines_of(file: str) -> list[str]:
 
     logging.getLogger("bs4").setLevel(logging.ERROR)  # It warns of an empty or undecodable file, naming none.
     try:
-        data, _ = read_source(os.path.realpath(os.fsdecode(file.encode())))
+        data, _ = read_source(real_path(os.fsdecode(file.encode())))
     except LoadError:
         return []
     text = UnicodeDammit(data, user_encodings=["utf-8", "cp1250"]).unicode_markup or ""

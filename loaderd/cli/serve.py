@@ -36,12 +36,11 @@ def command(
     Nothing outside the roots and the cache folder is read or written. Flags beat LOADERD_*
     variables, which beat the config file. SIGHUP reads that file again.
     """
-    import uvloop
-
     from loaderd.daemon.config import ConfigError
-    from loaderd.daemon.listener import SocketError, SocketTaken
     from loaderd.daemon.logs import writer
     from loaderd.daemon.main import serve
+    from loaderd.system.errors import BadSocket, SocketError, SocketTaken
+    from loaderd.system.loops import new_event_loop
 
     watch = "off" if no_watch else "poll" if poll else None
     flags = {
@@ -53,14 +52,14 @@ def command(
         "ready": ready or None,
     }
     try:
-        uvloop.new_event_loop().run_until_complete(serve(config or config_path(), flags))
+        new_event_loop().run_until_complete(serve(config or config_path(), flags))
     except SocketTaken as error:
         (address,) = error.args
         taken = f"another daemon is already serving {probe.with_process(address)}"
         raise Failure(probe.obstacle(address) or taken) from None
+    except (ConfigError, BadSocket) as error:
+        raise click.UsageError(printable(str(error))) from None
     except SocketError as error:
         raise Failure(error) from None
-    except ConfigError as error:
-        raise click.UsageError(printable(str(error))) from None
     writer.flush()
     os._exit(0)  # A thread that is still linking or storing cannot be stopped, and need not finish.

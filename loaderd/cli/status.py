@@ -1,5 +1,4 @@
-import socket as sockets
-from contextlib import suppress
+from contextlib import closing, suppress
 from pathlib import Path
 from typing import Any
 
@@ -11,6 +10,7 @@ from loaderd.cli import probe
 from loaderd.cli.output import Failure, counted, printable
 from loaderd.locations import default_socket
 from loaderd.protocol import PROTOCOL, BadFrame, Decoder, frame, replies
+from loaderd.system.sockets import Connection
 
 SHOWN = 5
 
@@ -39,23 +39,23 @@ def command(socket: Path | None, as_json: bool) -> None:
 
 
 def _ask(address: Path) -> dict[str, Any]:
-    """A plain socket, since importing asyncio would take longer than all the rest."""
-    with sockets.socket(sockets.AF_UNIX) as connection:
-        connection.settimeout(probe.ANSWER_SECONDS)
-        connection.connect(str(address))
+    """A plain connection, since importing asyncio would take longer than all the rest."""
+    with closing(Connection(str(address), patience=probe.ANSWER_SECONDS)) as connection:
         with suppress(ConnectionError):  # A daemon that is full says so, and hangs up without reading.
-            connection.sendall(
+            connection.send(
                 frame({"type": "hello", "id": 1, "protocol": PROTOCOL}) + frame({"type": "status", "id": 2})
             )
         decoder = Decoder()
-        while data := connection.recv(1 << 16):
+        while connection.wait(probe.ANSWER_SECONDS):
+            if not (data := connection.receive(1 << 16)):
+                raise ConnectionError("it closed the connection")
             decoder.feed(data)
             while reply := decoder.next_reply():
                 if isinstance(reply, replies.Error):
                     raise Failure(reply.message)
                 if isinstance(reply, replies.Status):
                     return reply.fields()
-    raise ConnectionError("it closed the connection")
+    raise TimeoutError
 
 
 def _rows(status: dict[str, Any]) -> list[tuple[str, str]]:

@@ -34,6 +34,7 @@ from loaderd.client.scene import (
 from loaderd.locations import default_socket
 from loaderd.protocol import MAX_BODY, PROTOCOL, Decoder, replies
 from loaderd.protocol.requests import AssetKind, AssetName
+from loaderd.system.loops import open_connection
 
 T = TypeVar("T")
 Inbox = deque[replies.Reply]  # the replies to one request that are read, but not yet taken
@@ -271,7 +272,7 @@ async def connect(socket: str | os.PathLike[str] | None = None) -> AsyncIterator
     """Connect to a daemon, by default the one that `loaderd serve` starts. Raises `OSError` if none runs."""
     address = os.fspath(socket or default_socket())
     try:
-        reader, writer = await asyncio.open_unix_connection(address, limit=MAX_BODY // 8)
+        reader, writer = await open_connection(address, limit=MAX_BODY // 8)
     except OSError as error:
         raise OSError(error.errno, error.strerror or str(error), address) from None
     try:

@@ -9,8 +9,6 @@ with BlockingClient() as client:
 
 import itertools
 import os
-import select
-import socket as sockets
 import time
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
@@ -31,6 +29,7 @@ from loaderd.client.scene import (
 from loaderd.locations import default_socket
 from loaderd.protocol import PROTOCOL, Decoder, replies
 from loaderd.protocol.requests import AssetName
+from loaderd.system.sockets import Connection
 
 READ_SIZE = 1 << 18
 RECORDS_SIZE = 1 << 15  # So many bytes of records are unpacked between two looks at the clock.
@@ -163,12 +162,9 @@ class BlockingClient:
         self._unsent_focus: dict[int, list[float]] = {}  # by the id of a load
 
         address = os.fspath(socket or default_socket())
-        self._socket = sockets.socket(sockets.AF_UNIX)
-        self._socket.setblocking(False)
         try:
-            self._socket.connect(address)
+            self._connection = Connection(address)
         except OSError as error:
-            self._socket.close()
             raise OSError(error.errno, error.strerror or str(error), address) from None
         self._send("hello", {"protocol": PROTOCOL}, self._on_hello)
 
@@ -179,10 +175,10 @@ class BlockingClient:
         self.close()
 
     def close(self) -> None:
-        self._socket.close()
+        self._connection.close()
 
     def fileno(self) -> int:
-        return self._socket.fileno()
+        return self._connection.fileno()
 
     def load(
         self,
@@ -252,7 +248,7 @@ class BlockingClient:
             self._unsent_focus.clear()
         if self._outbox:
             with suppress(BlockingIOError, ConnectionError):  # The next read tells of a lost connection.
-                del self._outbox[: self._socket.send(self._outbox, sockets.MSG_NOSIGNAL)]
+                del self._outbox[: self._connection.send(self._outbox)]
 
     def _next_reply(self) -> replies.Reply | None:
         if part := next(self._split, None):
@@ -266,7 +262,7 @@ class BlockingClient:
     def _read(self) -> bool:
         """Return whether there was anything to read."""
         try:
-            data = self._socket.recv(READ_SIZE)
+            data = self._connection.receive(READ_SIZE)
         except BlockingIOError:
             return False
         except ConnectionError:
@@ -277,7 +273,5 @@ class BlockingClient:
         return True
 
     def _wait(self, seconds: float) -> None:
-        waiting = select.poll()
-        waiting.register(self._socket, select.POLLIN | (select.POLLOUT if self._outbox else 0))
-        waiting.poll(min(max(seconds, 0), 3600) * 1000)
+        self._connection.wait(min(max(seconds, 0), 3600), sending=bool(self._outbox))
         self._flush()

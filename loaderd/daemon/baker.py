@@ -16,10 +16,11 @@ from loaderd.loading.baking import (
     files_under,
     is_abandoned_draft,
     is_own_twin,
-    remove,
 )
 from loaderd.loading.fetching import Workspace
 from loaderd.loading.scheduler import Priority
+from loaderd.system.files import lstat, remove
+from loaderd.system.paths import real_path
 from loaderd.twins.sources import stamp_of
 from loaderd.twins.store import UNUSUAL_SUFFIX, Outcome, Slot, TwinStamp, twin_stamp
 from loaderd.twins.worker import Task
@@ -64,7 +65,7 @@ class Baker:
     def notice(self, paths: Iterable[str]) -> None:
         """Look at the paths of some events. A folder that is moved in has one event for all that it holds."""
         for path in paths:
-            if self._is_own_write(path) or os.path.realpath(path) != path:
+            if self._is_own_write(path) or real_path(path) != path:
                 continue
             if os.path.isdir(path):
                 for name in files_under(Path(path)):
@@ -72,7 +73,7 @@ class Baker:
                     self._look_at(name, Priority.BACKGROUND)
             elif path.lower().endswith(TWIN_ENDINGS):
                 self._look_at(path[:-1], Priority.BACKGROUND)
-            elif os.path.lexists(path):
+            elif not _is_gone(path):
                 self._look_at(path, Priority.EDIT)
             else:
                 self._seen.pop(path, None)
@@ -83,7 +84,7 @@ class Baker:
     def has_shrunk(self, path: str) -> bool:
         """Tell whether a source has lost so much that this may be only the first piece of a save."""
         with suppress(OSError, KeyError):
-            return self._seen[path].size * 0.75 > os.lstat(path).st_size + 1024
+            return self._seen[path].size * 0.75 > lstat(path).st_size + 1024
         return False
 
     def _is_own_write(self, path: str) -> bool:
@@ -136,7 +137,7 @@ class Baker:
 
 def _is_gone(source: str) -> bool:
     try:
-        os.lstat(source)
+        lstat(source)
     except OSError as error:
         return isinstance(error, FileNotFoundError | NotADirectoryError)
     return False

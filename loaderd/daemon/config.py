@@ -1,7 +1,6 @@
 """The daemon's settings. Flags beat the environment, which beats the file."""
 
 import asyncio
-import grp
 import os
 import re
 import tomllib
@@ -15,6 +14,7 @@ from msgspec import Meta, Struct
 
 from loaderd.locations import STORED_SCENES_MIB
 from loaderd.scene.diagnostics import did_you_mean, quoted
+from loaderd.system.serving import group_id
 
 Seconds = Annotated[float, Meta(ge=0.05, le=86_400)]
 PathText = Annotated[str, Meta(min_length=1, pattern=r"^[^\x00]*$")]
@@ -63,15 +63,6 @@ async def read_config(file: Path | None, flags: Mapping[str, object]) -> Config:
     from_flags = {key: Given(value, "the command line") for key, value in flags.items() if value is not None}
     given = {**await _from_file(file), **_from_environment(), **from_flags}
     return await asyncio.to_thread(_in_force, given)
-
-
-def group_id(group: str | int) -> int:
-    if str(group).isdecimal() and int(group) < 2**32 - 1:
-        return int(group)
-    try:
-        return grp.getgrnam(str(group)).gr_gid
-    except (KeyError, ValueError):
-        raise LookupError(f"there is no group {quoted(str(group))}") from None
 
 
 async def _from_file(file: Path | None) -> dict[str, Given]:
@@ -146,6 +137,6 @@ def _on_this_machine(key: str, value: Any, folder: Path) -> Any:
         value = tuple(map(anchor, value))
         if wrong := next((root for root in value if not Path(root).is_dir()), None):
             raise LookupError(f"{wrong} is no folder")
-    elif key == "socket_group":
-        group_id(value)
+    elif key == "socket_group" and group_id(value) is None:
+        raise LookupError(f"there is no group {quoted(str(value))}")
     return anchor(value) if key in PATHS else value

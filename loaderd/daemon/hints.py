@@ -3,25 +3,15 @@
 import asyncio
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
-from enum import Enum
 from time import monotonic
+
+from loaderd.system.hints import Event, Hint
 
 BURST_FILES = 8  # No way of saving one file touches so many names.
 BURST_QUIET = 0.25
 LONGEST_BURST = 3.0
 PIECE_GAP = 0.5  # how long a next piece is waited for, where no event says that a file is open
 LONGEST_WRITE = 30.0
-
-
-class Event(Enum):
-    WRITING = "written to, and still open"
-    CLOSED = "closed after a write"
-    PARTIAL = "closed, but more is likely to follow"
-    REPLACED = "linked, renamed or removed, with all that it holds"
-    TOUCHED = "given another mode, owner or time"
-
-
-Hint = tuple[str, Event]
 
 
 class Changes:

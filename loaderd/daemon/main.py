@@ -3,35 +3,39 @@
 import asyncio
 import gc
 import os
-import resource
-import signal
 import sys
 import tempfile
 from collections.abc import AsyncIterator, Mapping
-from contextlib import asynccontextmanager, suppress
+from contextlib import AbstractContextManager, asynccontextmanager, suppress
 from pathlib import Path
 
 from loaderd import __version__
-from loaderd.daemon import systemd
 from loaderd.daemon.config import Config, ConfigError, read_config
-from loaderd.daemon.listener import listening, set_permissions
 from loaderd.daemon.logs import configure_logs, log
 from loaderd.daemon.server import Daemon
 from loaderd.formats import FORMATS
 from loaderd.loading.workers import ProcessWorker, Worker
+from loaderd.locations import runtime_socket
 from loaderd.scene.errors import shown
+from loaderd.system import systemd
+from loaderd.system.errors import SocketError
+from loaderd.system.loops import on_reload, on_stop
+from loaderd.system.processes import raise_file_limit
+from loaderd.system.serving import Listener, listening
 
 
 async def serve(file: Path | None, flags: Mapping[str, object]) -> None:
-    """Serve until SIGTERM or SIGINT. Raises `ConfigError` if it cannot start."""
-    signals: asyncio.Queue[signal.Signals] = asyncio.Queue()
-    for number in (signal.SIGTERM, signal.SIGINT, signal.SIGHUP):
-        asyncio.get_running_loop().add_signal_handler(number, signals.put_nowait, number)
+    """Serve until SIGTERM or SIGINT. Raises `ConfigError` or `SocketError` if it cannot start."""
+    reloads: asyncio.Queue[bool] = asyncio.Queue()
+    on_stop(lambda: reloads.put_nowait(False))
+    on_reload(lambda: reloads.put_nowait(True))
     config = await read_config(file, flags)
     configure_logs(config)
-    working_folder = os.readlink("/proc/self/cwd")
-    with listening(config) as listener:
-        address = Path(listener.getsockname())
+    working_folder = "."
+    with suppress(FileNotFoundError):
+        working_folder = os.getcwd()
+    with listen(config) as listener:
+        address = listener.address
         daemon = Daemon(config, ProcessWorker)
         for format in FORMATS:
             format.linker  # noqa: B018  # Imported now, so that the first load does not pay for it.
@@ -40,11 +44,11 @@ async def serve(file: Path | None, flags: Mapping[str, object]) -> None:
             watchdog = asyncio.create_task(systemd.feed_watchdog())
             log.info("serving", version=__version__, socket=address, roots=list(map(shown, config.roots)))
             systemd.notify("READY=1")
-            while await signals.get() == signal.SIGHUP:
+            while await reloads.get():
                 systemd.notify("RELOADING=1")
                 with suppress(OSError):  # It may have been deleted and made again.
                     os.chdir(working_folder)
-                await _reload(daemon, address, file, flags)
+                await _reload(daemon, listener, file, flags)
                 systemd.notify("READY=1")
             systemd.notify("STOPPING=1")
             watchdog.cancel()
@@ -65,22 +69,27 @@ async def private_daemon(root: Path, cache_dir: Path | None, *, watch: bool) -> 
             log_format="console",
         )
         configure_logs(config)
-        with listening(config) as listener:
+        with listen(config) as listener:
             async with Daemon(config, Worker, bakes=False).serving(listener):
                 yield Path(folder, "socket")
 
 
-async def _reload(daemon: Daemon, address: Path, file: Path | None, flags: Mapping[str, object]) -> None:
+def listen(config: Config) -> AbstractContextManager[Listener]:
+    path = Path(config.socket or runtime_socket())
+    return listening(path, config.socket_mode, config.socket_group, is_default=not config.socket)
+
+
+async def _reload(daemon: Daemon, listener: Listener, file: Path | None, flags: Mapping[str, object]) -> None:
     old = daemon.config
     try:
         config = await read_config(file, flags)
         if (config.socket_mode, config.socket_group) != (old.socket_mode, old.socket_group):
-            set_permissions(address, config)
-    except ConfigError as error:
+            listener.set_permissions(config.socket_mode, config.socket_group)
+    except (ConfigError, SocketError) as error:
         log.error("the old config stays in force", cause=shown(str(error)))
         return
     if config.socket != old.socket:
-        log.warning("the socket moves only at a restart", socket=address)
+        log.warning("the socket moves only at a restart", socket=listener.address)
     configure_logs(config)
     daemon.configure(config)
     log.info("reloaded the config")
@@ -89,5 +98,4 @@ async def _reload(daemon: Daemon, address: Path, file: Path | None, flags: Mappi
 def _tune_process() -> None:
     sys.setswitchinterval(0.0002)  # After each system call, a thread waits so long for one that links.
     gc.freeze()  # A collection stalls every thread, so it should not go through the modules.
-    _, most = resource.getrlimit(resource.RLIMIT_NOFILE)
-    resource.setrlimit(resource.RLIMIT_NOFILE, (most, most))
+    raise_file_limit()

@@ -2,8 +2,6 @@
 
 import asyncio
 import os
-import resource
-import socket
 import time
 from collections.abc import AsyncIterator, Sequence
 from contextlib import asynccontextmanager, suppress
@@ -14,7 +12,6 @@ from loaderd import __version__
 from loaderd.daemon.channel import Channel
 from loaderd.daemon.config import Config
 from loaderd.daemon.connection import Connection
-from loaderd.daemon.hints import Hint
 from loaderd.daemon.linking import Linking
 from loaderd.daemon.logs import log, log_outcome
 from loaderd.daemon.logs import writer as log_writer
@@ -26,10 +23,9 @@ from loaderd.loading.results import program_stamp
 from loaderd.loading.scheduler import Scheduler, default_workers
 from loaderd.loading.workers import Worker
 from loaderd.scene.errors import shown
+from loaderd.system.hints import Hint
+from loaderd.system.serving import Listener, admit
 from loaderd.twins.store import Store
-
-SEND_BUFFER = 1 << 20
-SPARE_DESCRIPTORS = 32  # which no client may take, so that loads can still open their files
 
 
 class Daemon:
@@ -66,15 +62,12 @@ class Daemon:
         self._hint(())
 
     @asynccontextmanager
-    async def serving(self, listener: socket.socket) -> AsyncIterator[None]:
-        server = await asyncio.start_unix_server(  # The socket's file may be systemd's, so it stays.
-            self._serve_client, sock=listener, backlog=socket.SOMAXCONN, cleanup_socket=False
-        )
+    async def serving(self, listener: Listener) -> AsyncIterator[None]:
         keeping = asyncio.create_task(self._linking.keep_linked())
         try:
-            yield
+            async with listener.accepting(self._serve_client):
+                yield
         finally:
-            server.close()
             keeping.cancel()
             self._stop_background_work()
             for connection in self._connections:
@@ -115,13 +108,11 @@ class Daemon:
 
     async def _serve_client(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
         channel = Channel(writer, self.config.client_timeout)
-        if message := self._refusal(writer.get_extra_info("socket").fileno()):
+        if message := self._refusal(writer):
             log.warning("refused a client", cause=message)
             with suppress(ConnectionError):
                 await channel.send("error", None, code="limit", message=message)
             return await channel.close()
-        with suppress(OSError):
-            writer.get_extra_info("socket").setsockopt(socket.SOL_SOCKET, socket.SO_SNDBUF, SEND_BUFFER)
         connection = Connection(self._linking, reader, channel, self.status)
         self._connections.add(connection)
         try:
@@ -132,12 +123,10 @@ class Daemon:
         finally:
             self._connections.remove(connection)
 
-    def _refusal(self, descriptor: int) -> str | None:
+    def _refusal(self, writer: asyncio.StreamWriter) -> str | None:
         if len(self._connections) >= self.config.max_clients:
             return f"the daemon serves at most {self.config.max_clients} clients at once"
-        if descriptor + SPARE_DESCRIPTORS >= (most := resource.getrlimit(resource.RLIMIT_NOFILE)[0]):
-            return f"the daemon is running out of file descriptors; raise its `ulimit -n` above {most}"
-        return None
+        return admit(writer)
 
     def _on_change(self, hints: Sequence[Hint]) -> None:
         """Called in the watcher's threads."""

@@ -14,13 +14,15 @@ from queue import Empty, SimpleQueue
 
 from loaderd.daemon.baker import Baker
 from loaderd.daemon.config import Config
-from loaderd.daemon.hints import BURST_QUIET, LONGEST_BURST, Event, Hint
-from loaderd.daemon.inotify import FileEvents
+from loaderd.daemon.hints import BURST_QUIET, LONGEST_BURST
 from loaderd.daemon.logs import log
 from loaderd.formats import COMPILED
 from loaderd.loading.baking import TWIN_ENDINGS
 from loaderd.loading.fetching import Workspace
 from loaderd.scene.errors import shown
+from loaderd.system.events import FileEvents
+from loaderd.system.hints import Event, Hint
+from loaderd.system.paths import slashed
 from loaderd.twins.disk import TEMPORARY_PREFIX
 
 DISTRUST_SECONDS = 600.0  # how long events are not relied on after one was missed
@@ -40,7 +42,7 @@ class Watcher:
     ) -> None:
         self.scanning = bakes
         self.trouble: tuple[str, str] | None = None  # a cause and its remedy
-        self._roots = list(map(str, workspace.roots.folders))
+        self._roots = list(map(slashed, workspace.roots.folders))
         self._cache = f"{workspace.store.folder}/"
         self._config = config
         self._publish = publish

@@ -12,8 +12,11 @@ from pathlib import Path
 from loaderd.formats import COMPILED, codec_of
 from loaderd.loading.scheduler import Priority, Scheduler
 from loaderd.scene.errors import shown
+from loaderd.system.files import lstat, open_regular
+from loaderd.system.paths import slashed, walk
+from loaderd.system.processes import is_running
 from loaderd.twins.container import HEADER, is_own
-from loaderd.twins.disk import TEMPORARY_PREFIX, TEMPORARY_SUFFIX, folder_of, open_regular
+from loaderd.twins.disk import TEMPORARY_PREFIX, TEMPORARY_SUFFIX
 from loaderd.twins.store import UNUSUAL_SUFFIX, Outcome, Slot, Store
 from loaderd.twins.worker import Task
 
@@ -43,11 +46,11 @@ class Tally:
 def files_under(path: Path) -> Iterator[str]:
     """Yield a file itself, or all that lies in a folder. Symbolic links in it are not followed."""
     if not path.is_dir():
-        yield str(path)
-    for folder, folders, names in os.walk(path):
+        yield slashed(path)
+    for folder, folders, names in walk(path):
         folders.sort()
         for name in sorted(names):
-            yield os.path.join(folder, name)
+            yield f"{folder.rstrip('/')}/{name}"
 
 
 def sceneries_under(paths: Iterable[Path]) -> list[Path]:
@@ -60,7 +63,7 @@ def bakeable(name: str, store: Store) -> tuple[Slot, os.stat_result] | None:
     """Return the slot of a file that gets a twin without being asked for, and the file's stat data."""
     if name.lower().endswith(COMPILED) and (codec := codec_of(name)):
         with suppress(OSError):
-            slot, status = store.slot(name, codec), os.lstat(name)
+            slot, status = store.slot(name, codec), lstat(name)
             if slot.places and not stat.S_ISLNK(status.st_mode):
                 return slot, status
     return None
@@ -91,12 +94,5 @@ def is_abandoned_draft(name: str) -> bool:
     if not (base.startswith(TEMPORARY_PREFIX) and base.endswith(TEMPORARY_SUFFIX) and writer.isdecimal()):
         return False
     with suppress(OSError):
-        return (
-            not os.path.exists(f"/proc/{writer}") or time.time() - os.lstat(name).st_mtime > ABANDONED_AFTER
-        )
+        return not is_running(int(writer)) or time.time() - lstat(name).st_mtime > ABANDONED_AFTER
     return False
-
-
-def remove(path: Path) -> None:
-    with suppress(FileNotFoundError), folder_of(path) as folder:
-        os.unlink(path.name, dir_fd=folder)

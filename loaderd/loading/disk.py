@@ -10,6 +10,8 @@ from functools import lru_cache
 from xxhash import xxh3_128_digest
 
 from loaderd.scene.errors import LoadError, shown
+from loaderd.system.files import lstat_as_spelled
+from loaderd.system.paths import real_path
 from loaderd.twins.sources import Identity, identify, is_settled, read_source, stamp_of
 
 Listing = Mapping[str, Sequence[str]]  # the names in a folder, by their lower case
@@ -22,13 +24,13 @@ class Disk:
     def status(self, path: str) -> os.stat_result:
         """Return the stat data of a path without following it, or `MISSING`."""
         try:
-            return os.lstat(path)
+            return lstat_as_spelled(path)
         except OSError:
             return MISSING
 
     def real_path(self, link: str) -> str:
         try:
-            return os.path.realpath(link)
+            return real_path(link)
         except RecursionError:
             raise LoadError("limit", f"{shown(link)} leads through too many symbolic links") from None
 
@@ -83,7 +85,7 @@ class EditedDisk(Disk):
 
 def _listing(folder: str) -> Listing:
     names = defaultdict(list)
-    for name in os.listdir(folder):
+    for name in os.listdir(f"{folder}/" if folder.endswith(":") else folder):  # A bare drive is no folder.
         names[name.lower()].append(name)
     return dict(names)
 

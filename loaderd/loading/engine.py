@@ -15,6 +15,7 @@ from loaderd.loading.snapshot import Changes, Snapshot
 from loaderd.scene.diagnostics import Diagnostic, quoted
 from loaderd.scene.errors import LoadError, shown
 from loaderd.scene.records import ORIGIN
+from loaderd.system.paths import split_top
 
 MAX_KEPT_SCENES = 64
 LEAST_STORED_SIZE = 1 << 20  # A smaller scene links in no time.
@@ -52,9 +53,9 @@ class Engine:
 
     def entry_for(self, written: str) -> Path:
         """Return the file that a client means by a path that is absolute or relative to a root."""
-        snapshot = self.snapshot()
-        for folder in [Path("/")] if written.startswith("/") else self.workspace.roots.folders:
-            if entry := snapshot.find(folder, written):
+        snapshot, (top, path) = self.snapshot(), split_top(written)
+        for folder in [Path(top)] if top else self.workspace.roots.folders:
+            if entry := snapshot.find(folder, path):
                 return entry
         raise LoadError("not_found", f"{written!r} does not exist")
 

@@ -10,6 +10,7 @@ from stat import S_IFMT, S_ISLNK, S_ISREG
 from loaderd.loading.disk import MISSING, Disk, Listing
 from loaderd.scene.diagnostics import quoted
 from loaderd.scene.errors import LoadError, shown
+from loaderd.system.paths import name_on_disk, normalised, real_path, slashed
 from loaderd.twins.sources import is_settled
 
 MAX_PATH_PARTS = 200
@@ -21,11 +22,12 @@ class Roots:
     """The folders that may be read, with their symbolic links resolved."""
 
     def __init__(self, folders: Iterable[Path]) -> None:
-        self.folders = tuple(dict.fromkeys(Path(os.path.realpath(folder)) for folder in folders))
-        self._prefixes = tuple(os.path.join(folder, "") for folder in self.folders)
+        self.folders = tuple(dict.fromkeys(Path(real_path(folder)) for folder in folders))
+        self._prefixes = tuple(slashed(folder).rstrip("/") + "/" for folder in self.folders)
 
-    def hold(self, real_path: Path | str) -> bool:
-        return f"{real_path}/".startswith(self._prefixes)
+    def hold(self, path: Path | str) -> bool:
+        """The path must be real."""
+        return f"{slashed(path)}/".startswith(self._prefixes)
 
 
 class Finder:
@@ -47,8 +49,8 @@ class Finder:
         """An exact match wins, then a name in lower case, then the first in order."""
         relative = written.replace("\\", "/").lstrip("/")
         if not relative.isascii():
-            relative = os.fsdecode(relative.encode(errors="surrogateescape"))
-        path = os.path.normpath(f"{folder.rstrip('/')}/{relative}")
+            relative = name_on_disk(relative.encode(errors="surrogateescape"))
+        path = normalised(f"{folder.rstrip('/')}/{relative}")
         if "\0" in path or path.count("/") > MAX_PATH_PARTS:
             return None
         found = path if self._exists(path) else next(self._spellings(path), None)
@@ -57,7 +59,7 @@ class Finder:
         return found
 
     def real(self, path: str) -> str:
-        real = self._real_paths.get(path) or self._resolve(os.path.normpath(path))
+        real = self._real_paths.get(path) or self._resolve(normalised(path))
         if not self.roots.hold(real):
             raise LoadError("outside_root", f"{shown(path)} leads outside the roots")
         return real
@@ -73,7 +75,7 @@ class Finder:
         folder, _, name = path.rpartition("/")
         self.names.add(name := name.lower())
         listing = self._listings.get(folder)
-        if self._statuses.get(folder) is MISSING or (listing is not None and name not in listing):
+        if (name and folder and self.status(folder) is MISSING) if listing is None else name not in listing:
             return MISSING
         return self._statuses.setdefault(path, self._disk.status(path))
 
@@ -122,7 +124,7 @@ class Finder:
     def _resolve(self, path: str) -> str:
         if (real := self._real_paths.get(path)) is None:
             folder, _, name = path.rpartition("/")
-            real = f"{self._resolve(folder).rstrip('/')}/{name}"
+            real = path if (above := self._resolve(folder)) == folder else f"{above.rstrip('/')}/{name}"
             if S_ISLNK(self.status(path).st_mode):
                 real = self._links[path] = self._disk.real_path(path)
                 self.names.update(real.lower().split("/"))
@@ -142,7 +144,7 @@ class Finder:
         for folder in self._folders_spelled(parent or "/") if name else ():
             names = self._listing(folder).get(name.lower(), ())
             for match in sorted(names, key=lambda match: (match != name, match != name.lower(), match)):
-                found = os.path.join(folder, match)
+                found = f"{folder.rstrip('/')}/{match}"
                 if found != path and self._exists(found):
                     yield found
 

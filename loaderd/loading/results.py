@@ -22,8 +22,9 @@ from msgspec import Struct
 from xxhash import xxh3_64_intdigest, xxh3_128_digest
 
 from loaderd.formats.interface import Key
-from loaderd.loading.baking import files_under, is_abandoned_draft, remove
-from loaderd.twins.disk import make_private_folder, open_regular, write_atomically
+from loaderd.loading.baking import files_under, is_abandoned_draft
+from loaderd.system.files import is_private, open_regular, remove, touch
+from loaderd.twins.disk import make_private_folder, write_atomically
 from loaderd.twins.sources import stamp_of
 
 FOLDER = ".scenes"
@@ -75,7 +76,7 @@ class ResultStore:
             with open_regular(path) as file:
                 status = os.fstat(file.fileno())
                 program, skipped, *blocks = HEADER.unpack(file.read(HEADER.size))
-                if program != program_stamp() or status.st_uid != os.geteuid() or status.st_mode & 0o022:
+                if program != program_stamp() or not is_private(file):
                     return None
                 if HEADER.size + skipped + blocks[0] + blocks[2] != status.st_size:
                     raise ValueError("its size is wrong")
@@ -85,7 +86,7 @@ class ResultStore:
                     return None
                 value = _unpickle(file, *blocks[2:])
                 with suppress(OSError):
-                    os.utime(file.fileno())
+                    touch(file, path)
         except OSError:
             return None
         except (ValueError, struct.error):
@@ -168,7 +169,7 @@ def program_stamp() -> bytes:
 
     Call it at the start, while those files are still the ones that are running.
     """
-    files = [name for name in files_under(Path(__file__).parents[1]) if name.endswith((".py", ".so"))]
+    files = [name for name in files_under(Path(__file__).parents[1]) if name.endswith((".py", ".so", ".pyd"))]
     libraries = str(Path(msgspec.__file__).parents[1])
     stamps = [stamp_of(os.stat(name)) for name in (*files, libraries) if os.path.exists(name)]
     return xxh3_128_digest(ascii([sys.version, *stamps]).encode())

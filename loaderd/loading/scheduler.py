@@ -7,7 +7,6 @@ finds the twin fresh. Thus a file is compiled once, and nobody is given old cont
 
 import heapq
 import itertools
-import os
 import threading
 from collections import Counter, deque
 from collections.abc import Callable
@@ -18,6 +17,7 @@ from enum import IntEnum
 
 from loaderd.loading.workers import Worker, WorkerDied
 from loaderd.scene.errors import LoadError, shown
+from loaderd.system.processes import core_count
 from loaderd.twins.store import Outcome, Slot
 from loaderd.twins.worker import Task
 
@@ -189,4 +189,4 @@ def _failure(slot: Slot, cause: str) -> Outcome:
 
 
 def default_workers() -> int:
-    return min(len(os.sched_getaffinity(0)), 8)
+    return min(core_count(), 8)

@@ -16,6 +16,7 @@ from loaderd.loading.paths import Finder
 from loaderd.loading.queries import Queries
 from loaderd.loading.results import Result
 from loaderd.scene.errors import LoadError, shown
+from loaderd.system.paths import slashed
 from loaderd.twins.codec import Codec, Summary
 from loaderd.twins.container import DAMAGED, Stale
 from loaderd.twins.sources import Identity
@@ -66,11 +67,11 @@ class Snapshot(Queries):
         self._strays: dict[tuple[Content, Codec[Any]], Fetched] = {}  # twins that do not match their digest
 
     def find(self, folder: PathLike, written: str) -> Path | None:
-        found = _accepted(self.ask((_found, str(folder), written)))
+        found = _accepted(self.ask((_found, slashed(folder), written)))
         return Path(found) if found else None
 
     def names(self, folder: PathLike, suffix: str) -> Sequence[str]:
-        return cast("Sequence[str]", _accepted(self.ask((_listed, str(folder), suffix))))
+        return cast("Sequence[str]", _accepted(self.ask((_listed, slashed(folder), suffix))))
 
     def seed(self) -> int:
         return cast(int, self.ask((_drawn,)))
@@ -105,7 +106,7 @@ class Snapshot(Queries):
         raise LoadError("internal", f"{shown(path)}: its new twin is unusable: {cause}")
 
     def prefetch(self, folder: PathLike, written: Iterable[str], codec: Codec[Any]) -> None:
-        self.fetcher.prefetch(self.finder, str(folder), written, codec)
+        self.fetcher.prefetch(self.finder, slashed(folder), written, codec)
 
     def inputs(self) -> Inputs:
         return Inputs({each.key: each.fingerprint for each in self._inputs()}, self.finder.names)
@@ -160,7 +161,7 @@ class Snapshot(Queries):
         return changes
 
     def _content(self, path: PathLike) -> Content:
-        return cast(Content, _accepted(self.ask((_identified, str(path)))))
+        return cast(Content, _accepted(self.ask((_identified, slashed(path)))))
 
     def _fetch(self, content: Content, codec: Codec[Any], reason: str | None = None) -> Fetched:
         if reason is None and (known := content.twins.get(codec) or self._strays.get((content, codec))):

@@ -1,19 +1,17 @@
 """The two ways to run a batch of compiles: in a supervised process, or in the calling thread."""
 
-import fcntl
 import pickle
-import select
 import subprocess
 import sys
 from contextlib import suppress
 from pathlib import Path
 from typing import cast
 
+from loaderd.system.processes import answers_within, start_worker
 from loaderd.twins.store import Outcome
 from loaderd.twins.worker import Task, run
 
 PATIENCE = 300.0  # seconds for one batch, before its worker counts as hung
-PIPE_SIZE = 1 << 20  # Each read of a payload waits for the GIL, so they should be few.
 PACKAGE_FOLDER = Path(__file__).parents[2]
 PROGRAM = "import sys; sys.path.append(sys.argv[1]); from loaderd.twins.worker import main; main()"
 
@@ -42,12 +40,7 @@ class ProcessWorker(Worker):
     @staticmethod
     def _start() -> "subprocess.Popen[bytes]":
         # -P keeps the working folder, which may be a scenery from anywhere, off the module path.
-        command = [sys.executable, "-P", "-c", PROGRAM, str(PACKAGE_FOLDER)]
-        process = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, process_group=0)
-        assert process.stdout
-        with suppress(OSError):  # A user's pipes have a quota.
-            fcntl.fcntl(process.stdout, fcntl.F_SETPIPE_SZ, PIPE_SIZE)
-        return process
+        return start_worker([sys.executable, "-P", "-c", PROGRAM, str(PACKAGE_FOLDER)])
 
     def run(self, tasks: list[Task]) -> list[Outcome]:
         try:
@@ -58,9 +51,7 @@ class ProcessWorker(Worker):
             assert requests and replies
             pickle.dump(tasks, requests)
             requests.flush()
-            poll = select.poll()
-            poll.register(replies, select.POLLIN)
-            if poll.poll(PATIENCE * 1000):
+            if answers_within(self._process, PATIENCE):
                 return cast(list[Outcome], pickle.load(replies))
             cause = f"gave no answer for {PATIENCE:.0f} s"
         except (OSError, EOFError, ValueError, pickle.UnpicklingError):

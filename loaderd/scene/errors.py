@@ -3,6 +3,8 @@
 import os
 from pathlib import Path
 
+from loaderd.system.paths import slashed
+
 
 class LoadError(Exception):
     """A file cannot be used at all.
@@ -25,4 +27,4 @@ class LoadError(Exception):
 
 def shown(path: Path | str) -> str:
     """Return a path as text that can be sent, even if its name on disk is not UTF-8."""
-    return os.fsencode(path).decode(errors="backslashreplace")
+    return os.fsencode(path if isinstance(path, str) else slashed(path)).decode(errors="backslashreplace")

@@ -18,7 +18,7 @@ from xxhash import xxh3_128, xxh3_128_digest
 
 from loaderd.scene.errors import LoadError, shown
 from loaderd.scene.pages import read_at
-from loaderd.twins.disk import open_regular
+from loaderd.system.files import fstat, get_attribute, open_source, set_attribute
 
 T = TypeVar("T")
 
@@ -60,7 +60,7 @@ def remember(twin: str, identity: Identity) -> None:
     """Keep the shortcut in an extended attribute of the twin, where the file system has those."""
     if identity.stamp and _stamped_digest([twin], identity.stamp) != identity.digest:
         with suppress(OSError):
-            os.setxattr(twin, STAMP_ATTRIBUTE, identity.stamp + identity.digest, follow_symlinks=False)
+            set_attribute(twin, STAMP_ATTRIBUTE, identity.stamp + identity.digest, follow_symlinks=False)
 
 
 def _read(file: FileIO, status: os.stat_result, stamp: bytes | None) -> tuple[bytes, Identity]:
@@ -84,7 +84,7 @@ def _identify(twins: Sequence[str], file: FileIO, status: os.stat_result, stamp:
 def _stamped_digest(twins: Sequence[str], stamp: bytes) -> bytes | None:
     for twin in twins:
         with suppress(OSError):
-            attribute = os.getxattr(twin, STAMP_ATTRIBUTE, follow_symlinks=False)
+            attribute = get_attribute(twin, STAMP_ATTRIBUTE, follow_symlinks=False)
             if attribute.startswith(stamp):
                 return attribute[len(stamp) :]
     return None
@@ -93,8 +93,8 @@ def _stamped_digest(twins: Sequence[str], stamp: bytes) -> bytes | None:
 def _with_file(path: str, use: Callable[[FileIO, os.stat_result, bytes | None], T]) -> T:
     now = time.time_ns()
     try:
-        with open_regular(path) as file:
-            status = os.fstat(file.fileno())
+        with open_source(path) as file:
+            status = fstat(file.fileno())
             if status.st_size > MAX_SOURCE_SIZE:
                 raise LoadError("limit", f"{shown(path)} is larger than the limit of 1 GiB for one file")
             has_shortcut = status.st_size >= SMALL_SOURCE and is_settled(status, now)

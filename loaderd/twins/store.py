@@ -11,10 +11,13 @@ from typing import Any, NamedTuple
 
 from loaderd.scene.errors import LoadError, shown
 from loaderd.scene.pages import read_at
+from loaderd.system.files import fstat, lstat, open_regular, set_mode
+from loaderd.system.folders import cache_folder
+from loaderd.system.paths import mirrored, real_path, unmirrored
 from loaderd.twins import container
 from loaderd.twins.codec import Codec
 from loaderd.twins.container import DAMAGED, HEADER, Stale
-from loaderd.twins.disk import Source, make_private_folder, open_regular, write_atomically
+from loaderd.twins.disk import Source, make_private_folder, write_atomically
 from loaderd.twins.sources import Identity, identify, read_source, remember
 
 UNUSUAL_SUFFIX = ".twin"
@@ -49,15 +52,11 @@ class Outcome(NamedTuple):
         return self.error.message if self.error else self.unstored
 
 
-def default_cache_dir() -> Path:
-    return Path(os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache"), "loaderd")
-
-
 class Store:
     """With a `cache_dir`, every twin lies there. Without, only those that cannot lie beside their source."""
 
     def __init__(self, cache_dir: Path | None = None, *, enabled: bool = True) -> None:
-        self.folder = os.path.realpath(cache_dir or default_cache_dir())
+        self.folder = real_path(cache_dir or cache_folder())
         self._beside = cache_dir is None
         self._enabled = enabled
 
@@ -66,18 +65,20 @@ class Store:
         if not self._enabled or source.rpartition("/")[2].startswith(codec.scratch_prefixes):
             return Slot(source, codec, ())
         if not usual_name:
-            return Slot(source, codec, (f"{self.folder}{source}.{codec.variant}{UNUSUAL_SUFFIX}",))
-        cached = f"{self.folder}{source}b"
+            return Slot(source, codec, (f"{self.folder}{mirrored(source)}.{codec.variant}{UNUSUAL_SUFFIX}",))
+        cached = f"{self.folder}{mirrored(source)}b"
         return Slot(source, codec, (f"{source}b", cached) if self._beside else (cached,))
 
     def mirror_of(self, path: Path | str) -> str:
         """The cache folder repeats the whole path of each source."""
-        return f"{self.folder}{path}"
+        return f"{self.folder}{mirrored(path)}"
 
     def source_of(self, twin: str) -> str:
         is_unusual = twin.endswith(UNUSUAL_SUFFIX)
         source = twin.removesuffix(UNUSUAL_SUFFIX).rpartition(".")[0] if is_unusual else twin[:-1]
-        return source.removeprefix(self.folder) if source.startswith(f"{self.folder}/") else source
+        return (
+            unmirrored(source.removeprefix(self.folder)) if source.startswith(f"{self.folder}/") else source
+        )
 
 
 class FreshTwin:
@@ -90,7 +91,7 @@ class FreshTwin:
         self._header = container.header_in(data, codec, identity.size, identity.digest)
         self._start = HEADER.size + self._header.summary_size
         self._data, self._file = data, file
-        self.size = os.fstat(file.fileno()).st_size if file else len(data)
+        self.size = fstat(file.fileno()).st_size if file else len(data)
         if self._start > self.size:
             raise Stale(DAMAGED)
         summary = (
@@ -172,7 +173,7 @@ def _fresh_identity(slot: Slot) -> Identity:
     """With no twin, or after an edit that changes its size, a source need not be hashed to be stale."""
     place, status = _existing_place(slot.places)
     with suppress(OSError), open_regular(place, status) as file:
-        container.header_in(file.read(HEADER.size), slot.codec, os.lstat(slot.source).st_size, None)
+        container.header_in(file.read(HEADER.size), slot.codec, lstat(slot.source).st_size, None)
     identity = identify(slot.source, slot.places)
     open_twin(slot, identity).payload()
     return identity
@@ -183,7 +184,7 @@ def _existing_place(places: Sequence[str]) -> tuple[str, os.stat_result]:
     for place in reversed(places):
         if os.access(place, os.F_OK, follow_symlinks=False):
             with suppress(OSError):
-                return place, os.lstat(place)
+                return place, lstat(place)
     raise Stale("it has no twin")
 
 
@@ -214,7 +215,7 @@ def _protect_old_twins(slot: Slot) -> None:
     """A twin that could not be replaced still holds its source's old text."""
     for place in slot.places:
         with suppress(OSError), open_regular(place) as file:
-            status, twin = os.lstat(slot.source), os.fstat(file.fileno())
+            status, twin = lstat(slot.source), fstat(file.fileno())
             source = Source(slot.source, status.st_mode, (status.st_uid, status.st_gid))
             if source.is_exposed_by(twin) and container.is_own(file.read(HEADER.size)):
-                os.fchmod(file.fileno(), source.mode_for(twin))
+                set_mode(file.fileno(), source.mode_for(twin))

@@ -1,14 +1,11 @@
 """A worker process: bakes the batches that arrive on standard input, until that closes."""
 
-import os
 import pickle
-import select
-import signal
 import sys
-import threading
 from typing import NamedTuple
 
 from loaderd.scene.errors import LoadError, shown
+from loaderd.system.processes import end_with_parent
 from loaderd.twins.store import Outcome, Slot, bake
 
 
@@ -26,17 +23,8 @@ def run(task: Task) -> Outcome:
         return Outcome(task.slot.source, error=LoadError("internal", message))
 
 
-def _end_with_parent() -> None:
-    """Even in the middle of a batch: a twin appears whole or not at all, so nothing is lost."""
-    poll = select.poll()
-    poll.register(sys.stdin, select.POLLHUP)
-    poll.poll()
-    os._exit(0)
-
-
 def main() -> None:
-    threading.Thread(target=_end_with_parent, daemon=True).start()
-    signal.signal(signal.SIGPIPE, signal.SIG_DFL)
+    end_with_parent()  # even in the middle of a batch: a twin appears whole or not at all, so nothing is lost
     while sys.stdin.buffer.peek():  # type: ignore[union-attr]
         pickle.dump([run(task) for task in pickle.load(sys.stdin.buffer)], sys.stdout.buffer, protocol=5)
         sys.stdout.buffer.flush()

@@ -16,6 +16,7 @@ from websockets import CloseCode, ConnectionClosed
 from websockets.asyncio.server import ServerConnection
 
 from loaderd.protocol import MAX_BODY, SIZES, BadFrame, Decoder, frame, replies
+from loaderd.system.loops import open_connection
 
 ALLOWED_REQUESTS = ("hello", "load", "focus", "locate")
 BODY_ALIGNMENT = 16  # so that the page can lay typed arrays over a chunk's columns
@@ -34,7 +35,7 @@ class Subject:
 async def carry(subject: Subject, page: ServerConnection) -> None:
     """Run until either side closes, and then close the other."""
     try:
-        reader, writer = await asyncio.open_unix_connection(subject.socket, limit=MAX_BODY // 8)
+        reader, writer = await open_connection(subject.socket, limit=MAX_BODY // 8)
     except OSError as error:
         await page.close(CloseCode.TRY_AGAIN_LATER, f"cannot reach the daemon: {error.strerror}")
         return

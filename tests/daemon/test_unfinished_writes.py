@@ -8,8 +8,9 @@ from contextlib import contextmanager
 import pytest
 
 from loaderd.daemon import hints
-from loaderd.daemon.hints import Changes, Event
-from loaderd.daemon.inotify import FileEvents
+from loaderd.daemon.hints import Changes
+from loaderd.system.events import FileEvents
+from loaderd.system.hints import Event
 from tests.support import cell, save, serving, write
 
 PIECES = ["".join(cell(f"c{piece}_{number}") for number in range(100)) for piece in range(5)]

@@ -6,6 +6,7 @@ from typing import NamedTuple, Protocol
 from loaderd.formats.interface import Files, small_query
 from loaderd.scene.diagnostics import Diagnostics, Place, quoted
 from loaderd.scene.errors import LoadError, shown
+from loaderd.system.paths import relative, slashed
 
 MESH_FOLDERS = ("", "models")
 MESH_SUFFIXES = (".e3d", ".t3d")
@@ -33,7 +34,7 @@ class Installation(NamedTuple):
     def label_of(self, path: str) -> str:
         """Return how the keys of chunks name a part."""
         inside = path.startswith(f"{self.scenery}/")
-        return shown(path[len(self.scenery) + 1 :] if inside else posixpath.relpath(path, self.scenery))
+        return shown(path[len(self.scenery) + 1 :] if inside else relative(path, self.scenery))
 
 
 class Found(NamedTuple):
@@ -129,7 +130,7 @@ def search(
     for suffix in suffixes:
         for base in bases:
             if path := _find(files, base, stem + suffix):
-                return Found(shown(posixpath.relpath(path, base)), shown(posixpath.relpath(path, game)))
+                return Found(shown(relative(path, base)), shown(relative(path, game)))
     return None
 
 
@@ -138,7 +139,7 @@ def _find(files: Files, folder: str, written: str) -> str | None:
         path = files.find(folder, written)
     except LoadError:
         return None
-    return str(path) if path else None
+    return slashed(path) if path else None
 
 
 def check_case(on_disk: str, place: Place, diagnostics: Diagnostics) -> None:

@@ -8,13 +8,13 @@ import re
 from codecs import BOM_UTF8
 from collections.abc import Iterator
 from dataclasses import dataclass
-from os.path import normpath
 from pathlib import Path
 
 from loaderd.formats.interface import Files, query
 from loaderd.formats.maszyna.text import decode, has_lost_letters, report_lost_letters, without_comments
 from loaderd.scene.diagnostics import Diagnostic, Diagnostics, Place, quoted
 from loaderd.scene.errors import LoadError, shown
+from loaderd.system.paths import normalised, slashed
 
 MAX_INCLUDE_DEPTH = 16
 MAX_INCLUDES = 1_000
@@ -115,7 +115,7 @@ class _Reader:
         try:
             if not (path := self._files.find(self._folder, written)):
                 raise LoadError("not_found", f"it is not in {shown(self._folder)}")
-            if path != Path(normpath(self._folder / written.replace("\\", "/").lstrip("/"))):
+            if slashed(path) != normalised(f"{self._folder}/" + written.replace("\\", "/").lstrip("/")):
                 message = f"{quoted(written)} has another letter case on disk, so on Linux it is not found"
                 self.diagnostics.warning("path-case", place, message)
             self.read(path, Place(shown(path), 1, place.chain), parameters)

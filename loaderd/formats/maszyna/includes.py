@@ -11,6 +11,7 @@ from loaderd.formats.maszyna.core.twin import Twin
 from loaderd.formats.maszyna.twin import CODEC, OnlyVisuals
 from loaderd.scene.diagnostics import Diagnostics, Place, quoted
 from loaderd.scene.errors import LoadError, shown
+from loaderd.system.paths import relative, slashed
 
 
 @dataclass(slots=True)
@@ -33,10 +34,10 @@ def find_include(files: Files, scenery: str, written: str) -> Included:
             raise LoadError("not_found", f"there is no file {quoted(_plain(written))} in {folder}/")
     except LoadError as error:
         return Included(f"missing:{_plain(written)}", None, (error.code, error.message))
-    included = Included(shown(path), str(path))
+    included = Included(shown(path), slashed(path))
     if is_template(included.file):
         try:
-            included.digest = files.digest(str(path))
+            included.digest = files.digest(slashed(path))
         except LoadError as error:
             included.error = error.code, error.message
     return included
@@ -68,7 +69,7 @@ class Host:
         included = find_include(self._files, self._scenery, written)
         self.included[included.file] = included
         if place and included.path and self._diagnostics is not None:
-            check_case(shown(posixpath.relpath(included.path, self._scenery)), place, self._diagnostics)
+            check_case(shown(relative(included.path, self._scenery)), place, self._diagnostics)
         return included.file
 
     def twin(self, file: str) -> Twin:

@@ -1,6 +1,5 @@
 """Links a MaSzyna scenery: its parts, then what needs all of them."""
 
-import os
 from collections.abc import Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
@@ -21,8 +20,10 @@ from loaderd.formats.maszyna.visuals import Replay, place_of_row, read_visuals, 
 from loaderd.scene.diagnostics import Diagnostic, Diagnostics, Place, Site, quoted
 from loaderd.scene.errors import LoadError
 from loaderd.scene.packed import PackedRecords
+from loaderd.system.paths import slashed
+from loaderd.system.processes import core_count
 
-VISUAL_THREADS = min(len(os.sched_getaffinity(0)), 4)
+VISUAL_THREADS = min(core_count(), 4)
 LARGE_PART = 1 << 18  # bytes of twins. A smaller part is mostly Python, which threads only slow down.
 OPTIONS = ("groups", "scenario")
 
@@ -79,9 +80,11 @@ class Scenery:
         self._files = files
         self._chooser = chooser
         self._is_fragment = request.entry.suffix.lower() != ".scn"
-        self._installation = Installation(str(scenery_of(request.entry)), request.thorough, request.assets)
+        self._installation = Installation(
+            slashed(scenery_of(request.entry)), request.thorough, request.assets
+        )
         walk = Walk(files, self._installation, chooser, undrawn)
-        batches = walk.run(str(request.entry))
+        batches = walk.run(slashed(request.entry))
         self.parts, self.drew, self._chains = list(filter(None, walk.parts.values())), walk.drew, walk.chains
 
         diagnostics = Diagnostics(

@@ -1,6 +1,5 @@
 """The `.fiz` files that a scene uses. Each is read, and its faults are reported, once."""
 
-from os.path import relpath
 from pathlib import Path
 
 from loaderd.formats.interface import Files
@@ -9,6 +8,7 @@ from loaderd.formats.maszyna.fiz import Fiz, read_fiz
 from loaderd.formats.maszyna.grammar.vehicles import Vehicle
 from loaderd.scene.diagnostics import Diagnostics, Place, quoted
 from loaderd.scene.errors import LoadError, shown
+from loaderd.system.paths import relative
 
 
 class Stock:
@@ -34,7 +34,7 @@ class Stock:
                 each for each in fiz.diagnostics if self._thorough or each.code != "path-case"
             )
             if self._thorough:
-                check_case(shown(relpath(path, self._game)), place, self._diagnostics)
+                check_case(shown(relative(path, self._game)), place, self._diagnostics)
         return self._known[path]
 
 

@@ -10,14 +10,15 @@ from pathlib import Path
 from loaderd.formats.truck.errors import FileChangedError
 from loaderd.formats.truck.limits import MAX_FILE_BYTES
 from loaderd.scene.errors import LoadError, shown
-from loaderd.twins.disk import draft_name, open_regular, take_owner
+from loaderd.system.files import open_source, replace, take_owner
+from loaderd.twins.disk import draft_name
 
 
 def read_file(path: Path) -> bytes:
     """Return a file's bytes, or of a file that is too large, enough to tell so."""
     try:
-        with io.BufferedReader(open_regular(path)) as file:
-            return file.read(MAX_FILE_BYTES + 1)
+        with open_source(path) as file, io.BufferedReader(file) as buffered:
+            return buffered.read(MAX_FILE_BYTES + 1)
     except OSError as error:
         code = "not_found" if isinstance(error, FileNotFoundError) else "unreadable"
         raise LoadError(code, f"cannot read {shown(path)}: {error.strerror}") from None
@@ -35,7 +36,7 @@ def replace_file(path: Path, data: bytes, *, expected: bytes | None, overwrite: 
                 file.flush()
                 os.fsync(file.fileno())
             _needs_writing(path, data, expected, overwrite)  # The disk may have taken a while.
-            draft.replace(path)
+            replace(draft, path)
         finally:
             draft.unlink(missing_ok=True)
 

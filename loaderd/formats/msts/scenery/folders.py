@@ -12,6 +12,7 @@ from pathlib import Path
 from loaderd.formats.interface import Files
 from loaderd.scene.diagnostics import Diagnostic, Place, diagnostic_at
 from loaderd.scene.errors import LoadError, shown
+from loaderd.system.paths import relative
 
 GLOBAL_SHAPES = "../../GLOBAL/SHAPES"
 ERROR_CODES = {"not_found": "missing-file", "unsupported": "damaged-file", "limit": "limit"}
@@ -33,7 +34,7 @@ class Folders:
     def name_of(self, path: Path) -> str:
         whole, installation = path.as_posix(), self.installation.as_posix()
         inside = whole.removeprefix(f"{installation}/")
-        return shown(posixpath.relpath(whole, installation) if inside == whole else inside)
+        return shown(relative(whole, installation) if inside == whole else inside)
 
     def find(self, files: Files, name: str) -> Path | None:
         """Raises `LoadError` if the name leads outside the roots."""

@@ -1,14 +1,17 @@
-"""The source of file events on Linux. Another system needs only its own `FileEvents`."""
+"""The source of file events on Linux."""
 
 import os
 import select
+import sys
 import threading
 from collections.abc import Iterator
 from contextlib import suppress
 
 from inotify_simple import INotify, flags
 
-from loaderd.daemon.hints import Event, Hint
+from loaderd.system.hints import Event, Hint
+
+assert sys.platform == "linux"
 
 ARRIVED = flags.CREATE | flags.MOVED_TO
 LEFT = flags.DELETE | flags.MOVED_FROM

@@ -1,0 +1,1 @@
+"""The side for Linux. It is written to suit macOS too, where it is untested."""

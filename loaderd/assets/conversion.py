@@ -19,7 +19,9 @@ VERSION = 1  # raised whenever the label, or the way that meshes and images are 
 LABEL_SIZE = struct.Struct("<I")
 GLB = "model/gltf-binary"
 MAX_FLAWS = 20
-MAX_PLAIN_GROWTH = 12  # A PNG is compressed if it would otherwise be so many times larger than its file.
+
+# A quick PNG is compressed after all if it would dwarf its file, so that memory follows the files' sizes.
+MAX_PLAIN_GROWTH, PLAIN_ALLOWANCE = 16, 1 << 20
 
 
 class Label(msgspec.Struct, frozen=True):
@@ -53,7 +55,7 @@ def convert_image(image: Image, form: ImageForm, file_size: int) -> Converted:
     if isinstance(image, Blocks) and form == "blocks":
         return labelled(images.write_dds(image), images.DDS, has_alpha=images.has_alpha(image))
     pixels = images.decoded(image)
-    compress = form == "small" or pixels.rows.size > MAX_PLAIN_GROWTH * file_size
+    compress = form == "small" or pixels.rows.size > MAX_PLAIN_GROWTH * file_size + PLAIN_ALLOWANCE
     png = images.write_png(pixels, compress=compress)
     return labelled(png, images.PNG, has_alpha=images.has_alpha(pixels))
 

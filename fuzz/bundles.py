@@ -42,6 +42,9 @@ class MemoryFiles:
             raise LoadError("outside_root", "it leads outside the roots")
         return self._paths.get(path.lower())
 
+    def find_name(self, folder, written):
+        return str(path) if (path := self.find(folder, written)) else None
+
     def names(self, folder, suffix):
         inside = (path.name for path in self._paths.values() if path.parent == Path(folder))
         return sorted(name for name in inside if name.lower().endswith(suffix))

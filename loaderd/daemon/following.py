@@ -20,7 +20,6 @@ from loaderd.loading.engine import Look
 from loaderd.loading.scenes import Difference, Scene, difference
 from loaderd.loading.snapshot import Changes
 from loaderd.scene.errors import LoadError, shown
-from loaderd.scene.packed import Body
 
 GRACE_SECONDS = 0.5  # for a file that has vanished or become empty, as it does in the middle of a save
 GRACE_STEP = 0.05
@@ -40,7 +39,6 @@ class Change:
     scene: Scene
     difference: Difference
     removal_bodies: list[bytes]
-    record_bodies: list[Body]
     files: list[str]
     seconds: float
 
@@ -115,5 +113,4 @@ class Follower:
         found = difference(self._sent, scene, infrastructure=view.has_records, visual=view.has_chunks)
         self._sent = self._latest = scene
         names = [shown(file) for file in files[:MAX_FILES_NAMED]]
-        bodies = found.removal_bodies(), found.records.bodies
-        return Change(scene, found, *bodies, names, round(time.perf_counter() - since, 4))
+        return Change(scene, found, found.removal_bodies(), names, round(time.perf_counter() - since, 4))

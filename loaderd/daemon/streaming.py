@@ -70,7 +70,7 @@ class Stream:
         id, send = self._load.id, self._channel.send
         scene = self.scenes[0] = await self._link(request)
         if self._infrastructure:
-            await self._channel.send_bodies({"type": "infrastructure"}, id, scene.records.bodies)
+            await self._channel.send_bodies({"type": "infrastructure"}, id, scene.records.bodies())
         await self._send_diagnostics(first := scene.diagnostics(visual=False))
         await send("playable", id, start=scene.infrastructure.start)
         playable = time.perf_counter() - since
@@ -97,9 +97,7 @@ class Stream:
 
         def link() -> Scene:
             looks.append(engine.look(request))
-            scene = (engine.follow if self.follows else engine.load)(request, looks[0])
-            scene.records.bodies  # noqa: B018  # They are gathered here, and not on the event loop.
-            return scene
+            return (engine.follow if self.follows else engine.load)(request, looks[0])
 
         linking = asyncio.create_task(self._linking.run(request.entry, link))
         try:
@@ -131,7 +129,7 @@ class Stream:
             return
         head = {"type": "update", "generation": generation, "files": change.files, "seconds": change.seconds}
         await self._channel.send_bodies(head, id, ([body] for body in change.removal_bodies))
-        await self._channel.send_bodies({"type": "infrastructure"}, id, change.record_bodies)
+        await self._channel.send_bodies({"type": "infrastructure"}, id, difference.records.bodies())
         await self._send_chunks(difference.chunks, change.scene)
         await self._send_diagnostics(change.scene.diagnostics(visual=self._visual))
         self.view.show(change.scene, generation)

@@ -33,6 +33,9 @@ class Files(Protocol):
         Raises `LoadError` if the path leads outside the roots.
         """
 
+    def find_name(self, folder: str, written: str) -> str | None:
+        """The same as text, which is several times quicker than a `Path`."""
+
     def names(self, folder: PathLike, suffix: str) -> Sequence[str]:
         """Return the sorted names in a folder that end in a lower-case suffix, in any letter case."""
 

@@ -9,7 +9,7 @@ from pathlib import Path
 from loaderd.formats import FORMATS, Format, format_of
 from loaderd.formats.interface import Infrastructure, Keeping, RecordsOnly, Request
 from loaderd.loading.fetching import Workspace
-from loaderd.loading.results import Result
+from loaderd.loading.graph import Result
 from loaderd.loading.scenes import Scene
 from loaderd.loading.snapshot import Changes, Snapshot
 from loaderd.scene.diagnostics import Diagnostic, quoted

@@ -14,7 +14,8 @@ from typing import Any
 from xxhash import xxh3_64_intdigest
 
 from loaderd.formats.interface import Keeping, Key
-from loaderd.loading.results import Result, ResultStore
+from loaderd.loading.graph import Result, reachable, unaffected
+from loaderd.loading.results import ResultStore
 from loaderd.scene.errors import LoadError
 
 Callback = Callable[[Any], Any]
@@ -63,20 +64,11 @@ class Queries:
 
     def used(self) -> list[Result]:
         """Return the results that were asked for, directly or not, in order."""
-        used, results = set(self._outermost), list(self._results.values())
-        for result in reversed(results):
-            if result.dependencies and result in used:
-                used.update(result.dependencies)
-        return list(filter(used.__contains__, results))
+        return reachable(list(self._results.values()), list(self._outermost))
 
-    def _inherit(self, earlier: "Queries", outdated: Iterable[Result]) -> None:
+    def _inherit(self, earlier: "Queries", outdated: list[Result]) -> None:
         """Take over, without a look at each, all results that do not lead back to an outdated input."""
-        dropped = set(outdated)
-        for result in earlier.used():
-            if result in dropped or not dropped.isdisjoint(result.dependencies):
-                dropped.add(result)
-            else:
-                self._results[result.key] = result
+        self._results.update(unaffected(earlier.used(), outdated))
 
     def _result(self, key: Key) -> Result:
         return self._results.get(key) or self._evaluate(key)

@@ -18,11 +18,11 @@ from typing import Any
 from weakref import WeakValueDictionary
 
 import msgspec
-from msgspec import Struct
 from xxhash import xxh3_64_intdigest, xxh3_128_digest
 
 from loaderd.formats.interface import Key
 from loaderd.loading.baking import files_under, is_abandoned_draft
+from loaderd.loading.graph import Result
 from loaderd.system.files import is_private, open_regular, remove, touch
 from loaderd.twins.disk import make_private_folder, write_atomically
 from loaderd.twins.sources import stamp_of
@@ -33,18 +33,6 @@ OLD_SUFFIX = ".scene"  # of the whole scenes that the first release stored
 HEADER = struct.Struct(
     "<16sIQQQQ"
 )  # the program, the size of the entry file's path, two sizes with checksums
-
-
-class Result(Struct, eq=False, weakref=True):
-    key: Key
-    value: Any
-    fingerprint: int
-    dependencies: tuple["Result", ...] = ()
-    calls: Sequence[tuple[Any, Any]] = ()  # what it asked its callback, with the answers
-    is_stored: bool = False
-
-    def based_on(self, dependencies: tuple["Result", ...]) -> "Result":
-        return Result(self.key, self.value, self.fingerprint, dependencies, self.calls, self.is_stored)
 
 
 Check = Callable[[Iterable[tuple[Key, int]]], tuple[Result, ...] | None]

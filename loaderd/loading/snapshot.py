@@ -14,7 +14,7 @@ from loaderd.formats.interface import Keeping, Key, PathLike, declare
 from loaderd.loading.fetching import Fetched, Fetcher, Workspace
 from loaderd.loading.paths import Finder
 from loaderd.loading.queries import Queries
-from loaderd.loading.results import Result
+from loaderd.loading.graph import Result
 from loaderd.scene.errors import LoadError, shown
 from loaderd.system.paths import slashed
 from loaderd.twins.codec import Codec, Summary
@@ -67,8 +67,10 @@ class Snapshot(Queries):
         self._strays: dict[tuple[Content, Codec[Any]], Fetched] = {}  # twins that do not match their digest
 
     def find(self, folder: PathLike, written: str) -> Path | None:
-        found = _accepted(self.ask((_found, slashed(folder), written)))
-        return Path(found) if found else None
+        return Path(found) if (found := self.find_name(slashed(folder), written)) else None
+
+    def find_name(self, folder: str, written: str) -> str | None:
+        return cast("str | None", _accepted(self.ask((_found, folder, written))))
 
     def names(self, folder: PathLike, suffix: str) -> Sequence[str]:
         return cast("Sequence[str]", _accepted(self.ask((_listed, slashed(folder), suffix))))

@@ -11,13 +11,28 @@ cdef struct Row:
     uint32_t hash    # of its id
 
 
-@cython.final
 cdef class RecordBlock:
-    cdef readonly bytes data
-    cdef bytes ids, index
+    cdef bytes data, ids, index
     cdef const Row* rows
     cdef size_t count
     cdef Bytes all_data, all_ids
+
+
+# One byte of a block's data, and the text that takes its place.
+cdef struct Patch:
+    uint64_t at
+    uint64_t text_end
+
+
+@cython.final
+cdef class PatchedBlock(RecordBlock):
+    cdef bytes patches, text
+
+    @staticmethod
+    cdef PatchedBlock over(RecordBlock block, bytes patches, bytes text)
+    cdef size_t patches_before(self, uint64_t at) noexcept
+    cdef uint64_t moved(self, uint64_t at) noexcept
+    cdef bytes patched(self, uint64_t start, uint64_t end)
 
 
 @cython.final
@@ -45,7 +60,6 @@ cdef struct Slot:
 
 
 cdef struct Entry:
-    Bytes id
     uint32_t block
     uint32_t row
 
@@ -54,6 +68,7 @@ cdef class BlockIndex:
     cdef list blocks
     cdef Buffer entries  # Entry, one for each record
     cdef Buffer slots    # Slot, for the first record with each id
+    cdef Buffer pointers  # PyObject*, the blocks
     cdef list repeats
 
     cdef Slot* slot_for(self, Bytes id, uint32_t hash) noexcept nogil

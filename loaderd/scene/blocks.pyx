@@ -5,15 +5,16 @@ that an edit left alone, so comparing two scenes costs little more than what dif
 """
 
 cimport cython
+from cpython.bytes cimport PyBytes_FromStringAndSize
+from cpython.ref cimport PyObject
 from libc.stdint cimport uint8_t
-from libc.string cimport memcmp, memset
+from libc.string cimport memcmp, memcpy, memset
 
 from loaderd.scene.buffers cimport append, as_bytes, claim, hash_bytes, release
 
 
-@cython.final
 cdef class RecordBlock:
-    """Immutable, and equal to any block with the same records. `data` is all of them, one after another."""
+    """Immutable. Two are equal if they hold the same records in the same way."""
 
     def __cinit__(self, bytes data not None, bytes ids not None, bytes index not None):
         self.data, self.ids, self.index = data, ids, index
@@ -46,7 +47,10 @@ cdef class RecordBlock:
         return len(self.data) << 24 ^ (self.rows[0].hash if self.count else 0)
 
     def __eq__(self, other):
-        return isinstance(other, RecordBlock) and self.data == (<RecordBlock>other).data
+        return type(other) is RecordBlock and self.data == (<RecordBlock>other).data
+
+    def whole(self):
+        return self
 
     @property
     def size(self):
@@ -81,6 +85,88 @@ cdef class RecordBlock:
                 slices.append((row - first, memoryview(self.data)[start:self.rows[row - 1].end]))
                 first, start = row, self.rows[row - 1].end
         return slices
+
+
+@cython.final
+cdef class PatchedBlock(RecordBlock):
+    """Another block's bytes with some of them replaced. The two are put together only when they are needed."""
+
+    @staticmethod
+    cdef PatchedBlock over(RecordBlock block, bytes patches, bytes text):
+        cdef PatchedBlock patched = PatchedBlock(block.data, block.ids, block.index)
+        cdef const Patch* patch = <const Patch*><const char*>patches
+        cdef Patch last = Patch(0, 0)
+        cdef size_t index
+        for index in range(len(patches) // sizeof(Patch)):
+            if not (last.at < patch[index].at < <size_t>len(block.data) and last.text_end < patch[index].text_end):
+                raise ValueError("the patches are out of order")
+            last = patch[index]
+        if last.text_end != <size_t>len(text):
+            raise ValueError("the patches do not fit their text")
+        patched.patches, patched.text = patches, text
+        return patched
+
+    def __reduce__(self):
+        return self.whole().__reduce__()
+
+    def __hash__(self):
+        return RecordBlock.__hash__(self)
+
+    def __eq__(self, other):
+        if type(other) is not PatchedBlock:
+            return False
+        cdef PatchedBlock that = other
+        return self.data == that.data and self.text == that.text and self.patches == that.patches
+
+    @property
+    def size(self):
+        return len(self.data) + len(self.ids) + len(self.index) + len(self.patches) + len(self.text)
+
+    def whole(self):
+        cdef bytearray index = bytearray(self.index)
+        cdef size_t row
+        for row in range(self.count):
+            (<Row*><char*>index)[row].end = self.moved(self.rows[row].end)
+        return RecordBlock(self.patched(0, len(self.data)), self.ids, bytes(index))
+
+    def packed(self, size_t row):
+        return self.patched(self.rows[row - 1].end if checked(self, row) else 0, self.rows[row].end)
+
+    def changed(self, dict changes):
+        return self.whole().changed(changes)
+
+    def slices(self, size_t most):
+        if self.moved(len(self.data)) <= most:
+            return [(self.count, self.patched(0, len(self.data)))]
+        return self.whole().slices(most)
+
+    cdef size_t patches_before(self, uint64_t at) noexcept:
+        cdef size_t low = 0, high = len(self.patches) // sizeof(Patch), middle
+        while low < high:
+            middle = (low + high) // 2
+            if (<const Patch*><const char*>self.patches)[middle].at < at:
+                low = middle + 1
+            else:
+                high = middle
+        return low
+
+    cdef uint64_t moved(self, uint64_t at) noexcept:
+        """Return where a byte of `data` comes to lie."""
+        cdef size_t count = self.patches_before(at)
+        return at + (<const Patch*><const char*>self.patches)[count - 1].text_end - count if count else at
+
+    cdef bytes patched(self, uint64_t start, uint64_t end):
+        cdef const Patch* patches = <const Patch*><const char*>self.patches
+        cdef bytes result = PyBytes_FromStringAndSize(NULL, self.moved(end) - self.moved(start))
+        cdef char* out = result
+        cdef size_t index, text_start
+        for index in range(self.patches_before(start), self.patches_before(end)):
+            text_start = patches[index - 1].text_end if index else 0
+            out = copy(out, self.all_data.start + start, patches[index].at - start)
+            out = copy(out, <const char*>self.text + text_start, patches[index].text_end - text_start)
+            start = patches[index].at + 1
+        copy(out, self.all_data.start + start, end - start)
+        return result
 
 
 @cython.final
@@ -132,9 +218,10 @@ cdef class BlockIndex:
         memset(claim(&self.slots, capacity * sizeof(Slot)), 0, capacity * sizeof(Slot))
         cdef Entry* entries = <Entry*>claim(&self.entries, total * sizeof(Entry))
         for number, block in enumerate(self.blocks):
+            (<PyObject**>claim(&self.pointers, sizeof(PyObject*)))[0] = <PyObject*>block
             for row in range(block.count):
-                entries[count] = Entry(id_at(block, row), number, row)
-                slot = self.slot_for(entries[count].id, block.rows[row].hash)
+                entries[count] = Entry(number, row)
+                slot = self.slot_for(id_at(block, row), block.rows[row].hash)
                 if slot.entry:
                     self.repeats.append((slot.entry - 1, count))
                 else:
@@ -144,6 +231,7 @@ cdef class BlockIndex:
     def __dealloc__(self):
         release(&self.entries)
         release(&self.slots)
+        release(&self.pointers)
 
     def first(self, str id not None):
         """Return the number of the first record with an id, or None."""
@@ -166,7 +254,7 @@ cdef class BlockIndex:
         return sorted(numbers.values())
 
     def apart_from(self, BlockIndex other not None):
-        """Return a block of the records that the other lacks, or has with other content."""
+        """Return a block of the records that the other lacks, or has with other content. None may be patched."""
         cdef BlockBuilder builder = BlockBuilder()
         cdef RecordBlock block
         cdef size_t row
@@ -189,13 +277,23 @@ cdef class BlockIndex:
         cdef Slot* slots = <Slot*>self.slots.data
         cdef Entry* entries = <Entry*>self.entries.data
         cdef size_t mask = self.slots.size // sizeof(Slot) - 1, at = hash & mask
-        while slots[at].entry and not (slots[at].hash == hash and are_equal(entries[slots[at].entry - 1].id, id)):
+        cdef Entry entry
+        while slots[at].entry:
+            if slots[at].hash == hash:
+                entry = entries[slots[at].entry - 1]
+                if are_equal(id_at(<RecordBlock>(<PyObject**>self.pointers.data)[entry.block], entry.row), id):
+                    break
             at = (at + 1) & mask
         return slots + at
 
 
 cdef inline bint are_equal(Bytes one, Bytes other) noexcept nogil:
     return one.end - one.start == other.end - other.start and not memcmp(one.start, other.start, one.end - one.start)
+
+
+cdef inline char* copy(char* out, const void* data, size_t size) noexcept:
+    memcpy(out, data, size)
+    return out + size
 
 
 cdef inline Bytes span_of(bytes data):

@@ -35,8 +35,8 @@ class PackedRecords(Mapping[str, bytes]):
     def since(self, old: "PackedRecords") -> tuple[dict[str, bytes], "PackedRecords", dict[str, bytes]]:
         """Return the records that are gone, the new or changed ones and, if any are gone, the new alone."""
         own, others = set(self.blocks), set(old.blocks)
-        before = BlockIndex(block for block in old.blocks if block not in own)
-        after = BlockIndex(block for block in self.blocks if block not in others)
+        before = BlockIndex(block.whole() for block in old.blocks if block not in own)
+        after = BlockIndex(block.whole() for block in self.blocks if block not in others)
         outdated = before.apart_from(after)
         ids = map(outdated.id, range(len(outdated)))
         gone = {id: outdated.packed(row) for row, id in enumerate(ids) if after.first(id) is None}
@@ -45,9 +45,8 @@ class PackedRecords(Mapping[str, bytes]):
         added = {id: sent.packed(row) for row, id in enumerate(ids) if before.first(id) is None}
         return gone, PackedRecords([sent]), added
 
-    @cached_property
-    def bodies(self) -> list[Body]:
-        return list(as_arrays(each for block in self.blocks for each in block.slices(BODY_SIZE)))
+    def bodies(self) -> Iterator[Body]:
+        return as_arrays(each for block in self.blocks for each in block.slices(BODY_SIZE))
 
     @cached_property
     def _index(self) -> BlockIndex:

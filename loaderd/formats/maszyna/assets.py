@@ -136,10 +136,9 @@ def search(
 
 def _find(files: Files, folder: str, written: str) -> str | None:
     try:
-        path = files.find(folder, written)
+        return files.find_name(folder, written)
     except LoadError:
         return None
-    return slashed(path) if path else None
 
 
 def check_case(on_disk: str, place: Place, diagnostics: Diagnostics) -> None:

@@ -6,14 +6,18 @@ from typing import Any
 from msgspec import Struct
 from msgspec.msgpack import Decoder
 
+from loaderd.formats.maszyna.core.bindings import Names
+from loaderd.formats.maszyna.core.joins import Ends
 from loaderd.formats.maszyna.grammar.context import References, Step
 from loaderd.formats.maszyna.grammar.statements import GRAMMAR
-from loaderd.scene.blocks import RecordBlock
+from loaderd.scene.blocks import BlockIndex, RecordBlock
 from loaderd.scene.diagnostics import Place, Site
 
 NOTE = struct.Struct("=QiIII")  # `Note` in core/records.pxd
 FRAME_SITE = struct.Struct("=iiI")  # `FrameSite` in core/frames.pxd
 DECODERS = [Decoder(record_type) for record_type in GRAMMAR.record_types]
+
+Columns = tuple[str, RecordBlock, bytes, bytes, tuple[int, ...]]  # the first fields of a `Group`
 
 
 class Places(Struct):
@@ -41,6 +45,9 @@ class Group(Struct, eq=False, gc=False):
     notes: bytes
     marked: tuple[int, ...]  # the rows that have one of the `MARKED_FIELDS` set
     places: Places
+    external: bytes  # those of the references that its batch does not define
+    used: bytes  # for each row, whether something in its batch refers to it
+    ends: Ends | None  # of tracks and wires
 
     def record(self, row: int, block: RecordBlock | None = None) -> Any:
         """`block` may be a changed copy of its own."""
@@ -62,7 +69,20 @@ class Group(Struct, eq=False, gc=False):
 
 
 class Batch(Struct, eq=False, gc=False):
-    """All that is defined between two parts. FirstInit ends one too. Its steps count from its start."""
+    """A stretch of a part. An inner part ends one, as do FirstInit and a large size. Its steps count from its start."""
 
     groups: list[Group]
     steps: list[Step]
+
+    @classmethod
+    def of(cls, columns: list[Columns], places: Places, steps: list[Step]) -> "Batch":
+        """Do at once what needs only this batch, so that no later edit elsewhere has to."""
+        blocks = [own[1] for own in columns]
+        names = Names("", BlockIndex(blocks), bytes(sum(map(len, blocks))))
+        externals = [names.lacking(own[2]) for own in columns]
+        groups, start = [], 0
+        for (kind, block, references, notes, marked), external in zip(columns, externals, strict=True):
+            used = bytes(names.used[start : (start := start + len(block))])
+            ends = Ends.of(block, kind == "track") if kind in ("track", "traction") else None
+            groups.append(Group(kind, block, references, notes, marked, places, external, used, ends))
+        return cls(groups, steps)

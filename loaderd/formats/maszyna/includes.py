@@ -20,6 +20,7 @@ class Included:
 
     file: str  # as messages and places name it
     path: str | None  # None if there is no such file
+    is_template: bool = False
     error: tuple[str, str] | None = None
     # A template is always read by whoever includes it, so its content is looked at once for all of them.
     digest: bytes | None = None
@@ -29,15 +30,15 @@ class Included:
 @small_query
 def find_include(files: Files, scenery: str, written: str) -> Included:
     try:
-        if (path := files.find(scenery, written)) is None:
+        if (path := files.find_name(scenery, written)) is None:
             folder = shown(posixpath.basename(scenery))
             raise LoadError("not_found", f"there is no file {quoted(_plain(written))} in {folder}/")
     except LoadError as error:
-        return Included(f"missing:{_plain(written)}", None, (error.code, error.message))
-    included = Included(shown(path), slashed(path))
-    if is_template(included.file):
+        return Included(f"missing:{_plain(written)}", None, False, (error.code, error.message))
+    included = Included(shown(path), path, is_template(path))
+    if included.is_template:
         try:
-            included.digest = files.digest(slashed(path))
+            included.digest = files.digest(path)
         except LoadError as error:
             included.error = error.code, error.message
     return included
@@ -59,26 +60,20 @@ class Host:
     ) -> None:
         self.wants_places = diagnostics is not None and installation.checks_case
         self.seed = files.seed
-        self.file = shown(path)
-        self.included = {self.file: Included(self.file, path)}  # by file
+        # The core asks this query itself, since a large scenery has it do so tens of thousands of times.
+        self.ask, self.question = files.ask, (find_include, installation.scenery)
+        self.own = Included(shown(path), path, is_template(path))
         self._files = files
         self._scenery = installation.scenery
         self._diagnostics = diagnostics
 
-    def find(self, written: str, place: Place | None) -> str:
-        included = find_include(self._files, self._scenery, written)
-        self.included[included.file] = included
-        if place and included.path and self._diagnostics is not None:
+    def check(self, included: Included, place: Place) -> None:
+        if included.path and self._diagnostics is not None:
             check_case(shown(relative(included.path, self._scenery)), place, self._diagnostics)
-        return included.file
-
-    def twin(self, file: str) -> Twin:
-        included = self.included[file]
-        return included.twin or self._open(included)
 
     def sizes_if_only_visuals(self) -> tuple[int, int] | None:
         """Return the size of the part and that of its templates, if none has anything for the first pass."""
-        if (own := self._only_visuals(self.included[self.file])) is None or own.parameters:
+        if (own := self._only_visuals(self.own)) is None or own.parameters:
             return None
         total = 0
         for written, count, parameters in own.includes:
@@ -97,11 +92,12 @@ class Host:
             return None
         return decode(notes, type=OnlyVisuals) if notes else None
 
-    def _open(self, included: Included) -> Twin:
+    def open(self, included: Included) -> Twin:
         if included.error or included.path is None:
             raise LoadError(*included.error or (), subject=included.file.removeprefix("missing:"))
         twin = self._files.twin(included.path, CODEC)
-        self._files.prefetch(self._scenery, self._files.summary(included.path, CODEC).includes, CODEC)
+        if self._diagnostics is not None:
+            self._files.prefetch(self._scenery, self._files.summary(included.path, CODEC).includes, CODEC)
         if included.digest and self._files.is_consistent:
             included.twin = twin
         return twin

@@ -23,7 +23,7 @@ from loaderd.formats.maszyna.core.reader import Reader, Stop
 from loaderd.formats.maszyna.core.records import RecordWriter
 from loaderd.formats.maszyna.grammar.context import Context
 from loaderd.formats.maszyna.grammar.statements import GRAMMAR, finish_record, read_statement
-from loaderd.formats.maszyna.groups import Batch, Group, Places
+from loaderd.formats.maszyna.groups import Batch, Places
 from loaderd.formats.maszyna.includes import Host, is_template
 from loaderd.formats.maszyna.problems import diagnostic_of
 from loaderd.scene.diagnostics import Diagnostic, Diagnostics, Site
@@ -98,7 +98,7 @@ def read_part(
     callback(None)
     diagnostics = Diagnostics()
     host = Host(files, installation, start.path, diagnostics)
-    part = Part(host.file, start)
+    part = Part(host.own.file, start)
     may_skip = start.state.startswith(UNROTATED) and len(start.state) < SHALLOW_STATE
     if may_skip and not installation.checks_files and (sizes := host.sizes_if_only_visuals()):
         part.size, part.spent = sum(sizes), sizes[1]
@@ -108,7 +108,7 @@ def read_part(
     context = Context(Assets(files, installation, diagnostics), diagnostics)
     records = RecordWriter(GRAMMAR, context, installation.checks_files)
     try:
-        reader = Reader(host, host.file, start.state, start.depth, start.chain, chooser, records)
+        reader = Reader(host, start.state, start.depth, start.chain, chooser, records)
     except LoadError:
         if start.depth == 0:
             raise
@@ -117,8 +117,8 @@ def read_part(
     context.records, places, verdicts = records, Places(), []
 
     def end_batch() -> None:
-        if groups := [Group(*columns, places) for columns in records.end_batch()]:
-            part.contents.append(Batch(groups, context.steps))
+        if columns := records.end_batch():
+            part.contents.append(Batch.of(columns, places, context.steps))
             context.steps = []
 
     try:
@@ -129,12 +129,14 @@ def read_part(
                     end_batch()
             elif stop is Stop.RECORD:
                 finish_record(reader.statement, context)
+            elif stop is Stop.BATCH:
+                end_batch()
             else:
-                file, place, depth, chain = reader.pending()
+                included, place, depth, chain = reader.pending()
                 verdict = SPLICE
-                if path := host.included[file].path:
+                if path := included.path:
                     inner = Start(path, reader.state, depth, chain)
-                    verdict = callback(Include(inner, file, place.chain, reader.stream.spent))
+                    verdict = callback(Include(inner, included.file, place.chain, reader.stream.spent))
                     if verdict.action == "part":
                         end_batch()
                         part.contents.append(path)
@@ -149,7 +151,7 @@ def read_part(
     part.verdicts, part.diagnostics = tuple(verdicts), tuple(diagnostics)
     part.end = SPLICE if stream.ran_out else Verdict("part", reader.state)
     part.drew, part.has_visuals, part.spent = stream.drew, reader.has_visuals, stream.spent
-    part.size = host.twin(host.file).size + stream.spent
+    part.size = reader.size
     return part
 
 

@@ -28,7 +28,7 @@ class Replay(NamedTuple):
 
     def reader(self, files: Files, *, stepwise: bool) -> Reader:
         host, (_, state, depth, chain) = Host(files, self.installation, self.start.path), self.start
-        return Reader(host, host.file, state, depth, chain, self.chooser, None, stepwise, self.reports_all)
+        return Reader(host, state, depth, chain, self.chooser, None, stepwise, self.reports_all)
 
     def nodes(self, reader: Reader) -> Iterator[None]:
         """Run a reader to its end. If it is stepwise, yield after each visual node."""

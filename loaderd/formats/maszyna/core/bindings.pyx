@@ -1,4 +1,4 @@
-"""Looks up what records refer to, among the names that are defined by FirstInit."""
+"""Looks up what records refer to: first within their batch, and then among all that FirstInit binds."""
 
 cimport cython
 from libc.stdint cimport uint8_t, uint32_t
@@ -6,50 +6,56 @@ from libc.string cimport memchr, memcmp
 
 from loaderd.formats.maszyna.core.records cimport Note
 from loaderd.scene.blocks cimport BlockIndex
-from loaderd.scene.buffers cimport hash_bytes
+from loaderd.scene.buffers cimport Buffer, append, as_bytes, hash_bytes, release
 from loaderd.scene.packing cimport Bytes
 
 
 @cython.final
 cdef class Names:
-    """The ids of one kind. Only the first `early` records bind theirs."""
+    """The ids of some records. Only the first `len(used)` bind theirs, and `used` says which were referred to."""
 
     cdef bytes prefix
     cdef BlockIndex index
-    cdef size_t early
-    cdef bytearray used  # by record
+    cdef readonly bytearray used
 
-    def __cinit__(self, str kind, BlockIndex index not None, size_t early):
-        self.prefix, self.index, self.early = f"{kind}:".encode(), index, early
-        self.used = bytearray(early)
+    def __cinit__(self, str prefix, BlockIndex index not None, used):
+        self.prefix, self.index, self.used = prefix.encode(), index, bytearray(used)
 
-    def unused(self):
-        """Return the early records that no reference has found so far."""
-        return [number for number in range(self.early) if not self.used[number]]
+    def lacking(self, bytes references not None):
+        """Return the references that it does not bind, in the same form."""
+        cdef Buffer found = Buffer(NULL, 0, 0)
+        cdef Bytes rest = Bytes(references, <const uint8_t*>references + len(references)), id
+        try:
+            while rest.start < rest.end:
+                id = next_reference(&rest)
+                if not self.bind(id):
+                    append(&found, id.start, id.end + 1 - id.start)
+            return as_bytes(&found)
+        finally:
+            release(&found)
 
     cdef inline bint is_kind_of(self, Bytes id):
-        return id.end - id.start >= len(self.prefix) and not memcmp(id.start, <char*>self.prefix, len(self.prefix))
+        cdef Py_ssize_t size = len(self.prefix)
+        return id.end - id.start >= size and not memcmp(id.start, <char*>self.prefix, size)
 
     cdef inline bint bind(self, Bytes id):
         cdef uint32_t found = self.index.slot_for(id, hash_bytes(0, id.start, id.end - id.start)).entry
-        if 0 < found <= self.early:
-            (<char*>self.used)[found - 1] = True
-        return 0 < found <= self.early
+        if not 0 < found <= len(self.used):
+            return False
+        (<char*>self.used)[found - 1] = True
+        return True
 
 
-def unbound_rows(list names not None, bytes references not None, bytes notes not None):
-    """Return the rows of a group that refer to something that none of the `Names` has."""
+def unbound_rows(list names not None, bytes references not None, bytes notes not None=b""):
+    """Return the rows of a group that refer to something that the `Names` of its kind lacks."""
     cdef const Note* note = <const Note*><const char*>notes
     cdef const uint8_t* first = references
-    cdef const uint8_t* end = first + len(references)
-    cdef Bytes id = Bytes(first, first)
+    cdef Bytes rest = Bytes(first, first + len(references)), id
     cdef Py_ssize_t row = 0, count = len(notes) // sizeof(Note)
     cdef Names kind = names[0]
     cdef list rows = []
-    while id.start < end:
-        id.end = <const uint8_t*>memchr(id.start, 0, end - id.start)
-        if id.end == NULL:
-            raise ValueError("a reference has no end")
+    while rest.start < rest.end:
+        id = next_reference(&rest)
         if not kind.is_kind_of(id):
             for kind in names:
                 if kind.is_kind_of(id):
@@ -59,5 +65,11 @@ def unbound_rows(list names not None, bytes references not None, bytes notes not
                 row += 1
             if not rows or rows[-1] != row:
                 rows.append(row)
-        id.start = id.end + 1
     return rows
+
+
+cdef inline Bytes next_reference(Bytes* rest) noexcept:
+    """Each is an id with a NUL after it. So is the last, as `bytes` end in one."""
+    cdef const uint8_t* start = rest.start
+    rest.start = <const uint8_t*>memchr(start, 0, rest.end + 1 - start) + 1
+    return Bytes(start, rest.start - 1)

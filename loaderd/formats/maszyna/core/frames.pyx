@@ -22,7 +22,7 @@ cdef Py_ssize_t MAX_REPORTS = MAX_DIAGNOSTICS + 1
 
 
 cdef class Frames:
-    def __init__(self, host, str file, uint32_t depth, uint64_t chain, bint muted):
+    def __init__(self, host, uint32_t depth, uint64_t chain, bint muted):
         self.muted = muted
         self.sources = Sources(host)
         self.reports = {}
@@ -30,7 +30,7 @@ cdef class Frames:
         self.allowance = MAX_EXPANSION
         cdef Frame frame
         memset(&frame, 0, sizeof(Frame))
-        frame.source, frame.depth, frame.plain = self.sources.add(file), depth, True
+        frame.source, frame.depth, frame.plain = self.sources.add(host.own), depth, True
         frame.resume.frame = frame.site = -1
         if not self.sources.load(frame.source):
             raise self.sources.twins[frame.source]

@@ -1,6 +1,5 @@
-from libc.stdint cimport int32_t
+from libc.stdint cimport int32_t, uint8_t
 
-from loaderd.scene.buffers cimport Buffer
 
 
 cdef struct End:
@@ -8,7 +7,8 @@ cdef struct End:
     int32_t owner
     int32_t partner  # the index of the end that it meets, or -1
     int32_t next     # the next end in its bucket
-    bint searches
+    uint8_t searches
+    uint8_t is_detached  # It meets nothing.
 
 
 cdef int pair_ends(End* ends, int32_t count, double tolerance) except -1 nogil

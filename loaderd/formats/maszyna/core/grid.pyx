@@ -1,12 +1,13 @@
 """Pairs up the ends of tracks or wires that meet, in the game's order."""
 
-from libc.math cimport fabs, floor
+from libc.math cimport fabs
 from libc.stdint cimport int64_t, uint64_t
 from libc.string cimport memset
 
-from loaderd.scene.buffers cimport claim, mix, release
+from loaderd.scene.buffers cimport Buffer, claim, mix, release
 
 cdef int MAX_CANDIDATES = 256  # free ends looked at in one bucket, so that a heap of them costs no more
+cdef double FIRST_CELL = 2.0**40 + 0.5  # makes every coordinate positive, so that a cast rounds it down
 
 
 # Space is cut into cells, and each cell is hashed to a bucket: a list of ends in their order.
@@ -16,7 +17,7 @@ cdef struct Grid:
     int32_t* firsts
     size_t mask
     double tolerance
-    double cell_size
+    double cells_per_metre
 
 
 cdef int pair_ends(End* ends, int32_t count, double tolerance) except -1 nogil:
@@ -33,17 +34,19 @@ cdef int pair_ends(End* ends, int32_t count, double tolerance) except -1 nogil:
     while size < 2 * <size_t>count:
         size *= 2
     memset(claim(&buckets, size * sizeof(int32_t)), -1, size * sizeof(int32_t))
-    cdef Grid grid = Grid(ends, count, <int32_t*>buckets.data, size - 1, tolerance + 1e-9, 64 * tolerance)
+    cdef Grid grid = Grid(ends, count, <int32_t*>buckets.data, size - 1, tolerance + 1e-9, 1 / (64 * tolerance))
     for index in range(count - 1, -1, -1):
         point = ends[index].point
         bucket = bucket_of(&grid, cell_of(&grid, point[0]), cell_of(&grid, point[1]), cell_of(&grid, point[2]))
-        ends[index].partner, ends[index].next, bucket[0] = -1, bucket[0], index
+        ends[index].partner, ends[index].next = -1, bucket[0]
+        if not ends[index].is_detached:
+            bucket[0] = index
     while last >= 0:
         first = last
         while first and ends[first - 1].owner == ends[last].owner:
             first -= 1
         for index in range(first, last + 1):
-            if ends[index].searches and ends[index].partner < 0:
+            if ends[index].searches and ends[index].partner < 0 and not ends[index].is_detached:
                 search(&grid, index)
         last = first - 1
     release(&buckets)
@@ -51,7 +54,7 @@ cdef int pair_ends(End* ends, int32_t count, double tolerance) except -1 nogil:
 
 
 cdef inline int64_t cell_of(const Grid* grid, double coordinate) noexcept nogil:
-    return <int64_t>floor(coordinate / grid.cell_size + 0.5)
+    return <int64_t>(coordinate * grid.cells_per_metre + FIRST_CELL)
 
 
 cdef inline int32_t* bucket_of(const Grid* grid, uint64_t x, uint64_t y, uint64_t z) noexcept nogil:

@@ -1,32 +1,38 @@
-"""Finds the ends of packed tracks or wires, and writes into each record what its ends meet."""
+"""Finds the ends of packed tracks or wires, and patches into each record what its ends meet."""
 
 cimport cython
 from libc.math cimport floor
-from libc.stdint cimport int32_t, uint8_t
-from libc.string cimport strlen
+from libc.stdint cimport int32_t, uint8_t, uint16_t, uint32_t, uint64_t
 
 from loaderd.formats.maszyna.core.geometry cimport distance, unpack_vector
 from loaderd.formats.maszyna.core.grid cimport End, pair_ends
 from loaderd.formats.maszyna.core.transforms cimport Vector
-from loaderd.scene.blocks cimport BlockBuilder, RecordBlock, id_at, record_at
-from loaderd.scene.buffers cimport Buffer, append, claim, release
+from loaderd.scene.blocks cimport Patch, PatchedBlock, RecordBlock, id_at, record_at
+from loaderd.scene.buffers cimport Buffer, append, as_bytes, claim, release
 from loaderd.scene.packing cimport Bytes, is_text, pack_integer, pack_text, skip_value, take_count, take_text
 
 cdef double SHARED_START = 0.1
 
 
+# One end of a path, as a block lists it.
+cdef struct Tip:
+    Vector point
+    uint32_t row
+    uint8_t path
+    uint8_t is_start
+    uint16_t searches
+
+
+# A nil in a block's data, which is to be the joint of a tip.
+cdef struct Gap:
+    uint64_t at
+    uint64_t tip
+
+
 # How a joint names an end.
 cdef struct Label:
     Bytes id
-    int32_t path
-    bint is_start
-
-
-# A nil in a record, which is to be the joint of an end.
-cdef struct Gap:
-    const uint8_t* at
-    int32_t end
-    int32_t owner
+    const Tip* tip
 
 
 cdef struct Way:
@@ -37,54 +43,95 @@ cdef struct Way:
 
 
 @cython.final
+cdef class Ends:
+    """The ends in one block of tracks or wires. It is equal to those of an equal block."""
+
+    cdef readonly RecordBlock block
+    cdef bytes tips, gaps
+
+    def __cinit__(self, RecordBlock block not None, bytes tips not None, bytes gaps not None):
+        self.block, self.tips, self.gaps = block, tips, gaps
+
+    @staticmethod
+    def of(RecordBlock block not None, bint has_tracks):
+        cdef Buffer tips = Buffer(NULL, 0, 0), gaps = Buffer(NULL, 0, 0)
+        cdef uint32_t row
+        try:
+            for row in range(block.count):
+                list_ends(record_at(block, row), row, has_tracks, block.all_data.start, &tips, &gaps)
+            return Ends(block, as_bytes(&tips), as_bytes(&gaps))
+        finally:
+            release(&tips)
+            release(&gaps)
+
+    def __reduce__(self):
+        return Ends, (self.block, self.tips, self.gaps)
+
+    def __hash__(self):
+        return hash(self.block)
+
+    def __eq__(self, other):
+        return isinstance(other, Ends) and self.block == (<Ends>other).block
+
+
+@cython.final
 cdef class Joiner:
     """Joins tracks, or else wires. An owner is a record's number across the blocks."""
 
-    cdef tuple blocks
+    cdef tuple listed
     cdef bint has_tracks
-    cdef Buffer ends, labels  # End and Label, in step
-    cdef Buffer gaps          # Gap, in the order of the records' bytes
+    cdef Buffer ends, labels  # End and Label, one for each tip
 
-    def __init__(self, tuple blocks not None, bint has_tracks, detached, double tolerance):
-        cdef RecordBlock block
-        cdef size_t row
-        cdef int32_t owner = 0
-        self.blocks, self.has_tracks = blocks, has_tracks
-        for block in blocks:
-            for row in range(block.count):
-                if not (detached and owner in detached):
-                    self.add_ends(record_at(block, row), id_at(block, row), owner)
-                owner += 1
-        pair_ends(<End*>self.ends.data, self.ends.size // sizeof(End), tolerance)
+    def __init__(self, tuple listed not None, bint has_tracks, detached, double tolerance):
+        cdef Ends own
+        cdef const Tip* tip
+        cdef size_t index, total = 0
+        cdef int32_t first = 0
+        self.listed, self.has_tracks = listed, has_tracks
+        for own in listed:
+            total += len(own.tips) // sizeof(Tip)
+        cdef End* end = <End*>claim(&self.ends, total * sizeof(End))
+        cdef Label* label = <Label*>claim(&self.labels, total * sizeof(Label))
+        for own in listed:
+            for index in range(len(own.tips) // sizeof(Tip)):
+                tip = <const Tip*><const char*>own.tips + index
+                if tip.row >= own.block.count:
+                    raise ValueError("the ends are not those of their block")
+                end.point[0], end.point[1], end.point[2] = tip.point.x, tip.point.y, tip.point.z
+                end.owner, end.searches = first + tip.row, tip.searches
+                end.is_detached = detached and end.owner in detached
+                label[0] = Label(id_at(own.block, tip.row), tip)
+                end, label = end + 1, label + 1
+            first += own.block.count
+        with nogil:
+            pair_ends(<End*>self.ends.data, total, tolerance)
 
     def __dealloc__(self):
         release(&self.ends)
         release(&self.labels)
-        release(&self.gaps)
 
     def joined(self):
-        """Yield each block with its joints."""
-        cdef BlockBuilder builder = BlockBuilder()
-        cdef RecordBlock block
-        cdef Gap* gap = <Gap*>self.gaps.data
-        cdef Gap* last = <Gap*>(self.gaps.data + self.gaps.size)
-        cdef Bytes rest
-        cdef int32_t owner = 0, partner
-        cdef size_t row
-        for block in self.blocks:
-            for row in range(block.count):
-                rest = record_at(block, row)
-                while gap < last and gap.owner == owner:
-                    partner = (<End*>self.ends.data)[gap.end].partner
-                    if partner >= 0 and rest.start <= gap.at < rest.end:
-                        append(&builder.data, rest.start, gap.at - rest.start)
-                        self.pack_joint(&builder.data, <Label*>self.labels.data + partner)
-                        rest.start = gap.at + 1
-                    gap += 1
-                append(&builder.data, rest.start, rest.end - rest.start)
-                builder.end_record(id_at(block, row))
-                owner += 1
-            yield builder.finish()
+        """Return each block with its joints."""
+        cdef Buffer patches = Buffer(NULL, 0, 0), text = Buffer(NULL, 0, 0)
+        cdef const End* ends = <End*>self.ends.data
+        cdef const Gap* gap
+        cdef Ends own
+        cdef size_t index, count
+        cdef list blocks = []
+        try:
+            for own in self.listed:
+                patches.size, text.size, count = 0, 0, len(own.tips) // sizeof(Tip)
+                for index in range(len(own.gaps) // sizeof(Gap)):
+                    gap = <const Gap*><const char*>own.gaps + index
+                    if gap.tip < count and ends[gap.tip].partner >= 0:
+                        self.pack_joint(&text, <Label*>self.labels.data + ends[gap.tip].partner)
+                        (<Patch*>claim(&patches, sizeof(Patch)))[0] = Patch(gap.at, text.size)
+                blocks.append(PatchedBlock.over(own.block, as_bytes(&patches), as_bytes(&text)))
+                ends += count
+            return blocks
+        finally:
+            release(&patches)
+            release(&text)
 
     def across_cells(self, double size):
         """Return the pairs of joined ends that lie in two cells of a grid, the earlier end first."""
@@ -95,8 +142,8 @@ cdef class Joiner:
         for index in range(self.ends.size // sizeof(End)):
             other = ends + ends[index].partner
             if ends[index].partner > <int32_t>index and (
-                floor(ends[index].point[0] / size) != floor(other.point[0] / size)
-                or floor(ends[index].point[2] / size) != floor(other.point[2] / size)
+                is_across(ends[index].point[0], other.point[0], size)
+                or is_across(ends[index].point[2], other.point[2], size)
             ):
                 pairs.append((described(ends + index), described(other)))
         return pairs
@@ -118,38 +165,6 @@ cdef class Joiner:
             if copies[index].partner > <int32_t>index
         ]
 
-    cdef int add_ends(self, Bytes record, Bytes id, int32_t owner) except -1:
-        cdef Way first, second
-        cdef size_t keys = 0, paths = 1
-        if self.has_tracks:
-            keys = take_count(&record)
-            find_key(&record, &keys, b"paths")
-            paths = take_count(&record)
-        first = take_way(&record, self.has_tracks)
-        cdef int32_t start = self.add_end(first.start, Label(id, 0, True), owner, paths == 1)
-        self.add_gap(first.start_gap, start, owner)
-        self.add_gap(first.end_gap, self.add_end(first.end, Label(id, 0, False), owner, paths == 1), owner)
-        if paths == 1:
-            return 0
-        second = take_way(&record, True)
-        cdef int32_t end = self.add_end(second.end, Label(id, 1, False), owner, False)
-        find_key(&record, &keys, b"track_type")
-        if is_text(take_text(&record), b"cross", 5) and not distance(first.start, second.start) < SHARED_START:
-            start = self.add_end(second.start, Label(id, 1, True), owner, False)
-        self.add_gap(second.start_gap, start, owner)
-        return self.add_gap(second.end_gap, end, owner)
-
-    cdef inline int32_t add_end(self, Vector point, Label label, int32_t owner, bint searches) except -1:
-        cdef End* end = <End*>claim(&self.ends, sizeof(End))
-        end.point[0], end.point[1], end.point[2] = point.x, point.y, point.z
-        end.owner, end.searches = owner, searches
-        append(&self.labels, &label, sizeof(label))
-        return self.ends.size // sizeof(End) - 1
-
-    cdef inline int add_gap(self, const uint8_t* at, int32_t end, int32_t owner) except -1:
-        (<Gap*>claim(&self.gaps, sizeof(Gap)))[0] = Gap(at, end, owner)
-        return 0
-
     cdef inline int pack_joint(self, Buffer* out, const Label* label) except -1:
         """The keys are those of `Joint` and of `WireJoint`."""
         if self.has_tracks:
@@ -159,34 +174,67 @@ cdef class Joiner:
         pack_text(out, label.id.start, label.id.end - label.id.start)
         if self.has_tracks:
             append(out, b"\xa4path", 5)
-            pack_integer(out, label.path)
-        if label.is_start:
+            pack_integer(out, label.tip.path)
+        if label.tip.is_start:
             return append(out, b"\xa3" b"end\xa5start", 10)
         return append(out, b"\xa3" b"end\xa3" b"end", 8)
 
 
-cdef inline Way take_way(Bytes* data, bint whole) noexcept:
-    """Read a track's path or a wire. With `whole`, go on to its end."""
+cdef int list_ends(
+    Bytes record, uint32_t row, bint is_track, const uint8_t* data, Buffer* tips, Buffer* gaps
+) except -1:
+    """Only a track with one path searches. The paths of a switch share their start, as a crossing's may."""
+    cdef size_t keys = 0, way_keys = 0, paths = 1
+    if is_track:
+        keys = take_count(&record)
+        find_key(&record, &keys, b"paths", 5)
+        paths = take_count(&record)
+    cdef Way first = take_way(&record, &way_keys)
+    cdef size_t start = add_tip(tips, Tip(first.start, row, 0, True, paths == 1))
+    add_gap(gaps, first.start_gap - data, start)
+    add_gap(gaps, first.end_gap - data, add_tip(tips, Tip(first.end, row, 0, False, paths == 1)))
+    if paths == 1:
+        return 0
+    find_key(&record, &way_keys, b"", 0)
+    cdef Way second = take_way(&record, &way_keys)
+    cdef size_t end = add_tip(tips, Tip(second.end, row, 1, False, False))
+    find_key(&record, &way_keys, b"", 0)
+    find_key(&record, &keys, b"track_type", 10)
+    if is_text(take_text(&record), b"cross", 5) and not distance(first.start, second.start) < SHARED_START:
+        start = add_tip(tips, Tip(second.start, row, 1, True, False))
+    add_gap(gaps, second.start_gap - data, start)
+    return add_gap(gaps, second.end_gap - data, end)
+
+
+cdef inline Py_ssize_t add_tip(Buffer* tips, Tip tip) except -1:
+    append(tips, &tip, sizeof(tip))
+    return tips.size // sizeof(Tip) - 1
+
+
+cdef inline int add_gap(Buffer* gaps, uint64_t at, uint64_t tip) except -1:
+    (<Gap*>claim(gaps, sizeof(Gap)))[0] = Gap(at, tip)
+    return 0
+
+
+cdef inline Way take_way(Bytes* data, size_t* keys_left) noexcept:
+    """Read a track's path or a wire, up to its last joint."""
     cdef Way way
-    cdef size_t keys = take_count(data)
-    find_key(data, &keys, b"start")
+    keys_left[0] = take_count(data)
+    find_key(data, keys_left, b"start", 5)
     way.start = unpack_vector(data)
-    find_key(data, &keys, b"end")
+    find_key(data, keys_left, b"end", 3)
     way.end = unpack_vector(data)
-    find_key(data, &keys, b"start_joins")
+    find_key(data, keys_left, b"start_joins", 11)
     way.start_gap = data.start
     skip_value(data)
-    find_key(data, &keys, b"end_joins")
+    find_key(data, keys_left, b"end_joins", 9)
     way.end_gap = data.start
     skip_value(data)
-    if whole:
-        find_key(data, &keys, b"")
     return way
 
 
-cdef inline void find_key(Bytes* data, size_t* keys_left, const char* key) noexcept:
-    """Pass the entries of a map up to the value of a key."""
-    cdef size_t size = strlen(key)
+cdef inline void find_key(Bytes* data, size_t* keys_left, const char* key, size_t size) noexcept:
+    """Pass the entries of a map up to the value of a key, or to its end."""
     while keys_left[0]:
         keys_left[0] -= 1
         if is_text(take_text(data), key, size):
@@ -194,5 +242,9 @@ cdef inline void find_key(Bytes* data, size_t* keys_left, const char* key) noexc
         skip_value(data)
 
 
+cdef inline bint is_across(double one, double other, double size) noexcept:
+    return one != other and floor(one / size) != floor(other / size)
+
+
 cdef tuple described(const End* end):
-    return end.owner, (end.point[0], end.point[1], end.point[2]), end.searches
+    return end.owner, (end.point[0], end.point[1], end.point[2]), bool(end.searches)

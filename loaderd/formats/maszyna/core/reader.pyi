@@ -7,13 +7,8 @@ from loaderd.formats.maszyna.core.layer import Layer
 from loaderd.formats.maszyna.core.records import RecordWriter
 from loaderd.formats.maszyna.core.statement import Statement
 from loaderd.formats.maszyna.core.twin import Twin
+from loaderd.formats.maszyna.includes import Host, Included
 from loaderd.scene.diagnostics import Place
-
-class _Host(Protocol):
-    wants_places: bool
-    def find(self, written: str, place: Place | None) -> str: ...
-    def twin(self, file: str) -> Twin: ...
-    def seed(self) -> int: ...
 
 class _Stream(Frames):
     drew: bool
@@ -23,7 +18,8 @@ class Stop(IntEnum):
     PART = 1
     STATEMENT = 2
     RECORD = 3
-    VISUAL_NODE = 4
+    BATCH = 4
+    VISUAL_NODE = 5
 
 class Reader:
     stream: _Stream
@@ -33,8 +29,7 @@ class Reader:
     lines: Layer
     def __init__(
         self,
-        host: _Host,
-        file: str,
+        host: Host,
         state: bytes,
         depth: int,
         chain: int,
@@ -46,12 +41,14 @@ class Reader:
     @property
     def state(self) -> bytes: ...
     @property
+    def size(self) -> int: ...
+    @property
     def has_visuals(self) -> bool: ...
     def __iter__(self) -> Self: ...
     def __next__(self) -> Stop: ...
     def steps(self) -> Iterator[tuple[Stop | None, int, int]]: ...
     def model(self) -> tuple[bytes, list[tuple[Any, ...]]] | None: ...
-    def pending(self) -> tuple[str, Place, int, int]: ...
+    def pending(self) -> tuple[Included, Place, int, int]: ...
     def skip_part(self, state: bytes) -> None: ...
     def splice(self, first_time: bool) -> None: ...
     def refuse_cycle(self) -> None: ...

@@ -16,7 +16,7 @@ from loaderd.formats.maszyna.core.frames cimport Frame, frame_at, source_at
 from loaderd.formats.maszyna.core.framing cimport Framer, frame_statement
 from loaderd.formats.maszyna.core.layer cimport Layer, Row
 from loaderd.formats.maszyna.core.models cimport read_model
-from loaderd.formats.maszyna.core.records cimport FOR_PYTHON, UNUSUAL, RecordWriter
+from loaderd.formats.maszyna.core.records cimport FOR_PYTHON, FULL, UNUSUAL, RecordWriter
 from loaderd.formats.maszyna.core.shapes cimport read_lines, read_triangles
 from loaderd.formats.maszyna.core.statement cimport Statement, vector_at
 from loaderd.formats.maszyna.core.stream cimport *
@@ -27,6 +27,7 @@ cpdef enum Stop:
     PART = 1
     STATEMENT
     RECORD
+    BATCH
     VISUAL_NODE
 
 cdef enum:
@@ -55,11 +56,11 @@ cdef class Reader:
     cdef uint32_t nodes
 
     def __init__(
-        self, host, str file, bytes state, depth, chain, chooser, RecordWriter records,
+        self, host, bytes state, depth, chain, chooser, RecordWriter records,
         bint stepwise=False, bint reports_all=False,
     ):
         """Without `records` it is the second pass. With `stepwise`, that stops after each visual node."""
-        self.stream = Stream(host, file, depth, chain, records is None and not reports_all)
+        self.stream = Stream(host, depth, chain, records is None and not reports_all)
         self.stream.chooser, self.stream.has_chooser = chooser, chooser is not None
         self.records, self.visual, self.stepwise, self.reports_all = records, records is None, stepwise, reports_all
         self.jumped_run = INFRASTRUCTURE_RUN if self.visual else VISUAL_RUN
@@ -82,6 +83,11 @@ cdef class Reader:
     cdef int restore(self, bytes state) except -1:
         self.stream.skips_traction, self.statement.in_trainset, self.statement.roll_fix = state[-3:]
         return self.transforms.restore(state)
+
+    @property
+    def size(self):
+        """The bytes of twins that a pass goes through."""
+        return self.stream.sources.twins[0].size + self.stream.spent
 
     @property
     def has_visuals(self):
@@ -119,13 +125,13 @@ cdef class Reader:
         return self.models.last_node() if usable else None
 
     def pending(self):
-        """Return the file of the include that the reader stopped at, and its place, depth and chain."""
+        """Return the `Included` that the reader stopped at, and its place, depth and chain."""
         cdef Stream stream = self.stream
         chain = stream.hash_tokens(
             stream.chain_of(stream.cursor.frame), tokens_in(&stream.arguments) + stream.pending.first_token, 1
         )
         place = stream.place_of(stream.cursor.frame, stream.pending.include_line)
-        return stream.sources.files[stream.pending.source], place, stream.pending.depth, chain
+        return stream.sources.included[stream.pending.source], place, stream.pending.depth, chain
 
     def skip_part(self, bytes state not None):
         """Pass the pending include, which is read as a part of its own and leaves this state."""
@@ -250,4 +256,6 @@ cdef class Reader:
         cdef Frame* frame = frame_at(self.stream, self.statement.tokens.frame)
         if not frame.plain:
             self.stream.spend(STATEMENT_COST + TOKEN_COST * (self.statement.extent.end + frame.depth))
+        if outcome == FULL:
+            return BATCH
         return STATEMENT if outcome == FOR_PYTHON else RECORD if outcome == UNUSUAL else 0

@@ -12,6 +12,7 @@ cdef enum Outcome:
     FINISHED    # written, or dropped with a report
     FOR_PYTHON  # a function reads this statement
     UNUSUAL     # its record is read, and waits for Python to finish it
+    FULL        # written, and the batch should end here
 
 
 # What resolving needs to know of a record without unpacking it. groups.py reads these too.

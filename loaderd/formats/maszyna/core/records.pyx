@@ -7,13 +7,15 @@ from loaderd.formats.maszyna.core.frames cimport frame_at
 from loaderd.formats.maszyna.core.rules cimport Rule, Text
 from loaderd.formats.maszyna.core.tokens cimport K_EVENT, K_NODE, Token
 from loaderd.scene.blocks cimport BlockBuilder, RecordBlock
-from loaderd.scene.buffers cimport append, as_bytes, release
+from loaderd.scene.buffers cimport append, as_bytes, grow, release
 from loaderd.scene.packing cimport NIL, skip_value, start_text, take_count, take_text
 
 from xxhash import xxh3_64_hexdigest
 
 cdef enum:
     HASH_DIGITS = 16
+    FIRST_PILE = 1 << 15
+    FULL_PILE = 1 << 18  # bytes. The next batch then uses the same memory, while it is in the cache.
 
 
 # Every record starts with its kind, its id and its name.
@@ -66,7 +68,7 @@ cdef class RecordWriter:
                 marked = tuple([(<uint32_t*>pile.marked.data)[at] for at in range(pile.marked.size // 4)])
                 columns = block_of(pile), as_bytes(&pile.references), as_bytes(&pile.notes), marked
                 found.append((self.grammar.kinds[kind], *columns))
-                release_pile(pile)
+                pile.data.size = pile.ends.size = pile.references.size = pile.notes.size = pile.marked.size = 0
         return found
 
     cdef int write_statement(self) except -1 nogil:
@@ -99,6 +101,8 @@ cdef class RecordWriter:
         cdef Pile* pile = self.piles + form.kind
         cdef size_t first = pile.data.size, kind_size = start.kind.end - start.kind.start
         cdef size_t rest = start.name.end - start.name.start if start.name.start else HASH_DIGITS
+        if pile.data.capacity == 0:
+            grow(&pile.data, FIRST_PILE)
         append(&pile.data, record.start, start.packed_id.start - record.start)
         start_text(&pile.data, kind_size + 1 + rest)
         append(&pile.data, start.kind.start, kind_size)
@@ -111,7 +115,7 @@ cdef class RecordWriter:
         append(&pile.data, start.packed_id.end, record.end - start.packed_id.end)
         append(&pile.references, self.references.data, self.references.size)
         self.end_record(pile, form.record_type, self.fields.is_marked, unnamed_id)
-        return FINISHED
+        return FULL if pile.data.size > FULL_PILE else FINISHED
 
     cdef int end_record(self, Pile* pile, int record_type, bint is_marked, size_t unnamed_id) except -1 nogil:
         cdef const Token* first = self.fields.statement.tokens
@@ -164,6 +168,8 @@ cdef RecordBlock block_of(Pile* pile):
     cdef size_t row
     builder.data, pile.data = pile.data, Buffer(NULL, 0, 0)
     try:
+        grow(&builder.rows, pile.notes.size)
+        grow(&builder.ids, pile.notes.size)
         for row in range(pile.notes.size // sizeof(Note)):
             builder.data.size = (<uint64_t*>pile.ends.data)[row]
             record = Bytes(record.end, builder.data.data + builder.data.size)
@@ -178,6 +184,7 @@ cdef RecordBlock block_of(Pile* pile):
             builder.end_record(take_text(&id))
         return builder.finish()
     finally:
+        pile.data, builder.data = builder.data, pile.data
         release(&blank)
 
 

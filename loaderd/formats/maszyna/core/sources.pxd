@@ -18,16 +18,17 @@ cdef struct Source:
 
 
 cdef class Sources:
-    cdef object host
+    cdef object host, ask
+    cdef tuple question      # all of the query that finds an include, but the path
     cdef bint wants_places   # whether the host is told where each include stands
     cdef Buffer table        # Source, by index
     cdef Interner spellings
     cdef Buffer by_spelling  # int32_t, an index for each spelling
     cdef dict by_file
-    cdef list files
+    cdef list included, files
     cdef dict twins          # by index: a Twin, or why there is none
 
-    cdef int32_t add(self, str file) except -1
+    cdef int32_t add(self, included) except -1
     cdef int32_t known(self, const Token* path) except -2 nogil
     cdef int32_t learn(self, const Token* path, place) except -1
     cdef int load(self, int32_t index) except -1 nogil

@@ -13,8 +13,9 @@ from loaderd.scene.errors import LoadError
 cdef class Sources:
     def __cinit__(self, host):
         self.host, self.wants_places = host, host.wants_places
+        self.ask, self.question = host.ask, host.question
         self.by_file = {}
-        self.files = []
+        self.included, self.files = [], []
         self.twins = {}
 
     def __dealloc__(self):
@@ -22,14 +23,16 @@ cdef class Sources:
         release(&self.by_spelling)
         release_interner(&self.spellings)
 
-    cdef int32_t add(self, str file) except -1:
-        if file not in self.by_file:
-            self.by_file[file] = len(self.files)
+    cdef int32_t add(self, included) except -1:
+        file = included.file
+        cdef int32_t index = self.by_file.setdefault(file, len(self.files))
+        cdef bint is_template = included.is_template
+        if index == len(self.files):
             self.files.append(file)
-            is_template = file[-4:].lower() == ".inc"
+            self.included.append(included)
             source = Source(NULL, NULL, NULL, False, is_template, False, False, False, 0, False)
             append(&self.table, &source, sizeof(Source))
-        return self.by_file[file]
+        return index
 
     cdef int32_t known(self, const Token* path) except -2 nogil:
         """Return the index of the file that a path names. After a -1, `learn` must be called."""
@@ -43,7 +46,9 @@ cdef class Sources:
 
     cdef int32_t learn(self, const Token* path, place) except -1:
         written = text_of(path, False)
-        cdef int32_t index = self.add(self.host.find(written, place))
+        cdef int32_t index = self.add(self.ask(self.question + (written,)))
+        if place is not None:
+            self.host.check(self.included[index], place)
         append(&self.by_spelling, &index, sizeof(int32_t))
         written = written.lower().replace("\\", "/")
         (<Source*>self.table.data)[index].is_traction = "tr/" in written or "tra/" in written
@@ -59,7 +64,8 @@ cdef class Sources:
     cdef int fetch(self, int32_t index, Source* source) except -1 with gil:
         cdef Twin twin
         try:
-            twin = self.twins[index] = <Twin?>self.host.twin(self.files[index])
+            included = self.included[index]
+            twin = self.twins[index] = <Twin?>(included.twin or self.host.open(included))
             source.start, source.end, source.words = twin.start, twin.end, tokens_in(&twin.words)
             source.lost_letters_line = twin.lost_letters_line
         except LoadError as error:

@@ -4,7 +4,7 @@ from math import dist
 from typing import NamedTuple
 
 from loaderd.formats.interface import Files, query
-from loaderd.formats.maszyna.core.joins import Joiner
+from loaderd.formats.maszyna.core.joins import Ends, Joiner
 from loaderd.formats.maszyna.resolve.tables import Table, Tables, where
 from loaderd.scene.blocks import RecordBlock
 from loaderd.scene.diagnostics import Diagnostics
@@ -27,16 +27,16 @@ class Joined(NamedTuple):
 
 @query
 def joined_tracks(
-    files: Files, blocks: tuple[RecordBlock, ...], detached: frozenset[int], thorough: bool
+    files: Files, ends: tuple[Ends, ...], detached: frozenset[int], thorough: bool
 ) -> Joined:
-    joiner = Joiner(blocks, True, detached, TRACK_TOLERANCE)
+    joiner = Joiner(ends, True, detached, TRACK_TOLERANCE)
     near_misses = joiner.near_misses(NEAR_MISS) if thorough else []
-    return Joined(list(joiner.joined()), joiner.across_cells(CELL), near_misses)
+    return Joined(joiner.joined(), joiner.across_cells(CELL), near_misses)
 
 
 @query
-def joined_wires(files: Files, blocks: tuple[RecordBlock, ...]) -> list[RecordBlock]:
-    return list(Joiner(blocks, False, (), WIRE_TOLERANCE).joined())
+def joined_wires(files: Files, ends: tuple[Ends, ...]) -> list[RecordBlock]:
+    return Joiner(ends, False, (), WIRE_TOLERANCE).joined()
 
 
 def join_tracks(tables: Tables, thorough: bool, diagnostics: Diagnostics) -> None:
@@ -46,8 +46,7 @@ def join_tracks(tables: Tables, thorough: bool, diagnostics: Diagnostics) -> Non
         for index, track in table.marked()
         if track.track_type == "turntable" and not _is_early(anchors, track.anchor)
     )
-    table.settle()
-    joined = joined_tracks(tables.files, tuple(table.blocks[: table.early_groups]), detached, thorough)
+    joined = joined_tracks(tables.files, _ends_of(table), detached, thorough)
     table.blocks[: table.early_groups] = joined.blocks
     for (earlier, _, _), (later, point, _) in joined.across_cells:
         message = (
@@ -66,8 +65,18 @@ def join_tracks(tables: Tables, thorough: bool, diagnostics: Diagnostics) -> Non
 
 def join_wires(tables: Tables) -> None:
     table = tables["traction"]
+    table.blocks[: table.early_groups] = joined_wires(tables.files, _ends_of(table))
+
+
+def _ends_of(table: Table) -> tuple[Ends, ...]:
+    """Joints name the final ids, so a block in which one has changed is looked at anew."""
     table.settle()
-    table.blocks[: table.early_groups] = joined_wires(tables.files, tuple(table.blocks[: table.early_groups]))
+    return tuple(
+        [
+            group.ends if group.ends and block is group.block else Ends.of(block, table.kind == "track")
+            for group, block in zip(table.groups[: table.early_groups], table.blocks, strict=False)
+        ]
+    )
 
 
 def _is_early(table: Table, id: str | None) -> bool:

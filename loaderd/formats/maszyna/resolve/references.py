@@ -4,6 +4,9 @@ A reference is the id that its name would have. One that binds to nothing stays 
 listed in the record's `unresolved`. An event that the game would then disable is not `enabled`.
 """
 
+from itertools import compress, count
+from operator import not_
+
 from msgspec import structs
 
 from loaderd.formats.maszyna.core.bindings import Names, unbound_rows
@@ -26,11 +29,13 @@ class References:
         self._power_reports: dict[str, tuple[Place, str]] = {}
 
     def check(self) -> None:
-        names = {kind: Names(kind, self._tables[kind].names, self._tables[kind].early) for kind in NAMED}
+        names = {kind: _names_of(self._tables[kind]) for kind in NAMED}
         listed = list(names.values())
         for table in map(self._tables.__getitem__, REFERRING):
             for start, group in zip(table.starts, table.groups[: table.early_groups], strict=False):
-                for row in unbound_rows(listed, group.references, group.notes) if group.references else ():
+                if not (group.external and unbound_rows(listed, group.external)):
+                    continue
+                for row in unbound_rows(listed, group.references, group.notes):
                     missing = [id for id in group.references_of(row) if not self._is_bound(id)]
                     if missing and start + row not in table.unsent:
                         self._mend(table, start + row, missing)
@@ -46,10 +51,10 @@ class References:
         return id in table.made or (index is not None and index < table.early)
 
     def _unused_anchors(self, anchors: Table, names: Names) -> set[int]:
-        """References find the first model of a name, but the name belongs to the last."""
-        unused = {*names.unused(), *range(anchors.early, anchors.count)}
+        """A reference may have found any model of its name, but the name belongs to the last."""
+        unused = {*compress(count(), map(not_, names.used)), *range(anchors.early, anchors.count)}
         for indexes in anchors.namesakes.values():
-            if indexes[0] not in unused:
+            if not unused.issuperset(indexes):
                 unused.difference_update(indexes)
         return unused | anchors.renamed
 
@@ -135,6 +140,11 @@ class References:
         events = self._tables["event"]
         for index, _ in track_triggers(events):
             events.amend(index, trigger=None)
+
+
+def _names_of(table: Table) -> Names:
+    used = b"".join([group.used for group in table.groups[: table.early_groups]])
+    return Names(f"{table.kind}:", table.names, used)
 
 
 def track_triggers(events: Table) -> list[tuple[int, Trigger]]:

@@ -6,25 +6,32 @@ import time
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from functools import lru_cache
+from operator import attrgetter
 
 from xxhash import xxh3_128_digest
 
 from loaderd.scene.errors import LoadError, shown
 from loaderd.system.files import lstat_as_spelled
 from loaderd.system.paths import real_path
-from loaderd.twins.sources import Identity, identify, is_settled, read_source, stamp_of
+from loaderd.twins import sources
+from loaderd.twins.sources import Identity, identify, read_source
 
 Listing = Mapping[str, Sequence[str]]  # the names in a folder, by their lower case
 
-MISSING = os.stat_result((0,) * 16)
+Status = tuple[int, int, int, int, int]  # mode, size, inode, and the times of the last write and change
+
+MODE, SIZE = 0, 1
+MISSING: Status = 0, 0, 0, 0, 0
 KEPT_LISTINGS = 1024
+
+_status = attrgetter("st_mode", "st_size", "st_ino", "st_mtime_ns", "st_ctime_ns")
 
 
 class Disk:
-    def status(self, path: str) -> os.stat_result:
+    def status(self, path: str) -> Status:
         """Return the stat data of a path without following it, or `MISSING`."""
         try:
-            return lstat_as_spelled(path)
+            return _status(lstat_as_spelled(path))
         except OSError:
             return MISSING
 
@@ -38,7 +45,7 @@ class Disk:
         """Return None if it cannot be listed. While a folder stays the same, it is listed only once."""
         now, status = time.time_ns(), self.status(folder)
         try:
-            return _kept_listing(folder, stamp_of(status)) if is_settled(status, now) else _listing(folder)
+            return _kept_listing(folder, status) if is_settled(status, now) else _listing(folder)
         except OSError:
             return None
 
@@ -58,11 +65,11 @@ class EditedDisk(Disk):
     def __init__(self) -> None:
         self.texts: dict[str, bytes] = {}  # by real path
 
-    def status(self, path: str) -> os.stat_result:
+    def status(self, path: str) -> Status:
         if (text := self.texts.get(path)) is None:
             return super().status(path)
         now = time.time_ns()  # It has always just changed, so its content is compared each time.
-        return os.stat_result((stat.S_IFREG | 0o600, 0, 0, 1, 0, 0, len(text), *[0] * 6, now, now, now))
+        return stat.S_IFREG | 0o600, len(text), 0, now, now
 
     def listing(self, folder: str) -> Listing | None:
         listing = super().listing(folder)
@@ -83,6 +90,11 @@ class EditedDisk(Disk):
         return path in self.texts
 
 
+def is_settled(status: Status, seen_at: int) -> bool:
+    """Tell whether any write after a moment, in nanoseconds, must show in a status taken since."""
+    return max(status[3:]) < seen_at - sources.SETTLING_NANOSECONDS
+
+
 def _listing(folder: str) -> Listing:
     names = defaultdict(list)
     for name in os.listdir(f"{folder}/" if folder.endswith(":") else folder):  # A bare drive is no folder.
@@ -91,5 +103,5 @@ def _listing(folder: str) -> Listing:
 
 
 @lru_cache(KEPT_LISTINGS)
-def _kept_listing(folder: str, stamp: bytes) -> Listing:
+def _kept_listing(folder: str, status: Status) -> Listing:
     return _listing(folder)

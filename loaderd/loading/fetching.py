@@ -10,7 +10,7 @@ from typing import Any
 from weakref import WeakValueDictionary
 
 from loaderd.formats import codec_of
-from loaderd.loading.disk import Disk
+from loaderd.loading.disk import SIZE, Disk
 from loaderd.loading.paths import Finder, Roots
 from loaderd.loading.results import ResultStore
 from loaderd.loading.scheduler import Priority, Scheduler
@@ -85,7 +85,7 @@ class Fetcher:
                         self._seen.add(source)
                         if not twin_stamp((slot := self._slot(source, codec)).places):
                             tasks.append(
-                                (slot, self._submit(Task(slot, keep=True), finder.status(source).st_size))
+                                (slot, self._submit(Task(slot, keep=True), finder.status(source)[SIZE]))
                             )
                             self._compiling[source] = tasks[-1]
         for slot, job in tasks if codec.summarise else ():

@@ -3,19 +3,17 @@
 import os
 import time
 from collections.abc import Iterable, Iterator
-from operator import attrgetter
+from itertools import compress
+from operator import ne
 from pathlib import Path
 from stat import S_IFMT, S_ISLNK, S_ISREG
 
-from loaderd.loading.disk import MISSING, Disk, Listing
+from loaderd.loading.disk import MISSING, MODE, Disk, Listing, Status, is_settled
 from loaderd.scene.diagnostics import quoted
 from loaderd.scene.errors import LoadError, shown
 from loaderd.system.paths import name_on_disk, normalised, real_path, slashed
-from loaderd.twins.sources import is_settled
 
 MAX_PATH_PARTS = 200
-
-_stamp = attrgetter("st_mode", "st_ino", "st_size", "st_mtime_ns", "st_ctime_ns")
 
 
 class Roots:
@@ -39,7 +37,8 @@ class Finder:
         self.suffixes: set[str] = set()  # those that folders were searched for
         self._disk = disk
         self._started = time.time_ns()
-        self._statuses: dict[str, os.stat_result] = {}
+        self._statuses: dict[str, Status] = {}
+        self._unsettled: set[str] = set()  # the files whose next change might not show in their status
         self._listings: dict[str, Listing | None] = {}  # by real path
         self._links: dict[str, str] = {}
         self._real_paths: dict[str, str] = {"": "", "/": "/"}
@@ -69,7 +68,7 @@ class Finder:
         listing = self._listing(folder)
         return tuple(sorted(name for key, names in listing.items() if key.endswith(suffix) for name in names))
 
-    def status(self, path: str) -> os.stat_result:
+    def status(self, path: str) -> Status:
         if (status := self._statuses.get(path)) is not None:
             return status
         folder, _, name = path.rpartition("/")
@@ -77,7 +76,10 @@ class Finder:
         listing = self._listings.get(folder)
         if (name and folder and self.status(folder) is MISSING) if listing is None else name not in listing:
             return MISSING
-        return self._statuses.setdefault(path, self._disk.status(path))
+        status = self._statuses.setdefault(path, self._disk.status(path))
+        if not is_settled(status, self._started):
+            self._unsettled.add(path)
+        return status
 
     def concerns(self, path: str) -> bool:
         """Tell quickly whether an event for a path could change an answer."""
@@ -91,13 +93,11 @@ class Finder:
         """
         before, listings, links = earlier._statuses.copy(), earlier._listings.copy(), earlier._links.copy()
         now = dict(zip(before, map(self._disk.status, before), strict=True))
-        touched = set()
-        for path, old, new in zip(before, before.values(), now.values(), strict=True):
-            if _stamp(old) != _stamp(new) or not is_settled(old, earlier._started):
-                if S_IFMT(old.st_mode) != S_IFMT(new.st_mode):
-                    return None
-                if S_ISREG(new.st_mode):
-                    touched.add(path)
+        changed = {*compress(before, map(ne, before.values(), now.values()))}
+        changed.update(filter(now.__contains__, earlier._unsettled.copy()))
+        if any(S_IFMT(before[path][MODE]) != S_IFMT(now[path][MODE]) for path in changed):
+            return None
+        touched = {path for path in changed if S_ISREG(now[path][MODE])}
         for folder, old_listing in listings.items():
             listings[folder] = self._disk.listing(folder)
             if earlier._differ(old_listing, listings[folder]):
@@ -105,6 +105,7 @@ class Finder:
         if self.roots is not earlier.roots or any(self._leads_elsewhere(*link) for link in links.items()):
             return None
         self._statuses, self._listings, self._links = now, listings, links
+        self._unsettled = {path for path in changed if not is_settled(now[path], self._started)}
         self.names, self.suffixes = earlier.names.copy(), earlier.suffixes.copy()
         self._real_paths, self._spelled_folders = earlier._real_paths.copy(), earlier._spelled_folders.copy()
         through_links = self._real_paths.items() if links and touched else ()
@@ -125,7 +126,7 @@ class Finder:
         if (real := self._real_paths.get(path)) is None:
             folder, _, name = path.rpartition("/")
             real = path if (above := self._resolve(folder)) == folder else f"{above.rstrip('/')}/{name}"
-            if S_ISLNK(self.status(path).st_mode):
+            if S_ISLNK(self.status(path)[MODE]):
                 real = self._links[path] = self._disk.real_path(path)
                 self.names.update(real.lower().split("/"))
             self._real_paths[path] = path if real == path else real
@@ -133,8 +134,8 @@ class Finder:
         return real
 
     def _exists(self, path: str) -> bool:
-        mode = self.status(path).st_mode
-        mode = self.status(self._resolve(path)).st_mode if S_ISLNK(mode) else mode
+        mode = self.status(path)[MODE]
+        mode = self.status(self._resolve(path))[MODE] if S_ISLNK(mode) else mode
         return mode != 0 and not S_ISLNK(mode)  # A loop of links ends at a link.
 
     def _spellings(self, path: str) -> Iterator[str]:

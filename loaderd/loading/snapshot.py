@@ -12,9 +12,9 @@ from typing import Any, NamedTuple, TypeVar, cast
 
 from loaderd.formats.interface import Keeping, Key, PathLike, declare
 from loaderd.loading.fetching import Fetched, Fetcher, Workspace
+from loaderd.loading.graph import Result
 from loaderd.loading.paths import Finder
 from loaderd.loading.queries import Queries
-from loaderd.loading.graph import Result
 from loaderd.scene.errors import LoadError, shown
 from loaderd.system.paths import slashed
 from loaderd.twins.codec import Codec, Summary

@@ -25,3 +25,21 @@ cdef class Tiles:
     cdef Tile* last
 
     cdef float* add(self, double x, double z, Item item, double* centre) except NULL nogil
+
+
+@cython.final
+cdef class Piece:
+    cdef Tiles tiles
+    cdef Buffer items
+    cdef readonly str name
+    cdef double x, z
+
+    cdef list split(self, size_t max_items, int depth, double x, double z)
+
+
+cdef inline size_t item_count(Piece piece) noexcept nogil:
+    return piece.items.size // piece.tiles.item_size
+
+
+cdef inline Item* item_at(Piece piece, size_t index) noexcept nogil:
+    return <Item*>(piece.items.data + index * piece.tiles.item_size)

@@ -42,11 +42,6 @@ def stamp_of(status: os.stat_result) -> bytes:
     return STAMP.pack(status.st_ino, status.st_size, status.st_mtime, status.st_ctime)
 
 
-def is_settled(status: os.stat_result, seen_at: int) -> bool:
-    """Tell whether any write after a moment, in nanoseconds, must show in stat data taken since."""
-    return max(status.st_mtime_ns, status.st_ctime_ns) < seen_at - SETTLING_NANOSECONDS
-
-
 def read_source(path: str) -> tuple[bytes, Identity]:
     return _with_file(path, _read)
 
@@ -97,7 +92,8 @@ def _with_file(path: str, use: Callable[[FileIO, os.stat_result, bytes | None], 
             status = fstat(file.fileno())
             if status.st_size > MAX_SOURCE_SIZE:
                 raise LoadError("limit", f"{shown(path)} is larger than the limit of 1 GiB for one file")
-            has_shortcut = status.st_size >= SMALL_SOURCE and is_settled(status, now)
+            changed = max(status.st_mtime_ns, status.st_ctime_ns)
+            has_shortcut = status.st_size >= SMALL_SOURCE and changed < now - SETTLING_NANOSECONDS
             return use(file, status, stamp_of(status) if has_shortcut else None)
     except (FileNotFoundError, NotADirectoryError):
         raise LoadError("not_found", f"{shown(path)} does not exist") from None

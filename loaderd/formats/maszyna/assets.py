@@ -1,6 +1,7 @@
 """Finds the files that a scenery names but that only the game opens, to spell them as on disk."""
 
 import posixpath
+from collections.abc import Callable
 from typing import NamedTuple, Protocol
 
 from loaderd.formats.interface import Files, small_query
@@ -55,6 +56,11 @@ class Assets:
         return self._spelled(
             "model", written, MESH_FOLDERS, MESH_SUFFIXES, None if written == NO_MESH else user
         )
+
+    def mesh_speller(self) -> Callable[[str], str]:
+        """Return `mesh` without its reports, in the fewest calls, as it runs for each mesh of each part."""
+        ask, game = self._files.ask, self._game
+        return lambda written: ask((mesh_on_disk, game, written))
 
     def sound(self, written: str, user: Located) -> str | None:
         if written in ("", "none"):

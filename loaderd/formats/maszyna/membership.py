@@ -130,7 +130,7 @@ def _survey(files: Files, replay: Replay) -> tuple[list[Item], Places]:
     host, diagnostics = Host(files, replay.installation, path), Diagnostics()
     context = Context(Assets(files, replay.installation, diagnostics), diagnostics)
     records = context.records = RecordWriter(GRAMMAR, context, False)
-    reader = Reader(host, host.file, state, depth, chain, replay.chooser, records)
+    reader = Reader(host, state, depth, chain, replay.chooser, records)
     reader.stream.allowance = MAX_EXPANSION
     verdicts, statement = iter(replay.verdicts), reader.statement
     items: list[Item] = []
@@ -138,7 +138,7 @@ def _survey(files: Files, replay: Replay) -> tuple[list[Item], Places]:
     for stop, site, line in reader.steps():
         if stop is Stop.PART:
             if (verdict := next(verdicts, SPLICE)).action == "part":
-                items.append(Item("part", site, line, host.included[reader.pending()[0]].path))
+                items.append(Item("part", site, line, reader.pending()[0].path))
             verdict.apply(reader)
             continue
         if stop is Stop.STATEMENT:

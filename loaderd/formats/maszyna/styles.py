@@ -43,7 +43,7 @@ class LineStyle(NamedTuple):
     range: tuple[float, float]
 
 
-@lru_cache(1024)  # Thousands of parts may have the same few.
+@lru_cache(1024)
 def model_style(packed: bytes) -> ModelStyle:
     farthest, nearest = RANGES.unpack_from(packed)
     light_count, colour_count, transition = MODEL_COUNTS.unpack_from(packed, RANGES.size)

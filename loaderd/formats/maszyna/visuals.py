@@ -6,7 +6,7 @@ from typing import NamedTuple
 from loaderd.formats.interface import Files, stored_query
 from loaderd.formats.maszyna.assets import Assets, Installation
 from loaderd.formats.maszyna.branches import Chooser
-from loaderd.formats.maszyna.chunking import pack_chunks, pieces
+from loaderd.formats.maszyna.chunking import pieces
 from loaderd.formats.maszyna.core.layer import Layer
 from loaderd.formats.maszyna.core.reader import Reader, Stop
 from loaderd.formats.maszyna.includes import Host
@@ -49,7 +49,9 @@ def read_visuals(files: Files, replay: Replay) -> tuple[list[Chunk], list[Diagno
         if _layer_of(reader).has_new_style:
             _check_assets(reader, assets)
     diagnostics.extend(diagnostic_of(*problem) for problem in reader.stream.problems())
-    return pack_chunks(reader, replay.installation.label_of(replay.start.path), assets), list(diagnostics)
+    label = replay.installation.label_of(replay.start.path)
+    chunks = [packer.pack(piece, key) for key, piece, packer in pieces(reader, label, assets.mesh_speller())]
+    return chunks, list(diagnostics)
 
 
 def visual_nodes(files: Files, replay: Replay) -> Iterator[dict[str, object]]:
@@ -76,7 +78,7 @@ def place_of_row(files: Files, replay: Replay, key: str, row: int) -> Place | No
     reader, label = replay.reader(files, stepwise=False), replay.installation.label_of(replay.start.path)
     for _ in replay.nodes(reader):
         pass
-    piece = next((piece for each, _, piece in pieces(reader, label) if each == key), None)
+    piece = next((piece for each, piece, _ in pieces(reader, label, str) if each == key), None)
     if piece is None or not 0 <= row < piece.rows:
         return None
     wanted = piece.node_at(row)

@@ -99,7 +99,7 @@ cdef class Joiner:
                     raise ValueError("the ends are not those of their block")
                 end.point[0], end.point[1], end.point[2] = tip.point.x, tip.point.y, tip.point.z
                 end.owner, end.searches = first + tip.row, tip.searches
-                end.is_detached = detached and end.owner in detached
+                end.is_detached = end.owner in detached if detached else False
                 label[0] = Label(id_at(own.block, tip.row), tip)
                 end, label = end + 1, label + 1
             first += own.block.count

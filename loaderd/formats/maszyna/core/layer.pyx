@@ -47,6 +47,10 @@ cdef class Layer:
                 row += 1
         return 0
 
+    @property
+    def is_empty(self):
+        return key_count(&self.style_ids) == 0
+
     def styles(self):
         return [key_of(&self.style_ids, index) for index in range(key_count(&self.style_ids))]
 

@@ -2,14 +2,16 @@
 
 from libc.stdint cimport int32_t, uint8_t
 from libc.stdlib cimport strtol
-from libc.string cimport memcpy
+from libc.string cimport memcpy, strlen
 
 from loaderd.formats.maszyna.core.frames cimport stand_at
 from loaderd.formats.maszyna.core.layer cimport Row
 from loaderd.formats.maszyna.core.statement cimport FARTHEST, REGION, is_within, number_at, vector_at
 from loaderd.formats.maszyna.core.tokens cimport *
 from loaderd.formats.maszyna.core.transforms cimport Vector, placed
-from loaderd.scene.buffers cimport append, claim
+from loaderd.scene.buffers cimport Buffer, Entry, append, claim, key_count, release
+from loaderd.scene.columns cimport Table
+from loaderd.scene.packing cimport pack_float, pack_text, start_array
 
 cdef enum:
     FILE = 9
@@ -154,3 +156,53 @@ cdef int read_list(
     else:
         options.colour_count = count
     return True
+
+
+def model_tables(Layer layer not None, mesh_of, packed_lights):
+    """Return the tables of a layer's meshes, skins, view ranges, names and lights.
+
+    `mesh_of` spells a mesh as on disk. `packed_lights` gets the start of a style that has lights.
+    """
+    cdef Table meshes = Table(), skins = Table(), ranges = Table(), names = Table(), lights = Table()
+    cdef Buffer packed = Buffer(NULL, 0, 0)
+    cdef const char* style
+    cdef const char* text
+    cdef const uint8_t* counts
+    cdef double[2] limits
+    cdef bytes given
+    cdef size_t index
+    try:
+        for index in range(key_count(&layer.style_ids)):
+            style = <const char*>layer.style_ids.keys.data + (<Entry*>layer.style_ids.entries.data)[index].start
+            memcpy(limits, style, sizeof(limits))
+            packed.size = 0
+            start_array(&packed, 2)
+            pack_float(&packed, limits[1])
+            pack_float(&packed, limits[0])
+            ranges.add(packed.data, packed.size)
+            counts = <const uint8_t*>style + sizeof(limits)
+            text = <const char*>counts + 3 + counts[0] * sizeof(double) + counts[1] * sizeof(int32_t)
+            given = packed_lights(style[:text - style]) if counts[0] or counts[1] or not counts[2] else b"\xc0"
+            lights.add(<const char*>given, len(given))
+            add_text(names, &packed, text, False)
+            text += strlen(text) + 1
+            given = mesh_of(text.decode()).encode()
+            add_text(meshes, &packed, given, False)
+            text += strlen(text) + 1
+            add_text(skins, &packed, text, text[0] != c'*')
+        return meshes, skins, ranges, names, lights
+    finally:
+        release(&packed)
+
+
+cdef int add_text(Table table, Buffer* packed, const char* text, bint is_path) except -1:
+    """An empty text is nil, and a path gets forward slashes."""
+    cdef size_t size = strlen(text), at
+    if size == 0:
+        return table.add(b"\xc0", 1)
+    packed.size = 0
+    pack_text(packed, text, size)
+    for at in range(packed.size - size, packed.size if is_path else 0):
+        if packed.data[at] == c'\\':
+            packed.data[at] = c'/'
+    return table.add(packed.data, packed.size)

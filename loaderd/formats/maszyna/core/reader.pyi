@@ -1,12 +1,11 @@
 from collections.abc import Callable, Iterator
 from enum import IntEnum
-from typing import Any, Protocol, Self
+from typing import Any, Self
 
 from loaderd.formats.maszyna.core.frames import Frames
 from loaderd.formats.maszyna.core.layer import Layer
 from loaderd.formats.maszyna.core.records import RecordWriter
 from loaderd.formats.maszyna.core.statement import Statement
-from loaderd.formats.maszyna.core.twin import Twin
 from loaderd.formats.maszyna.includes import Host, Included
 from loaderd.scene.diagnostics import Place
 

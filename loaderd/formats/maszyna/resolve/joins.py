@@ -26,9 +26,7 @@ class Joined(NamedTuple):
 
 
 @query
-def joined_tracks(
-    files: Files, ends: tuple[Ends, ...], detached: frozenset[int], thorough: bool
-) -> Joined:
+def joined_tracks(files: Files, ends: tuple[Ends, ...], detached: frozenset[int], thorough: bool) -> Joined:
     joiner = Joiner(ends, True, detached, TRACK_TOLERANCE)
     near_misses = joiner.near_misses(NEAR_MISS) if thorough else []
     return Joined(joiner.joined(), joiner.across_cells(CELL), near_misses)

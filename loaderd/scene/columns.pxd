@@ -1,0 +1,11 @@
+cimport cython
+
+from loaderd.scene.buffers cimport Buffer, Interner
+
+
+@cython.final
+cdef class Table:
+    cdef Interner values
+    cdef Buffer by_style  # uint32_t, the index of each style's value
+
+    cdef int add(self, const void* packed, size_t size) except -1

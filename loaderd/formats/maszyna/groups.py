@@ -69,7 +69,7 @@ class Group(Struct, eq=False, gc=False):
 
 
 class Batch(Struct, eq=False, gc=False):
-    """A stretch of a part. An inner part ends one, as do FirstInit and a large size. Its steps count from its start."""
+    """A stretch of a part, up to an inner part, FirstInit or a large size. Steps count from its start."""
 
     groups: list[Group]
     steps: list[Step]

@@ -1,6 +1,5 @@
 """Finds files as Windows would, and keeps every path inside the roots."""
 
-import os
 import time
 from collections.abc import Iterable, Iterator
 from itertools import compress

@@ -7,7 +7,7 @@ from typing import NamedTuple, Protocol
 from loaderd.formats.interface import Files, small_query
 from loaderd.scene.diagnostics import Diagnostics, Place, quoted
 from loaderd.scene.errors import LoadError, shown
-from loaderd.system.paths import relative, slashed
+from loaderd.system.paths import relative
 
 MESH_FOLDERS = ("", "models")
 MESH_SUFFIXES = (".e3d", ".t3d")

@@ -11,7 +11,7 @@ from loaderd.formats.maszyna.core.twin import Twin
 from loaderd.formats.maszyna.twin import CODEC, OnlyVisuals
 from loaderd.scene.diagnostics import Diagnostics, Place, quoted
 from loaderd.scene.errors import LoadError, shown
-from loaderd.system.paths import relative, slashed
+from loaderd.system.paths import relative
 
 
 @dataclass(slots=True)

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from loaderd.checking.causes import with_causes
 from loaderd.formats.interface import Infrastructure, Linked, Request, Visuals
 from loaderd.loading.snapshot import Snapshot
 from loaderd.scene.chunks import MAX_BODY, Chunk
@@ -26,7 +27,9 @@ class Scene:
         # Roughly the bytes of memory that it holds. Records are there as sent, and as they were read.
         self.size = 2 * sum(block.size for block in self.records.blocks) + snapshot.fetcher.bytes_held
         self._visuals: Visuals | None = None
-        self._first_diagnostics = self._all_diagnostics = list(Diagnostics(self.infrastructure.diagnostics))
+        self._first_diagnostics = self._all_diagnostics = with_causes(
+            list(Diagnostics(self.infrastructure.diagnostics))
+        )
         self._lock = threading.Lock()
 
     def visuals(self) -> Visuals:
@@ -34,7 +37,8 @@ class Scene:
             if self._visuals is None:
                 visuals = self.linked.visuals()
                 first = Diagnostics(self._first_diagnostics)
-                second = [each for each in Diagnostics(visuals.diagnostics) if each not in first]
+                added = [each for each in Diagnostics(visuals.diagnostics) if each not in first]
+                second = with_causes(added, self._first_diagnostics)
                 self._all_diagnostics, self._visuals = self._first_diagnostics + second, visuals
                 self.size += sum([len(chunk.head) + len(chunk.body) for chunk in visuals.chunks])
             return self._visuals

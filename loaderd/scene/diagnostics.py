@@ -66,9 +66,10 @@ class Diagnostic(Struct, frozen=True, gc=False):
         return Cause(self.code, self.file, self.line)
 
 
-class Words(TypedDict, total=False):
+class Details(TypedDict, total=False):
     subject: str | None
     suggestion: str | None
+    cause: Cause | None
 
 
 class Diagnostics:
@@ -88,14 +89,24 @@ class Diagnostics:
         return (diagnostic.code, diagnostic.file, diagnostic.line) in self._entries
 
     def error(
-        self, code: str, place: Place, message: str, position: Vector | None = None, **words: Unpack[Words]
+        self,
+        code: str,
+        place: Place,
+        message: str,
+        position: Vector | None = None,
+        **details: Unpack[Details],
     ) -> None:
-        self.add(diagnostic_at(place, "error", code, message, position=position, **words))
+        self.add(diagnostic_at(place, "error", code, message, position=position, **details))
 
     def warning(
-        self, code: str, place: Place, message: str, position: Vector | None = None, **words: Unpack[Words]
+        self,
+        code: str,
+        place: Place,
+        message: str,
+        position: Vector | None = None,
+        **details: Unpack[Details],
     ) -> None:
-        self.add(diagnostic_at(place, "warning", code, message, position=position, **words))
+        self.add(diagnostic_at(place, "warning", code, message, position=position, **details))
 
     def extend(self, diagnostics: Iterable[Diagnostic]) -> None:
         for diagnostic in diagnostics:
@@ -108,7 +119,9 @@ class Diagnostics:
             message = f"only the first {MAX_DIAGNOSTICS:,} diagnostics are listed; the rest start here"
             diagnostic = structs.replace(diagnostic, severity="error", code=key[0], message=message)
         if first := self._entries.get(key):
-            diagnostic = structs.replace(first, count=first.count + diagnostic.count)
+            # What another mistake explains must not hide what nothing does.
+            shown = diagnostic if first.cause and not diagnostic.cause and key[1] else first
+            diagnostic = structs.replace(shown, count=first.count + diagnostic.count)
         self._entries[key] = diagnostic
 
 
@@ -119,11 +132,11 @@ def diagnostic_at(
     message: str,
     count: int = 1,
     position: Vector | None = None,
-    **words: Unpack[Words],
+    **details: Unpack[Details],
 ) -> Diagnostic:
     position = position or (place.position if isinstance(place, Spot) else None)
     return Diagnostic(
-        severity, code, message, place.file, place.line, place.included_from, count, position, **words
+        severity, code, message, place.file, place.line, place.included_from, count, position, **details
     )
 
 

@@ -14,8 +14,8 @@ class LoadError(Exception):
     `unsupported`, `bad_request`, `limit` and `internal`.
     """
 
-    def __init__(self, code: str, message: str, line: int = 1, *, subject: str | None = None) -> None:
-        super().__init__(code, message, line)
+    def __init__(self, code: str, message: str, line: int = 1, subject: str | None = None) -> None:
+        super().__init__(code, message, line, subject)
         self.subject = subject  # the path as it was written, for a diagnostic
         self.code = code
         self.message = message

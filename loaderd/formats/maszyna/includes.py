@@ -63,6 +63,7 @@ class Host:
         # The core asks this query itself, since a large scenery has it do so tens of thousands of times.
         self.ask, self.question = files.ask, (find_include, installation.scenery)
         self.own = Included(shown(path), path, is_template(path))
+        self.lost_parameters: dict[str, str] = {}  # words that were passed to a missing file, with that file
         self._files = files
         self._scenery = installation.scenery
         self._diagnostics = diagnostics
@@ -94,7 +95,8 @@ class Host:
 
     def open(self, included: Included) -> Twin:
         if included.error or included.path is None:
-            raise LoadError(*included.error or (), subject=included.file.removeprefix("missing:"))
+            code, message = included.error or ("not_found", included.file)
+            raise LoadError(code, message, subject=included.file.removeprefix("missing:"))
         twin = self._files.twin(included.path, CODEC)
         if self._diagnostics is not None:
             self._files.prefetch(self._scenery, self._files.summary(included.path, CODEC).includes, CODEC)

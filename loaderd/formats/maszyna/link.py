@@ -90,7 +90,8 @@ class Scenery:
         diagnostics = Diagnostics(
             _one_for_each_file(each for part in self.parts for each in part.diagnostics)
         )
-        self._tables = resolve(files, request, root_of(request.entry), batches, diagnostics)
+        lost = {word: file for part in self.parts for word, file in part.lost_parameters.items()}
+        self._tables = resolve(files, request, root_of(request.entry), batches, diagnostics, lost)
         self._add_optional_records(request)
         kinds = sorted(self._tables.keys() - NEVER_SENT)
         records = PackedRecords(block for kind in kinds for block in self._tables[kind].sent())

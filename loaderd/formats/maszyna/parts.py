@@ -78,6 +78,7 @@ class Part(Struct, eq=False, gc=False):
     contents: list[Batch | str] = []  # in order, with each inner part as its path
     verdicts: tuple[Verdict, ...] = ()
     diagnostics: tuple[Diagnostic, ...] = ()
+    lost_parameters: dict[str, str] = {}  # as `Host` has them
     end: Verdict = SPLICE  # It is a part only if it could be read, and ends between statements.
     drew: bool = False
     has_visuals: bool = False
@@ -149,6 +150,7 @@ def read_part(
     places.files, places.sites = stream.places()
     diagnostics.extend(diagnostic_of(*problem) for problem in stream.problems())
     part.verdicts, part.diagnostics = tuple(verdicts), tuple(diagnostics)
+    part.lost_parameters = host.lost_parameters
     part.end = SPLICE if stream.ran_out else Verdict("part", reader.state)
     part.drew, part.has_visuals, part.spent = stream.drew, reader.has_visuals, stream.spent
     part.size = reader.size

@@ -7,7 +7,7 @@ from math import isfinite
 from typing import TypeVar
 
 from loaderd.formats.msts.stf import Block
-from loaderd.scene.diagnostics import Diagnostics, did_you_mean, quoted
+from loaderd.scene.diagnostics import Diagnostics, closest, hint, quoted
 from loaderd.scene.records import MAX_COORDINATE, Vector
 
 TILE_SIZE = 2048
@@ -61,8 +61,11 @@ class Fields:
         """Warn of other blocks in a list, where a misspelt keyword would lose an entry unnoticed."""
         for block in parent.children:
             if block.key not in keys and block.children and block.name.isprintable():
-                message = f"{quoted(block.name)} in {parent.name} is ignored{did_you_mean(block.key, keys)}"
-                self.diagnostics.warning("unknown-block", block.place, message)
+                meant = closest(block.key, keys)
+                message = f"{quoted(block.name)} in {parent.name} is ignored{hint(meant)}"
+                self.diagnostics.warning(
+                    "unknown-block", block.place, message, subject=block.name, suggestion=meant
+                )
 
     def counted(self, block: Block, key: str, count: int | None = None) -> list[Block]:
         """Return the entries of a list, up to the count that it starts with."""
@@ -98,7 +101,7 @@ class Fields:
         value = float(digits.replace(",", ""))
         if "," in digits:
             message = f"a comma separates thousands, so {quoted(word)} in {block.name} is read as {value:g}"
-            self.diagnostics.warning("comma-in-number", block.place, message)
+            self.diagnostics.warning("comma-in-number", block.place, message, subject=word)
         if unit and unit not in units:
             message = f"{quoted(unit)} in {block.name} is ignored: it is not one of {', '.join(units)}"
             self.diagnostics.warning("unknown-unit", block.place, message)

@@ -9,6 +9,7 @@ from msgspec import structs
 
 from loaderd.formats.interface import Files, Infrastructure, Request, Visuals
 from loaderd.formats.truck import checks, lints
+from loaderd.formats.truck.causes import blame_keywords
 from loaderd.formats.truck.infrastructure import packed_records
 from loaderd.formats.truck.numbering import points_of, targets_of
 from loaderd.formats.truck.reader import read
@@ -61,7 +62,7 @@ class LinkedTruck:
         if request.assets:
             _check_assets(files, request.entry.parent, selection)
         cameras = (node.position for node in vehicle.nodes if node.section == "cinecam")
-        in_order = sorted(diagnostics, key=lambda diagnostic: diagnostic.line)
+        in_order = blame_keywords(sorted(diagnostics, key=lambda each: each.line), twin.source.keywords)
         self.infrastructure = Infrastructure(records, next(cameras, ORIGIN), self._placed(in_order))
 
     @cached_property

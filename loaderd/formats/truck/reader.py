@@ -13,9 +13,9 @@ from loaderd.formats.truck.rows import Module, Row
 from loaderd.formats.truck.source import Source, ending_of
 from loaderd.formats.truck.syntax.line import WORD, syntax_of
 from loaderd.formats.truck.syntax.words import Notes
-from loaderd.scene.diagnostics import Diagnostics, Place, did_you_mean, quoted
+from loaderd.scene.diagnostics import Diagnostics, Place, closest, hint, quoted
 
-ERRORS = frozenset({"truck-misspelt-keyword", "truck-misnumbered-node", "truck-bad-rays", "truck-no-owner"})
+ERRORS = frozenset({"truck-misnumbered-node", "truck-bad-rays", "truck-no-owner"})
 _LEADING_WORD = re.compile(r"[ \t]*([A-Za-z][A-Za-z0-9_]{2,})")
 _STARTS_WITH_TEXT = (rows.Description, rows.Help)
 _CLOSE_IF_READ = ("author", "fileformatversion", "fileinfo")  # a short one leaves the section open
@@ -135,11 +135,13 @@ class _Reader:
         if keyword := keywords.SPELLINGS.get(word[1].lower()):
             cause = "needs its arguments" if keyword in keywords.WITH_ARGUMENTS else "must stand alone"
             message = f"{keyword} {cause} on its line, so the game {effect}"
-        elif hint := did_you_mean(word[1].lower(), keywords.SPELLINGS):
-            message = f"{quoted(word[1])} is no keyword, so the game {effect}{hint}"
+        elif keyword := closest(word[1].lower(), keywords.SPELLINGS):
+            message = f"{quoted(word[1])} is no keyword, so the game {effect}{hint(keyword)}"
         else:
             return False
-        self.notes[:] = [("truck-misspelt-keyword", message)]
+        self.notes.clear()
+        place = Place(self.file, self.number)
+        self.diagnostics.error("truck-misspelt-keyword", place, message, subject=word[1], suggestion=keyword)
         return True
 
     def _keyword(self, text: str, keyword: str) -> Row | str:

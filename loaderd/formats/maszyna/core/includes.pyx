@@ -15,6 +15,7 @@ cdef enum:
     MAX_ARGUMENTS = 4096
     MAX_HARMLESS_SIZE = 128
     MAX_HELD_ARGUMENTS = 1 << 22
+    MAX_LOST = 100_000
     INCLUDE_COST = 32  # bytes of expansion for each level, as cycles and draws look through them all
 
 
@@ -78,6 +79,7 @@ cdef class Includes(Frames):
 
     cdef int open_pending(self) except -1 nogil:
         if not self.sources.load(self.pending.source):
+            note_parameters(self)
             return self.report_source(&self.keyword, self.pending.source)
         cdef Source* source = source_at(self, self.pending.source)
         self.spend(source.end - source.start)
@@ -178,6 +180,18 @@ cdef class Includes(Frames):
         leaves = [at for at in range(opening, end) if tokens[at].keyword not in (K_OPEN_SET, K_CLOSE_SET)]
         file = self.sources.files[frame_at(self, tokens[opening].frame).source]
         return leaves[self.chooser(file, tokens[opening].line, len(leaves))] if leaves else -1
+
+
+cdef int note_parameters(Includes self) except -1 with gil:
+    """Tell the host which words a file that cannot be read was given, as it would have made names of them."""
+    cdef const Token* tokens = tokens_in(&self.arguments) + self.pending.first_parameter
+    cdef Py_ssize_t index
+    self.spend(INCLUDE_COST * self.pending.parameter_count)
+    file, lost = self.sources.files[self.pending.source], self.sources.host.lost_parameters
+    for index in range(self.pending.parameter_count):
+        if not tokens[index].flags & NUMBER and tokens[index].keyword != K_NONE and len(lost) < MAX_LOST:
+            lost.setdefault(text_of(tokens + index, True), file.removeprefix("missing:"))
+    return 0
 
 
 cdef Py_ssize_t statement_within(const Token* tokens, Py_ssize_t last, const Token* keyword) noexcept nogil:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from loaderd.formats.maszyna.assets import Assets
 from loaderd.formats.maszyna.core.records import RecordWriter
 from loaderd.formats.maszyna.core.statement import Statement
-from loaderd.scene.diagnostics import Diagnostics, did_you_mean, quoted
+from loaderd.scene.diagnostics import Diagnostics, closest, hint, quoted
 from loaderd.scene.records import Record, Vector, content_id, pack
 from loaderd.track.records import Track
 
@@ -56,7 +56,10 @@ class Context:
 
     def unknown_option(self, statement: Statement, word: str, known: tuple[str, ...] = ()) -> None:
         message = f"this {statement.type} has no option {quoted(word)}, and the game skips it"
-        self.diagnostics.warning("unknown-option", statement.place, message + did_you_mean(word, known))
+        meant = closest(word, known)
+        self.diagnostics.warning(
+            "unknown-option", statement.place, message + hint(meant), subject=word, suggestion=meant
+        )
 
     def unknown_value(self, statement: Statement, message: str) -> None:
         self.diagnostics.warning("unknown-value", statement.place, message)

@@ -6,7 +6,7 @@ from msgspec import Struct
 
 from loaderd.formats.maszyna.core.statement import Dropped, Statement
 from loaderd.formats.maszyna.grammar.context import Context, References, reference
-from loaderd.scene.diagnostics import did_you_mean, quoted
+from loaderd.scene.diagnostics import closest, did_you_mean, quoted
 from loaderd.scene.records import Vector
 from loaderd.track.records import Track
 
@@ -79,7 +79,9 @@ def kind_refuser(kinds: tuple[str, ...]) -> Callable[[Statement, Context], None]
     def refuse(statement: Statement, context: Context) -> None:
         kind = statement.word()
         message = f"{quoted(kind)} is no kind of track, and the game would crash{did_you_mean(kind, kinds)}"
-        context.diagnostics.error("unknown-track-kind", statement.place, message)
+        context.diagnostics.error(
+            "unknown-track-kind", statement.place, message, subject=kind, suggestion=closest(kind, kinds)
+        )
         raise Dropped
 
     return refuse

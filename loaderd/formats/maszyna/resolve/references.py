@@ -11,6 +11,7 @@ from msgspec import structs
 
 from loaderd.formats.maszyna.core.bindings import Names, unbound_rows
 from loaderd.formats.maszyna.grammar.events import TRACK_TRIGGERS, Condition, CopyValues, Event, Trigger
+from loaderd.formats.maszyna.resolve.blame import MissingIncludes
 from loaderd.formats.maszyna.resolve.tables import Table, Tables, noun_of
 from loaderd.scene.diagnostics import Diagnostics, Place, closest, hint, quoted
 
@@ -21,10 +22,13 @@ MAX_NAMES_SHOWN = 5
 
 
 class References:
-    def __init__(self, tables: Tables, diagnostics: Diagnostics, suggestions: int) -> None:
+    def __init__(
+        self, tables: Tables, diagnostics: Diagnostics, includes: MissingIncludes, suggestions: int
+    ) -> None:
         """Finding the nearest name is slow, so only so many mistakes get a suggestion."""
         self._tables = tables
         self._diagnostics = diagnostics
+        self._includes = includes
         self._suggestions = suggestions
         self._power_reports: dict[str, tuple[Place, str]] = {}
 
@@ -120,9 +124,14 @@ class References:
                 "defined-late", place, f"{_listed(late)} is defined only after FirstInit; {effect}"
             )
         if absent := [id for id in missing if id not in late]:
-            name, meant = absent[0].partition(":")[2], self._suggestion(absent[0])
+            absent.sort(key=lambda id: self._includes.template_for(id) is not None)
+            name, template = absent[0].partition(":")[2], self._includes.template_for(absent[0])
+            meant = None if template else self._suggestion(absent[0])
+            cause = template or (None if meant else self._includes.part)
             message = f"nothing defines {_listed(absent)}; {effect}{hint(meant)}"
-            self._diagnostics.error("undefined-name", place, message, subject=name, suggestion=meant)
+            self._diagnostics.error(
+                "undefined-name", place, message, subject=name, suggestion=meant, cause=cause
+            )
 
     def _suggestion(self, id: str) -> str | None:
         self._suggestions -= 1

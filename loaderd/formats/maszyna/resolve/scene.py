@@ -4,6 +4,7 @@ from pathlib import Path
 
 from loaderd.formats.interface import Files, Request
 from loaderd.formats.maszyna.groups import Batch
+from loaderd.formats.maszyna.resolve.blame import MissingIncludes
 from loaderd.formats.maszyna.resolve.consists import gather_trains
 from loaderd.formats.maszyna.resolve.duplicates import bind_events
 from loaderd.formats.maszyna.resolve.joins import join_tracks, join_wires
@@ -20,7 +21,12 @@ LAST_ONE_COUNTS = ("time", "sky", "atmo")
 
 
 def resolve(
-    files: Files, request: Request, game: Path, batches: list[Batch], diagnostics: Diagnostics
+    files: Files,
+    request: Request,
+    game: Path,
+    batches: list[Batch],
+    diagnostics: Diagnostics,
+    lost_parameters: dict[str, str],
 ) -> Tables:
     tables = Tables(files, batches)
     for table in list(tables.values()):
@@ -31,7 +37,8 @@ def resolve(
     join_tracks(tables, request.thorough, diagnostics)
     join_wires(tables)
     gather_sections(tables, diagnostics)
-    References(tables, diagnostics, suggestions=1000 if request.thorough else 10).check()
+    missing = MissingIncludes(diagnostics, lost_parameters)
+    References(tables, diagnostics, missing, suggestions=1000 if request.thorough else 10).check()
     stock = Stock(files, game, diagnostics, request.thorough)
     place_trains(stock, tables, gather_trains(tables, diagnostics), diagnostics)
 

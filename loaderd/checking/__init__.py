@@ -1,0 +1,1 @@
+"""What `loaderd check` and the language server make of diagnostics. Nothing here touches the disk."""

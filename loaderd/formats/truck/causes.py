@@ -1,0 +1,36 @@
+"""Puts down to a misspelt keyword what goes wrong because its section is not opened."""
+
+from collections.abc import Iterator, Sequence
+
+from msgspec import structs
+
+from loaderd.formats.truck import keywords
+from loaderd.scene.diagnostics import Diagnostic
+
+# What the rest of a file gets when a section's rows are lost.
+LOST_WITH = {
+    **dict.fromkeys(("nodes", "nodes2"), ("truck-unknown-node", "truck-no-nodes", "truck-zero-length")),
+    "beams": ("truck-loose-node",),
+}
+
+
+def blame_keywords(by_line: Sequence[Diagnostic], line_keywords: Sequence[str]) -> Iterator[Diagnostic]:
+    misspelt = [
+        each
+        for each in by_line
+        if each.code == "truck-misspelt-keyword" and each.suggestion in keywords.OPENERS
+    ]
+    elsewhere = {code: each for each in misspelt for code in LOST_WITH.get(each.suggestion or "", ())}
+    above: dict[int, Diagnostic] = {}
+    for keyword in reversed(misspelt):
+        for index in range(keyword.line, len(line_keywords)):
+            if line_keywords[index] in keywords.BOUNDARIES or index + 1 in above:
+                break
+            above[index + 1] = keyword
+    for each in by_line:
+        cause = (
+            None
+            if each.code == "truck-misspelt-keyword"
+            else above.get(each.line) or elsewhere.get(each.code)
+        )
+        yield structs.replace(each, cause=cause.key) if cause else each

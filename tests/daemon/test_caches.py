@@ -158,7 +158,7 @@ def test_check_watch_links_only_what_changed_among_more_scenes_than_are_kept(sce
     monkeypatch.setattr(Engine, "load", counted_load)
     done = run("check", "--watch", "--json", scenery)
     assert loaded == [*sorted(names), "7.scn"]
-    assert done.stdout.count("wibble") == 1
+    assert done.stdout.count("unknown-word") == 1
 
 
 def track(name, z, length, options=""):

@@ -332,7 +332,7 @@ def test_track_ends_that_nearly_meet(found, gap, reported):
 
 @pytest.mark.parametrize(("length", "reported"), [(0.1, False), (1, False), (1.5, True)])
 def test_a_stub_is_no_near_miss(found, length, reported):
-    diagnostics = found(track("a") + track("stop", "0 0 100.1", f"0 0 {100.1 + length}"))
+    diagnostics = found(track("a") + track("stop", "0 0 100.1", f"0 0.9 {100.1 + length}"))
     assert codes(diagnostics) == ["near-miss"] * reported
 
 

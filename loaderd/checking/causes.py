@@ -15,7 +15,10 @@ from loaderd.scene.diagnostics import Cause, Diagnostic
 ONE_FOR_A_FILE = ("commas-in-shape", "comma-in-number", "point-off-track", "truck-misnumbered-node")
 ONE_FOR_A_SUBJECT = ("missing-file", "undefined-name", "unknown-node", "unknown-event", "unknown-option")
 # One of these leads to the others in its file, wherever they stand.
-LEADS_TO = {"truck-misnumbered-node": ("truck-unknown-node",), "point-off-track": ("broken-path",)}
+LEADS_TO = {
+    "truck-misnumbered-node": ("truck-unknown-node", "truck-loose-node", "truck-zero-length"),
+    "point-off-track": ("broken-path",),
+}
 MAX_GAP = 3  # lines between two unknown words of one broken statement
 
 # A file that is not read explains more than a word that is misread, and that more than what is then missing.

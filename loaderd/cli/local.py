@@ -39,14 +39,16 @@ def entry_and_root(file: Path) -> tuple[Path, Path]:
 class LocalLoaders:
     """One engine for each root, over one pool of threads."""
 
-    def __init__(self, store: Store) -> None:
+    def __init__(self, store: Store, disk: Disk | None = None) -> None:
         self._store = store
+        self._disk = disk or Disk()
         self._scheduler = Scheduler(Worker, default_workers(), _warn_if_unstored)
         self._loaders: dict[Path, Engine] = {}
 
     def under(self, root: Path) -> Engine:
         if root not in self._loaders:
-            self._loaders[root] = Engine(Workspace(Roots([root]), self._store, self._scheduler), MEMORY_CAP)
+            workspace = Workspace(Roots([root]), self._store, self._scheduler, self._disk)
+            self._loaders[root] = Engine(workspace, MEMORY_CAP)
         return self._loaders[root]
 
 

@@ -27,10 +27,11 @@ class Format:
     fragments: tuple[str, ...]  # suffixes of the other files that can be an entry file
     compiled: tuple[str, ...]  # endings of the names of files whose twin lies beside them
     models: tuple[str, ...] = ()  # suffixes of the meshes that can be exported alone
+    module: str = "link"  # the name of its `Linker`
 
     @property
     def linker(self) -> "Linker":
-        return cast("Linker", import_module(f"{__name__}.{self.package}.link"))
+        return cast("Linker", import_module(f"{__name__}.{self.package}.{self.module}"))
 
     @property
     def cataloguer(self) -> "Cataloguer | None":
@@ -44,20 +45,26 @@ class Format:
         )
 
 
-_TRUCKS = (".truck", ".car", ".load", ".trailer", ".airplane", ".boat", ".train", ".fixed", ".machine")
+TRUCKFILES = (".truck", ".car", ".load", ".trailer", ".airplane", ".boat", ".train", ".fixed", ".machine")
 FORMATS = (
     Format(
         "maszyna", (".scn",), (".scm", ".inc", ".ctr"), (".scn", ".scm", ".inc", ".ctr"), (".e3d", ".t3d")
     ),
     Format("msts", (".act", ".srv", ".trk"), (), (".tdb", "tsection.dat"), (".s",)),
-    Format("truck", _TRUCKS, (), _TRUCKS),
+    Format("truck", TRUCKFILES, (), TRUCKFILES),
+)
+# Entry files that are no source of a scene: a mod's archive, and what can only be checked.
+OTHER_ENTRIES = (
+    Format("truck", (), (".zip",), (), module="mods"),
+    Format("maszyna", (), (".fiz", ".e3d", ".t3d"), (), module="alone"),
+    Format("msts", (), (".con", ".pat", ".eng", ".wag", ".s"), (), module="alone"),
 )
 COMPILED = tuple(ending for format in FORMATS for ending in format.compiled)
 
 
-def format_of(entry: Path) -> Format | None:
+def format_of(entry: Path, among: tuple[Format, ...] = FORMATS) -> Format | None:
     name = entry.name.lower()
-    return next((format for format in FORMATS if name.endswith(format.scenes + format.fragments)), None)
+    return next((format for format in among if name.endswith(format.scenes + format.fragments)), None)
 
 
 def codec_of(path: str) -> Codec[Any] | None:

@@ -8,8 +8,9 @@ from pathlib import Path
 from typing import Any, Protocol, TypeVar, cast
 
 from loaderd.scene.chunks import Chunk
-from loaderd.scene.diagnostics import Diagnostic, Place
-from loaderd.scene.records import Vector
+from loaderd.scene.diagnostics import Diagnostic, Place, quoted
+from loaderd.scene.errors import LoadError, shown
+from loaderd.scene.records import ORIGIN, Vector
 from loaderd.twins.codec import Codec, Summary
 
 T = TypeVar("T")
@@ -154,6 +155,15 @@ class RecordsOnly:
 
     def locate_row(self, key: str, index: int) -> Place | None:
         return None
+
+
+def only_checked(request: Request, check: Callable[[], Iterable[Diagnostic]]) -> RecordsOnly:
+    """Link a file that is no scene: it has diagnostics, and nothing to load."""
+    if not request.thorough:
+        raise LoadError(
+            "unsupported", f"{quoted(shown(request.entry.name))} is no scene; it can only be checked"
+        )
+    return RecordsOnly(Infrastructure({}, ORIGIN, list(check())))
 
 
 class Linker(Protocol):

@@ -6,13 +6,13 @@ from collections.abc import Hashable
 from dataclasses import replace
 from pathlib import Path
 
-from loaderd.formats import FORMATS, Format, format_of
+from loaderd.formats import FORMATS, OTHER_ENTRIES, Format, format_of
 from loaderd.formats.interface import Infrastructure, Keeping, RecordsOnly, Request
 from loaderd.loading.fetching import Workspace
 from loaderd.loading.graph import Result
 from loaderd.loading.scenes import Scene
 from loaderd.loading.snapshot import Changes, Snapshot
-from loaderd.scene.diagnostics import Diagnostic, quoted
+from loaderd.scene.diagnostics import quoted, unloadable
 from loaderd.scene.errors import LoadError, shown
 from loaderd.scene.records import ORIGIN
 from loaderd.system.paths import split_top
@@ -127,11 +127,9 @@ class Engine:
 
 
 def format_for(entry: Path) -> Format:
-    if format := format_of(entry):
+    if format := format_of(entry, FORMATS + OTHER_ENTRIES):
         return format
     suffixes = " ".join(suffix for format in FORMATS for suffix in format.scenes + format.fragments)
-    raise LoadError("unsupported", f"{quoted(shown(entry.name))} is no file that loaderd loads ({suffixes})")
-
-
-def unloadable(entry: Path, error: LoadError) -> Diagnostic:
-    return Diagnostic("error", error.code.replace("_", "-"), error.message, shown(entry), error.line)
+    raise LoadError(
+        "unsupported", f"{quoted(shown(entry.name))} is no file that loaderd loads ({suffixes} .zip)"
+    )

@@ -1,10 +1,12 @@
 """Mistakes in the input, and where they stand."""
 
 from collections.abc import Iterable, Iterator
+from pathlib import Path
 from typing import Literal, TypedDict, Unpack
 
 from msgspec import Struct, structs
 
+from loaderd.scene.errors import LoadError, shown
 from loaderd.scene.records import Vector
 
 Severity = Literal["error", "warning"]
@@ -138,6 +140,10 @@ def diagnostic_at(
     return Diagnostic(
         severity, code, message, place.file, place.line, place.included_from, count, position, **details
     )
+
+
+def unloadable(file: Path | str, error: LoadError) -> Diagnostic:
+    return Diagnostic("error", error.code.replace("_", "-"), error.message, shown(file), error.line)
 
 
 def quoted(text: str) -> str:

@@ -64,7 +64,7 @@ def read_cars(reader: Reader, installation: Path, train: Block) -> list[Member]:
             path = reader.find(f"vehicle {quoted(name)}", data.place, installation, written)
             path = path and (reader.open_rails_version(path) or path)
             if path and path not in known:
-                known[path] = _read_stock(
+                known[path] = read_stock(
                     reader, path, structs.replace(vehicle, file=_relative(path, installation))
                 )
             flipped = car.find("flip") is not None
@@ -80,7 +80,7 @@ def _relative(path: Path, installation: Path) -> str:
     return shown(path.relative_to(installation) if path.is_relative_to(installation) else path)
 
 
-def _read_stock(reader: Reader, path: Path, vehicle: Vehicle) -> Stock | None:
+def read_stock(reader: Reader, path: Path, vehicle: Vehicle) -> Stock | None:
     """A file may have several `Wagon` blocks, the later ones changing what an include gave."""
     root = reader.read(path)
     if not root:

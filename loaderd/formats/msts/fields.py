@@ -104,7 +104,7 @@ class Fields:
             self.diagnostics.warning("comma-in-number", block.place, message, subject=word)
         if unit and unit not in units:
             message = f"{quoted(unit)} in {block.name} is ignored: it is not one of {', '.join(units)}"
-            self.diagnostics.warning("unknown-unit", block.place, message)
+            self.diagnostics.warning("unknown-unit", block.place, message, subject=word)
         value *= units.get(unit, 1)
         if not isfinite(value):
             raise Malformed(block, f"{quoted(word)} in {block.name} is not finite")

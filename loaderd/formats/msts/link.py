@@ -21,9 +21,10 @@ from loaderd.formats.msts.scenery.folders import Folders
 from loaderd.formats.msts.scenery.link import LinkedRoute
 from loaderd.formats.msts.services import Run, find_service, link_service
 from loaderd.formats.msts.stf import Block
-from loaderd.scene.diagnostics import Place
+from loaderd.scene.diagnostics import Diagnostic, Place
 from loaderd.scene.errors import LoadError, shown
 from loaderd.scene.records import ORIGIN, Ordinals, Record, Vector, content_id, pack
+from loaderd.track.graph import TrackGraph
 
 
 def route_of(entry: Path) -> Path:
@@ -55,17 +56,30 @@ def _first_pass(files: Files, request: Request) -> RecordsOnly:
     if kind == ".act":
         entry = _base_activity(files, entry)
     block = _required(reader, entry, "Tr_Activity" if kind == ".act" else "Service_Definition")
-    routes = files.names(folder, ".trk")
-    if not routes:
-        raise LoadError("not_found", f"{shown(entry)} has no route: there is no .trk file in {shown(folder)}")
-    scene = _Scene(
-        reader, folder, folder / min(routes, key=str.upper), request
-    )  # the first, as Windows lists them
+    scene = _Scene(reader, folder, _route_file(files, entry), request)
     if kind == ".act":
         scene.add_activity(entry, block)
     else:
         scene.add_service(entry, block)
     return scene.linked()
+
+
+def track_under(files: Files, request: Request) -> tuple[TrackGraph, list[Diagnostic]]:
+    """Return the track of the route that a file belongs to, and the errors met in reading it."""
+    reader, entry = Reader(files), request.entry
+    try:
+        graph = _Scene(reader, route_of(entry), _route_file(files, entry), Request(entry)).graph
+    except LoadError as error:
+        reader.refuse(Place(shown(entry), 1), error)
+        graph = TrackGraph({})
+    return graph, [each for each in reader.diagnostics if each.severity == "error"]
+
+
+def _route_file(files: Files, entry: Path) -> Path:
+    folder = route_of(entry)
+    if not (routes := files.names(folder, ".trk")):
+        raise LoadError("not_found", f"{shown(entry)} has no route: there is no .trk file in {shown(folder)}")
+    return folder / min(routes, key=str.upper)  # the first, as Windows lists them
 
 
 def _base_activity(files: Files, entry: Path) -> Path:
@@ -98,6 +112,7 @@ class _Scene:
         block = _required(reader, trk, "Tr_RouteFile")
         self._add(self._route(trk, block), block.place)
         self._network = self._link_network(trk, block)
+        self.graph = self._network.graph
         self._records |= self._network.records
         self._places |= self._network.places
 
@@ -141,7 +156,7 @@ class _Scene:
             ActivityCheck(reader, self._network, self._folder, run, self._request.assets).run(file, body)
 
     def add_service(self, file: Path, block: Block) -> Run:
-        run = link_service(self._reader, self._network.graph, self._folder, file, block)
+        run = link_service(self._reader, self.graph, self._folder, file, block)
         service, members = run.service, run.members
         if run.itinerary:
             self._add(run.itinerary.record, run.itinerary.place)
@@ -162,12 +177,12 @@ class _Scene:
     def check_paths(self) -> None:
         """Look for faults in every path of the route, since a player can pick any of them."""
         files = self._reader.files
-        if self._network.graph.tracks and (folder := files.find(self._folder, "PATHS")):
+        if self.graph.tracks and (folder := files.find(self._folder, "PATHS")):
             for name in files.names(folder, ".pat"):
-                link_path(self._reader, self._network.graph, folder / name)
+                link_path(self._reader, self.graph, folder / name)
 
     def linked(self) -> RecordsOnly:
-        tracks = (track for track in self._network.graph.tracks.values() if track.state is None)
+        tracks = (track for track in self.graph.tracks.values() if track.state is None)
         start = self._start or next((track.paths[0].start for track in tracks), ORIGIN)
         return RecordsOnly(Infrastructure(self._records, start, list(self._reader.diagnostics)), self._places)
 

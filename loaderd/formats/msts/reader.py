@@ -55,7 +55,7 @@ class Reader(Fields):
         if missing:
             missing(message)
         else:
-            self.diagnostics.error("missing-file", place, message, subject=shown(folder / choices[-1]))
+            self.diagnostics.error("missing-file", place, message, subject=shown(choices[-1]))
         return None
 
     def referenced(self, what: str, block: Block, folder: Path, pattern: str) -> Path | None:

@@ -5,26 +5,32 @@ from collections.abc import Iterator, Sequence
 from msgspec import structs
 
 from loaderd.formats.truck import keywords
+from loaderd.formats.truck.source import Source
 from loaderd.scene.diagnostics import Diagnostic
 
 # What the rest of a file gets when a section's rows are lost.
 LOST_WITH = {
-    **dict.fromkeys(("nodes", "nodes2"), ("truck-unknown-node", "truck-no-nodes", "truck-zero-length")),
+    **dict.fromkeys(
+        ("nodes", "nodes2"),
+        ("truck-unknown-node", "truck-node-not-spawned", "truck-no-nodes", "truck-zero-length"),
+    ),
     "beams": ("truck-loose-node",),
 }
 
 
-def blame_keywords(by_line: Sequence[Diagnostic], line_keywords: Sequence[str]) -> Iterator[Diagnostic]:
+def blame_keywords(by_line: Sequence[Diagnostic], source: Source) -> Iterator[Diagnostic]:
     misspelt = [
         each
         for each in by_line
-        if each.code == "truck-misspelt-keyword" and each.suggestion in keywords.OPENERS
+        if each.code == "truck-misspelt-keyword"
+        and each.suggestion in keywords.OPENERS
+        and source.lines[each.line - 1].strip() == each.subject  # `node, x, y, z` is a heading.
     ]
     elsewhere = {code: each for each in misspelt for code in LOST_WITH.get(each.suggestion or "", ())}
     above: dict[int, Diagnostic] = {}
     for keyword in reversed(misspelt):
-        for index in range(keyword.line, len(line_keywords)):
-            if line_keywords[index] in keywords.BOUNDARIES or index + 1 in above:
+        for index in range(keyword.line, len(source.keywords)):
+            if source.keywords[index] in keywords.BOUNDARIES or index + 1 in above:
                 break
             above[index + 1] = keyword
     for each in by_line:

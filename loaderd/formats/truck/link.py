@@ -1,6 +1,7 @@
 """Links a truckfile's twin into a scene."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from copy import copy
 from functools import cached_property
 from pathlib import Path
@@ -16,7 +17,7 @@ from loaderd.formats.truck.reader import read
 from loaderd.formats.truck.rows import Point
 from loaderd.formats.truck.selection import Selection, module_named
 from loaderd.formats.truck.spawn import Vehicle
-from loaderd.formats.truck.twin import CODEC
+from loaderd.formats.truck.twin import CODEC, Twin
 from loaderd.formats.truck.visuals import Item, chunks_of, dump_lines, items_of
 from loaderd.scene.diagnostics import Diagnostic, Diagnostics, Place, did_you_mean, quoted
 from loaderd.scene.errors import LoadError, shown
@@ -30,13 +31,16 @@ def root_of(entry: Path) -> Path:
 
 
 def link(files: Files, request: Request) -> "LinkedTruck":
-    return LinkedTruck(files, request)
+    neighbours: Sequence[str] = ()
+    with suppress(LoadError):
+        neighbours = files.names(request.entry.parent, "") if request.assets else ()
+    return LinkedTruck(files.twin(request.entry, CODEC), shown(request.entry), request, neighbours)
 
 
 class LinkedTruck:
-    def __init__(self, files: Files, request: Request) -> None:
-        self._file = file = shown(request.entry)
-        twin = files.twin(request.entry, CODEC)
+    def __init__(self, twin: Twin, file: str, request: Request, neighbours: Sequence[str]) -> None:
+        """`neighbours` are the names of the files beside it, if the request is for `assets`."""
+        self._file = file
         diagnostics = Diagnostics()
         layout = read(twin.source, file, diagnostics)
         checks.check_encoding(twin, layout, file, diagnostics)
@@ -60,9 +64,9 @@ class LinkedTruck:
         if request.thorough:
             lints.lint(layout, selection)
         if request.assets:
-            _check_assets(files, request.entry.parent, selection)
+            _check_assets({name.lower() for name in neighbours}, selection)
         cameras = (node.position for node in vehicle.nodes if node.section == "cinecam")
-        in_order = blame_keywords(sorted(diagnostics, key=lambda each: each.line), twin.source.keywords)
+        in_order = blame_keywords(sorted(diagnostics, key=lambda each: each.line), twin.source)
         self.infrastructure = Infrastructure(records, next(cameras, ORIGIN), self._placed(in_order))
 
     @cached_property
@@ -105,11 +109,7 @@ class LinkedTruck:
         return Place(self._file, lines[index]) if 0 <= index < len(lines) else None
 
 
-def _check_assets(files: Files, folder: Path, selection: Selection) -> None:
-    try:
-        present = {name.lower() for name in files.names(folder, "")}
-    except LoadError:
-        present = set()
+def _check_assets(present: set[str], selection: Selection) -> None:
     missing = ((row, name) for row, name in checks.assets_of(selection) if name.lower() not in present)
     for count, (row, name) in enumerate(missing):
         hint = did_you_mean(name.lower(), sorted(present)) if count < _MAX_SUGGESTIONS else ""

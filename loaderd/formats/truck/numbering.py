@@ -126,7 +126,9 @@ class Numbering:
             if number is not None and abs(number) < len(items):
                 return items[abs(number)]
             cause = "does not exist" if number is not None else "is no number, and names do not work here"
-            notes.append(("truck-unknown-node", f"node {quoted(word.strip())} {cause}; node 0 is used"))
+            notes.append(
+                ("truck-unknown-node", f"node {quoted(word.strip())} {cause}; node 0 is used", word.strip())
+            )
             return items[0] if items else Beyond()
         position = read_int(word, notes) - FIRST_POSITION.get(refers.space, 0)
         if position < 0:
@@ -148,7 +150,9 @@ class Numbering:
         else:
             cause = "is neither a number nor a name"
             hint = self._suggestion(word)
-        notes.append(("truck-unknown-node", f"node {quoted(word)} {cause}, so the game uses node 0{hint}"))
+        notes.append(
+            ("truck-unknown-node", f"node {quoted(word)} {cause}, so the game uses node 0{hint}", word)
+        )
         return self._node_zero()
 
     def _suggestion(self, word: str) -> str:

@@ -102,9 +102,9 @@ class _Reader:
         self.notes.append((code, message))
 
     def _report(self, number: int) -> None:
-        for code, message in self.notes:
+        for code, message, *subject in self.notes:
             report = self.diagnostics.error if code in ERRORS else self.diagnostics.warning
-            report(code, Place(self.file, number), message)
+            report(code, Place(self.file, number), message, subject=subject[0] if subject else None)
         self.notes.clear()
 
     def _data(self, text: str) -> Row | str:

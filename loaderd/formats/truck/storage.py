@@ -14,11 +14,11 @@ from loaderd.system.files import open_source, replace, take_owner
 from loaderd.twins.disk import draft_name
 
 
-def read_file(path: Path) -> bytes:
+def read_file(path: Path, limit: int = MAX_FILE_BYTES) -> bytes:
     """Return a file's bytes, or of a file that is too large, enough to tell so."""
     try:
         with open_source(path) as file, io.BufferedReader(file) as buffered:
-            return buffered.read(MAX_FILE_BYTES + 1)
+            return buffered.read(limit + 1)
     except OSError as error:
         code = "not_found" if isinstance(error, FileNotFoundError) else "unreadable"
         raise LoadError(code, f"cannot read {shown(path)}: {error.strerror}") from None
@@ -44,7 +44,7 @@ def replace_file(path: Path, data: bytes, *, expected: bytes | None, overwrite: 
 def _needs_writing(path: Path, data: bytes, expected: bytes | None, overwrite: bool) -> bool:
     if not path.exists():
         return True
-    found = read_file(path)
+    found = read_file(path, max(len(data), len(expected or b"")))
     if not overwrite and found != expected:
         cause = "exists already" if expected is None else "has changed since it was read"
         raise FileChangedError(f"{shown(path)} {cause}, and was left as it is")

@@ -12,11 +12,15 @@ class Twin(msgspec.Struct, frozen=True):
     undecodable: list[int]  # the numbers of the lines that were not UTF-8
 
 
-def _compile(data: bytes) -> bytes:
+def twin_of(data: bytes) -> Twin:
     source = scan(data)
     lines = [line if line.isascii() else as_the_game_reads(line) for line in source.lines]
     undecodable = [index + 1 for index, line in enumerate(lines) if line != source.lines[index]]
-    return msgspec.msgpack.encode(Twin(Source(lines, source.keywords, source.encoding), undecodable))
+    return Twin(Source(lines, source.keywords, source.encoding), undecodable)
+
+
+def _compile(data: bytes) -> bytes:
+    return msgspec.msgpack.encode(twin_of(data))
 
 
 def _open(payload: memoryview) -> Twin:

@@ -53,7 +53,7 @@ def join_tracks(tables: Tables, thorough: bool, diagnostics: Diagnostics) -> Non
         )
         diagnostics.warning("joint-on-cell-border", table.source(later), message, point)
     for (earlier, point, searches), (later, other, other_searches) in joined.near_misses:
-        if any(path.length <= STUB for index in (earlier, later) for path in table.record(index).paths):
+        if _is_stub(table, earlier) or _is_stub(table, later):
             continue
         gap, neighbour = dist(point, other), where(table.source(earlier))
         cause = "only ends within 2 cm" if searches or other_searches else "no two switches"
@@ -75,6 +75,11 @@ def _ends_of(table: Table) -> tuple[Ends, ...]:
             for group, block in zip(table.groups[: table.early_groups], table.blocks, strict=False)
         ]
     )
+
+
+def _is_stub(table: Table, index: int) -> bool:
+    """It is measured from above, since a buffer stop's track often rises steeply."""
+    return all(dist(path.start[::2], path.end[::2]) <= STUB for path in table.record(index).paths)
 
 
 def _is_early(table: Table, id: str | None) -> bool:

@@ -7,7 +7,7 @@ from typing import Any
 from loaderd.formats.truck.rows.base import Letters, OneOf
 from loaderd.scene.diagnostics import quoted
 
-Notes = list[tuple[str, str]]  # a diagnostic's code and message
+Notes = list[tuple[str, str] | tuple[str, str, str]]  # a diagnostic's code and message, and maybe its subject
 Values = dict[str, Any]
 
 MAX_FLOAT = 3.4028234663852886e38  # the game's numbers have 32 bits
@@ -24,7 +24,7 @@ class Malformed(Exception):
 
 
 def skip_unknown(word: str, notes: Notes) -> None:
-    notes.append(("truck-unknown-option", f"{quoted(word)} is no option here, and the game skips it"))
+    notes.append(("truck-unknown-option", f"{quoted(word)} is no option here, and the game skips it", word))
 
 
 def pieces(text: str, separator: str) -> list[str]:
@@ -37,11 +37,13 @@ def read_float(word: str, notes: Notes) -> float:
     match = _FLOAT.match(word)
     value = float(match[0]) + 0.0 if match else 0.0  # the sum makes -0 a plain 0
     if not -MAX_FLOAT <= value <= MAX_FLOAT:
-        notes.append(("truck-bad-number", f"{quoted(word)} is too large; the game would read it as infinite"))
+        notes.append(
+            ("truck-bad-number", f"{quoted(word)} is too large; the game would read it as infinite", word)
+        )
         return MAX_FLOAT if value > 0 else -MAX_FLOAT
     if not match or match.end() < len(word):
         effect = "the game may misread it, and it is taken" if _C_FLOAT.match(word) else "the game reads it"
-        notes.append(("truck-bad-number", f"{quoted(word)} is not a number; {effect} as {value:g}"))
+        notes.append(("truck-bad-number", f"{quoted(word)} is not a number; {effect} as {value:g}", word))
     return value
 
 
@@ -49,7 +51,9 @@ def read_int(word: str, notes: Notes) -> int:
     match = _INT.match(word)
     value = max(-MAX_INT, min(int(match[1] + match[2]), MAX_INT)) if match else 0
     if not match or not _WHOLE.fullmatch(word, match.end()):
-        notes.append(("truck-bad-number", f"{quoted(word)} is no whole number; the game reads it as {value}"))
+        notes.append(
+            ("truck-bad-number", f"{quoted(word)} is no whole number; the game reads it as {value}", word)
+        )
     return value
 
 

@@ -131,7 +131,7 @@ def test_what_an_event_lacks_is_named_with_what_the_game_does(found, body, missi
         (track("t", "9 0 0", "9 0 50", "friction singal"), "memcell 'singal'", "signal", [9, 0.18, 0]),
         (launcher("opne"), "event 'opne'", "open", [1, 2, 3]),
         (launcher("open opne"), "event 'opne'", "open", [1, 2, 3]),
-        (launcher("open none condition singal * * *"), "memcell 'singal'", "signal", [1, 2, 3]),
+        (launcher("open none condition singal * 1 *"), "memcell 'singal'", "signal", [1, 2, 3]),
         (
             "origin 0 0 5 node -1 0 c memcell 1 0 0 a 0 0 mian endmemcell endorigin",
             "track 'mian'",

@@ -300,6 +300,7 @@ event e7 multiple 0 none e0 endevent event e8 switch 0 t 1 endevent event e9 tra
 event f0 voltage 0 ps 0 endevent event f1 sound 0 s 1 endevent event f2 lights 0 lamp 1 endevent
 event f3 animation 0 lamp rotate arm 0 0 0 1 endevent event f4 texture 0 lamp 1 blue none endevent
 event f5 visible 0 lamp 0 endevent event f6 friction 0 none 1 endevent event f7 message 0 none hi endevent
+event f8 trackbuckle 0 t 100 endevent
 firstinit
 trainset none t 50 0 assignment endassignment
 node -1 0 van dynamic demo skin van 0 nobody 0 0 enddynamic endtrainset

@@ -26,6 +26,7 @@ class Loaded:
     nodes: list  # as `dump` prints them
     chunks: dict
     diagnostics: list
+    start: tuple
 
     def __getitem__(self, id):
         return self.records[id]
@@ -60,6 +61,7 @@ def load(entry, seed=0, twins=False):
         json.loads(msgspec.json.encode(list(scene.linked.visual_nodes()))),
         {chunk.key: (msgpack.unpackb(chunk.head), chunk.body) for chunk in scene.linked.visuals().chunks},
         scene.diagnostics(visual=True),
+        scene.infrastructure.start,
     )
 
 

@@ -61,14 +61,6 @@ def test_only_the_last_time_counts(read):
     assert {each["hour"]: each["superseded"] for each in times} == {1: True, 2: False}
 
 
-def test_a_camera_follows_the_index_before_it(read):
-    scene = read(
-        "".join(f"camera {x} 0 0 0 0 0 {index} endcamera\n" for x, index in enumerate(["", 5, "", 12]))
-    )
-    assert {each["position"][0]: each["index"] for each in scene.all("camera")} == {0: 0, 1: 5, 2: 6, 3: 12}
-    assert scene.reports == [(4, "unknown-value")]
-
-
 def test_sections_come_from_options_names_directives_and_areas(read):
     scene = read(
         track("a", options="isolated s1 isolated s2")

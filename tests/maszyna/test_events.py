@@ -34,7 +34,7 @@ def equals(value):
         ("whois 0 c", {"mask": 7}),
         ("logvalues 0 none", {"targets": [], "target_ids": []}),
         (
-            "multiple 0 x A none_a else b else b",
+            "multiple 0 x A none_a b else b",
             {"events": ["event:a", "event:b"], "else_events": ["event:b"], "target_ids": []},
         ),
         ("switch 0 t 1", TRACK | {"state": 1, "rate": None, "blade_delay": None}),

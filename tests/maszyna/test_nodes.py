@@ -117,8 +117,8 @@ def test_a_launcher_that_cannot_fire_is_reported(read, body):
             {"samples": [{"threshold": 5, "file": "a", "pitch": None}, {"file": "b", "pitch": 1.5}]},
         ),
         (
-            "{ pitchvariation: 1 startoffset: 2 crossfade: 3 placement: external }",
-            {"pitch_variation": 1, "start_offset": 2, "crossfade": 3, "placement": "external"},
+            "{ pitchvariation: 1 startoffset: 0.5 crossfade: 3 placement: external }",
+            {"pitch_variation": 1, "start_offset": 0.5, "crossfade": 3, "placement": "external"},
         ),
         (
             "{ amplitudefactor: 1 amplitudeoffset: 2 frequencyfactor: 3 frequencyoffset: 4 }",
@@ -149,12 +149,13 @@ def test_sound(read, body, fields):
         ("0.6 nobody 3 0 destination Kraków x", {"driver": None, "coupling": 0, "destination": "kraków"}, []),
         ("0.5 1 3.10 0", {"driver": "head", "coupling": 3, "settings": ["10"]}, []),
         ("0 nobody 3,BP 0", {"coupling": 3}, ["bad-number"]),
+        ("0 p 3 0", {"driver": "passenger"}, []),
         ("0 headriver 3 0", {"driver": None}, ["unknown-value"]),
     ],
 )
 def test_vehicle_in_a_trainset(read, body, fields, codes):
     vehicle = f"node -1 0 v dynamic PKP Red Car {body} enddynamic"
-    assignment = 'assignment en "Drive North" pl Jedź endassignment'
+    assignment = 'assignment en "Drive North" pl Jedź en Again endassignment'
     scene = read(f"{track('t')} FirstInit trainset Plan t 50 0.1 {assignment} {vehicle} endtrainset", FIZ)
     fixed = {"folder": "pkp", "skin": "red", "vehicle_type": "car", "track_name": None, "length": 10}
     assert (scene["dynamic:v"], scene.codes) == (near(fixed | fields), codes)

@@ -93,13 +93,6 @@ def test_include_with_a_capital_is_no_keyword_where_case_is_kept(read):
     assert read(cell("a").replace("idle", "Include"))["memcell:a"]["text"] == "Include"
 
 
-def test_loadtraction_off_skips_the_traction_folders(read):
-    files = {"tr/a.inc": cell("a"), "x/tra/b.inc": cell("b"), "c.inc": cell("c")}
-    includes = "".join(f"include {name} end\n" for name in files)
-    assert names(read(includes, files)) == ["a", "b", "c"]
-    assert names(read("config loadtraction no endconfig " + includes, files)) == ["c"]
-
-
 def test_the_worked_transforms(read):
     scene = read(
         "origin 100 0 200 rotate 0 90 0 scale 2 2 2 node -1 0 m model 1 0 3 15 hut.t3d none endmodel\n"
@@ -154,7 +147,6 @@ def test_an_origin_is_neither_turned_nor_scaled_and_a_bad_scale_counts_as_one(re
         ("event x multiple 0 none a b", "unfinished"),
         ("event x wibble 0 none a b endevent", "unknown-event"),
         ("event x updatevalues 0 none a 1 2 3 endevent", "surplus-value"),
-        ("event x multiple 0 none condition memcompareex all = a * * endevent", "bad-comparison"),
         ("camera 1 2 3 4 5 6", "unfinished"),
         ("time noon endtime", "bad-time"),
         ("rotate 0 90", "missing-field"),

@@ -177,7 +177,8 @@ def test_a_turntable_joins_only_with_its_model(read):
     assert (joints(scene, "t"), scene["track:t"]["anchor"]) == (["a 0 end", None], "anchor:t")
     assert scene["anchor:t"]["position"] == [0, 0, 110]
     scene = read(text)
-    assert (joints(scene, "t"), scene.codes) == ([None, None], ["undefined-name"])
+    assert (joints(scene, "t"), scene.codes) == ([None, None], [])
+    assert scene["track:t"] == near({"anchor": None, "unresolved": []})
 
 
 def test_ends_across_a_cell_border_join_with_a_warning(read):

@@ -140,20 +140,41 @@ def test_a_vehicle_without_its_track_or_file_is_unplaced(game, scenery, code, me
 
 
 @pytest.mark.parametrize(
-    ("width", "driver", "offset", "position"),
+    ("width", "speed", "offset", "position"),
     [
-        (3, "headdriver", 50, (0, 0, 45)),
-        (6, "headdriver", 50, (-1.5, 0, 45)),
-        (10, "headdriver", 50, (-1.75, 0, 45)),
-        (6, "nobody", 50, (-2.95, 0, 45)),
-        (3, "nobody", -20, (0, 0, 15)),
+        (3, 30, 50, (0, 0, 45)),
+        (6, 0.1, 50, (-1.5, 0, 45)),
+        (10, -30, 50, (-1.75, 0, 45)),
+        (6, 0, 50, (-2.95, 0, 45)),
+        (3, 0, -20, (0, 0, 15)),
     ],
 )
-def test_a_road_vehicle_keeps_right_and_stays_on_its_road(game, width, driver, offset, position):
+@pytest.mark.parametrize("driver", ["headdriver", "nobody"])
+def test_a_road_vehicle_keeps_right_and_stays_on_its_road(game, width, speed, driver, offset, position):
     road = track(kind="road", width=width, look="vis a 4 b 0.2 1 0.5")
-    game.load(road + train(offset, 0, driver=driver), {FIZ: "Param. Category=road\n" + VAN})
+    game.load(road + train(offset, 0, speed=speed, driver=driver), {FIZ: "Param. Category=road\n" + VAN})
     assert game.vehicles[0]["position"] == pytest.approx(position)
     game.assert_a_client_lays_the_same_train()
+
+
+def test_a_later_param_line_takes_the_category_back(game):
+    fiz = "Param. Category=road\nParam. M=1000\n" + VAN
+    assert game.load(track(kind="road", width=6) + train(50, 0), {FIZ: fiz}).vehicles[0]["shift"] == 0
+
+
+@pytest.mark.parametrize(
+    ("lines", "couplings"),
+    [
+        ("BuffCoupl. AllowedFlag=103", [3, 3, 0]),
+        ("BuffCoupl. AllowedFlag=-103", [131, 131, 0]),
+        ("BuffCoupl2. AllowedFlag=131", [131, 3, 0]),
+        ("BuffCoupl1. AllowedFlag=-3", [3, 131, 0]),
+        ("BuffCoupl2. AllowedFlag=-3\nBuffCoupl. CType=Screw", [3, 3, 0]),
+    ],
+)
+def test_a_coupler_may_make_its_coupling_permanent(game, lines, couplings):
+    game.load(track() + train(50, 0, -1, 2), {FIZ: VAN + lines})
+    assert [each["coupling"] for each in game.vehicles] == couplings
 
 
 @pytest.mark.parametrize(
@@ -174,7 +195,10 @@ def test_a_road_vehicle_keeps_right_and_stays_on_its_road(game, width, driver, o
         ("", None, None, ["fiz-no-length"]),
         (VAN.encode("utf-16"), None, None, ["bad-fiz"]),
         ("include gone.inc end\n" + VAN, 10, 6, ["fiz-bad-include"]),
-        ("include size.inc 5\n" + VAN, 10, 6, ["fiz-bad-include"]),
+        ("include size.inc 5 3\nWheels: Ad=4", 5, 4, []),
+        ("include\nsize.inc 5\n" + VAN, 10, 6, ["fiz-bad-include"]),
+        (VAN + " include size.inc 5 3 end", 10, 6, ["fiz-ignored-value"]),
+        ("Dimensions: L=  12", 12, 0.2, []),
         ("include van.fiz end", None, None, ["bad-fiz"]),
         ("include\nsize.inc // long\n12.5;7\nend", 12.5, 7, []),
         ("include size.inc 12.5 7", 12.5, 7, []),

@@ -1,6 +1,7 @@
 """Finds the files that a scenery names but that only the game opens, to spell them as on disk."""
 
 import posixpath
+import re
 from collections.abc import Callable
 from typing import NamedTuple, Protocol
 
@@ -13,6 +14,13 @@ MESH_FOLDERS = ("", "models")
 MESH_SUFFIXES = (".e3d", ".t3d")
 SOUND_SUFFIXES = (".ogg", ".flac", ".wav")
 NO_MESH = "notload"  # The game does not miss a model file of this name.
+TEXTURE_FOLDERS = ("", "textures")
+GENERATED = ("make:", "internal_src:")  # how the names of materials start that have no file
+SKIN_SLOTS = 4
+PLACEHOLDER = re.compile(r"\([pP][0-9]+\)")
+SPEED_LIMIT = re.compile(
+    r"\+?0*(1[1-9]|[2-9][0-9]|1[0-9][0-9])(?![0-9])"
+)  # 11 to 199, in the place of a timetable
 MATERIAL_SUFFIXES = (".mat", ".dds", ".tga", ".png", ".ktx", ".bmp", ".jpg", ".tex")
 
 
@@ -72,19 +80,31 @@ class Assets:
         """A material is a name, which the game completes in ways of its own, so it is not respelled."""
         if written is None:
             return None
-        if self._installation.checks_files and not written.startswith(("*", "make:", "internal_src:")):
-            for each in written.split("|"):
-                # An event fills a placeholder in as it runs.
-                if each.lower() not in ("", "none") and "(p" not in each:
-                    self._spelled(
-                        "texture", each.partition(":")[0], ("", "textures"), MATERIAL_SUFFIXES, user
-                    )
+        name = written.partition("|")[0]
+        has_file = name.lower() not in ("", "none") and not name.startswith(GENERATED)
+        # An event fills a placeholder in as it runs.
+        if self._installation.checks_files and has_file and not PLACEHOLDER.search(name):
+            self._spelled("texture", name.partition(":")[0], TEXTURE_FOLDERS, MATERIAL_SUFFIXES, user)
         return written.replace("\\", "/")
+
+    def skin(self, written: str | None, user: Located) -> None:
+        """Look for a model's skin: a list such as `a|b`, a series that starts with `a,1`, or one material."""
+        if written is None or written.startswith("*") or not self._installation.checks_files:
+            return
+        names = list(filter(None, written.split("|")))[:SKIN_SLOTS]
+        if "|" not in written and search(
+            self._files, self._game, f"{written},1", TEXTURE_FOLDERS, MATERIAL_SUFFIXES
+        ):
+            names = [f"{written},1.mat"]  # The extension is dropped again.
+        for name in names:
+            self.material(name, user)
 
     def timetable(self, written: str | None, user: Located) -> str | None:
         if written is None:
             return None
         scenery = (self._scenery,)
+        if SPEED_LIMIT.match(written) and not search(self._files, self._game, written, scenery, (".txt",)):
+            return written.replace("\\", "/")
         return self._spelled("timetable", f"{written}.txt", scenery, (".txt",), user)[: -len(".txt")]
 
     def script(self, written: str, user: Located) -> str:
@@ -114,7 +134,7 @@ class Assets:
         if user and found is None and self._installation.checks_assets:
             looked = f"{folders[-1]}/ as {' or '.join(suffixes)}"
             message = f"the {what} {quoted(written)} is not in {looked}; the game goes on without it"
-            self._diagnostics.error(f"missing-{what}", user.place, message)
+            self._diagnostics.error(f"missing-{what}", user.place, message, subject=written)
         elif user and found and self._installation.checks_case and what != "script":
             on_disk = found.name if what == "timetable" else found.in_game
             check_case(on_disk, user.place, self._diagnostics)

@@ -1,7 +1,8 @@
 """Reads a vehicle's size from its `.fiz` file.
 
 The file is read by lines: `Section: Key=value ...`. A later line overrides the keys that it names,
-and `include file {parameter} end` may stand at the start of a line and run over several.
+and `include file {parameter} end` may stand at the very start of a line. It ends with that line, unless
+the word `include` stands there alone.
 """
 
 import re
@@ -11,6 +12,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from loaderd.formats.interface import Files, query
+from loaderd.formats.maszyna.core.statement import number_of
+from loaderd.formats.maszyna.grammar.context import clamped
+from loaderd.formats.maszyna.grammar.vehicles import PERMANENT_COUPLING
 from loaderd.formats.maszyna.text import decode, has_lost_letters, report_lost_letters, without_comments
 from loaderd.scene.diagnostics import Diagnostic, Diagnostics, Place, quoted
 from loaderd.scene.errors import LoadError, shown
@@ -22,7 +26,13 @@ MAX_CHARACTERS = 4 << 20  # of one vehicle, with its includes and parameters
 MAX_SIZE = 10_000.0  # metres
 MIN_SPACING = 0.2  # metres between the bogies, and between that span and the length
 
-KEYS = {"Param.": ("Category",), "Dimensions:": ("L", "W", "H"), "Wheels:": ("Bd", "Ad")}
+COUPLERS = {"BuffCoupl.": (0, 1), "BuffCoupl1.": (0,), "BuffCoupl2.": (1,)}  # 0 is the front one
+KEYS = {
+    "Param.": ("Category",),
+    "Dimensions:": ("L", "W", "H"),
+    "Wheels:": ("Bd", "Ad"),
+    **dict.fromkeys(COUPLERS, ("AllowedFlag",)),
+}
 ROAD_CATEGORIES = ("road", "unimog")
 
 WORD = re.compile(r'(?:[^\s;"]++|"[^"]*+"?)+')
@@ -41,6 +51,7 @@ class Fiz:
     height: float | None
     road: bool
     diagnostics: tuple[Diagnostic, ...]
+    permanent: tuple[bool, ...] = (False, False)  # whether its front and its rear coupler are never undone
 
 
 @query
@@ -59,13 +70,17 @@ def read_fiz(files: Files, path: Path) -> Fiz:
     else:
         message = f"{shown(path.name)} gives no length: it needs a line like 'Dimensions: L=16.3'"
         reader.diagnostics.error("fiz-no-length", reader.values.get("L", ("", source))[1], message)
-    road = reader.values.get("Category", ("",))[0] in ROAD_CATEGORIES
-    return Fiz(length or None, spacing, width, height, road, tuple(reader.diagnostics))
+    road = reader.category in ROAD_CATEGORIES
+    return Fiz(
+        length or None, spacing, width, height, road, tuple(reader.diagnostics), tuple(reader.permanent)
+    )
 
 
 class _Reader:
     def __init__(self, files: Files, folder: Path) -> None:
         self.values: dict[str, tuple[str, Place]] = {}
+        self.category: str | None = None
+        self.permanent = [False, False]
         self.diagnostics = Diagnostics()
         self._files = files
         self._folder = folder
@@ -98,7 +113,7 @@ class _Reader:
                 self._include(written, tuple(given) or parameters, place)
             else:
                 message = (
-                    "this include lacks its file or its 'end'; the game would swallow the lines after it"
+                    "this include lacks its file, or its 'end', so that the game would swallow what follows"
                 )
                 self.diagnostics.error("fiz-bad-include", place, message)
 
@@ -127,23 +142,42 @@ class _Reader:
     def _take_values(self, line: str, place: Place) -> None:
         for section, keys in KEYS.items():
             if line.lower().lstrip().startswith(section.lower()):
-                for key in keys:
-                    self._take_value(line.replace('"', ""), section, key, place)
+                values = {key: self._value(line.replace('"', ""), section, key, place) for key in keys}
+                if line.startswith(section) and "#" not in line:
+                    self._take_section(section, values, place)
+        if line.split()[:1] == ["include"]:
+            message = (
+                "the game does not read this include, since it does not stand at the very start of its line"
+            )
+            self.diagnostics.warning("fiz-ignored-value", place, message)
 
-    def _take_value(self, line: str, section: str, key: str, place: Place) -> None:
+    def _take_section(self, section: str, values: dict[str, str | None], place: Place) -> None:
+        if section == "Param.":
+            self.category = values["Category"]  # A line without the key takes it back.
+        elif section in COUPLERS:
+            first, *others = COUPLERS[section]
+            if value := values["AllowedFlag"]:
+                flags = int(clamped(number_of(value), -1, 2**31 - 1))
+                self.permanent[first] = flags < 0 or bool(flags & PERMANENT_COUPLING)
+            for other in others:
+                self.permanent[other] = self.permanent[first]
+        else:
+            self.values.update((key, (value, place)) for key, value in values.items() if value)
+
+    def _value(self, line: str, section: str, key: str, place: Place) -> str | None:
         if "#" in line:
             cause = "the line holds a '#'"
         elif not line.startswith(section):
             cause = f"the line must start with {section!r} in that letter case, after spaces only"
-        elif found := re.search(rf" {key}=([^ ]+)", line):
-            self.values[key] = found[1].rstrip(), place
-            return
+        elif found := re.search(rf" {key}= *([^ ]+)", line):
+            return found[1].rstrip()
         else:
             cause = f"it must be written ' {key}=value', in that letter case, after a space and not a tab"
         if re.search(rf"(?i)\b{key}\s*=", line):
             self.diagnostics.warning(
                 "fiz-ignored-value", place, f"the game does not read {key} here: {cause}"
             )
+        return None
 
     def _substitute(self, text: str, parameters: tuple[str, ...]) -> str:
         def value(match: re.Match[str]) -> str:
@@ -176,12 +210,13 @@ def _statements(text: str) -> Iterator[tuple[int, str | list[str]]]:
             yield first, []
             include = []
         words = WORD.findall(line)
-        if not include and words[:1] != ["include"]:
+        if not include and (words[:1] != ["include"] or not line.startswith("include")):
             yield number, line.lstrip(" ")
             continue
+        ends = "end" in words or (not include and len(words) > 1)
         first = first if include else number
         include += words[: words.index("end")] if "end" in words else words
-        if "end" in words:
+        if ends:
             yield first, include[1:]
             include = []
     if include:

@@ -8,12 +8,13 @@ from pathlib import Path
 from msgspec import structs
 
 from loaderd.formats.interface import Files, Infrastructure, Request, Visuals
-from loaderd.formats.maszyna.assets import Installation
+from loaderd.formats.maszyna.assets import PLACEHOLDER, Installation
 from loaderd.formats.maszyna.branches import Chooser, choosers
 from loaderd.formats.maszyna.membership import add_groups
 from loaderd.formats.maszyna.parts import Part, Walk
 from loaderd.formats.maszyna.resolve.positions import with_positions
 from loaderd.formats.maszyna.resolve.scene import resolve, start_of
+from loaderd.formats.maszyna.resolve.sizes import sendable
 from loaderd.formats.maszyna.resolve.tables import NEVER_SENT
 from loaderd.formats.maszyna.scenario import add_scenario
 from loaderd.formats.maszyna.visuals import Replay, place_of_row, read_visuals, visual_nodes
@@ -35,7 +36,7 @@ FINE_IN_FRAGMENTS = (
     "unclosed-trainset",
     "missing-track",
 )
-FINE_IN_TEMPLATES = ("flat-triangle", "zero-length", "bad-scale", "near-miss")
+FINE_IN_TEMPLATES = ("flat-triangle", "zero-length", "bad-scale", "near-miss", "no-repeat", "trains-overlap")
 
 
 def scenery_of(entry: Path) -> Path:
@@ -94,7 +95,9 @@ class Scenery:
         self._tables = resolve(files, request, root_of(request.entry), batches, diagnostics, lost)
         self._add_optional_records(request)
         kinds = sorted(self._tables.keys() - NEVER_SENT)
-        records = PackedRecords(block for kind in kinds for block in self._tables[kind].sent())
+        records = PackedRecords(
+            block for kind in kinds for block in sendable(self._tables[kind], diagnostics)
+        )
         diagnostics = with_positions(diagnostics, self._tables)
         self.infrastructure = Infrastructure(records, start_of(self._tables), self._finished(diagnostics))
         self._was_consistent = files.is_consistent
@@ -164,18 +167,20 @@ class Scenery:
 
 def _one_for_each_file(diagnostics: Iterable[Diagnostic]) -> Iterator[Diagnostic]:
     """Move each report of a missing file to where it is first included, so that they become one."""
-    firsts: dict[str, Diagnostic] = {}
+    firsts: dict[str | None, Diagnostic] = {}
     for diagnostic in diagnostics:
         if diagnostic.code == "missing-include":
-            yield structs.replace(firsts.setdefault(diagnostic.message, diagnostic), count=diagnostic.count)
+            yield structs.replace(firsts.setdefault(diagnostic.subject, diagnostic), count=diagnostic.count)
         else:
             yield diagnostic
 
 
 def _for_fragment(diagnostics: list[Diagnostic]) -> list[Diagnostic]:
-    """A placeholder that nobody fills in shows in the message about it."""
+    """A word with a placeholder that nobody fills in is no mistake, and shows that this is a template."""
     kept = [
-        each for each in diagnostics if each.code == "missing-parameter" or "(p" not in each.message.lower()
+        each
+        for each in diagnostics
+        if each.code == "missing-parameter" or not PLACEHOLDER.search(each.subject or "")
     ]
     fine = FINE_IN_FRAGMENTS + (FINE_IN_TEMPLATES if len(kept) < len(diagnostics) else ())
     return [each for each in kept if each.code not in fine]

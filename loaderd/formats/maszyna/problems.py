@@ -1,7 +1,8 @@
 """Puts the problems that the core reports into words."""
 
+from loaderd.formats.maszyna.assets import PLACEHOLDER
 from loaderd.formats.maszyna.core.statement import number_of
-from loaderd.formats.maszyna.grammar.context import PLACEHOLDER, UNFILLED
+from loaderd.formats.maszyna.grammar.context import UNFILLED
 from loaderd.formats.maszyna.grammar.table import DIRECTIVES, EVENTS, NODES
 from loaderd.formats.maszyna.text import LOST_LETTERS
 from loaderd.scene.diagnostics import Diagnostic, Place, Severity, closest, diagnostic_at, hint, quoted
@@ -77,7 +78,10 @@ PROBLEMS: dict[str, tuple[Severity, str]] = {
     "zero-length": ("warning", "this track's ends are less than 5 cm apart, so the game makes it 1 cm long"),
     "flat-triangle": ("warning", "this shape has a triangle with no area, which the game drops"),
     "spare-vertices": ("warning", "this {plain!r} has vertices left over, which the game drops"),
-    "bad-light": ("error", "{word} is no value for a light, and the game would crash"),
+    "bad-light": (
+        "error",
+        "{word} is no value for a light, and the game crashes if the model has that light",
+    ),
     "lost-lights": ("warning", "the game loses 'lights' straight after 'lightcolors'; put 'lights' first"),
     "too-many-lights": ("warning", "a model has 8 lights at most, and the game ignores those from {word} on"),
 }

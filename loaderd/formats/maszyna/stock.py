@@ -26,7 +26,9 @@ class Stock:
             if not (path := self._files.find(self._game, written)):
                 raise LoadError("not_found", f"there is no {quoted(written)} in {shown(self._game)}")
         except LoadError as error:
-            self._diagnostics.error("missing-fiz", place, f"{called(vehicle)} is not placed: {error}")
+            self._diagnostics.error(
+                "missing-fiz", place, f"{called(vehicle)} is not placed: {error}", subject=written
+            )
             return None
         if path not in self._known:
             fiz = self._known[path] = read_fiz(self._files, path)

@@ -16,7 +16,7 @@ from loaderd.formats.interface import Files, query
 from loaderd.formats.maszyna.fiz import Fiz
 from loaderd.formats.maszyna.grammar.context import Step
 from loaderd.formats.maszyna.grammar.tracks import SceneryTrack
-from loaderd.formats.maszyna.grammar.vehicles import SizedVehicle, Vehicle
+from loaderd.formats.maszyna.grammar.vehicles import PERMANENT_COUPLING, SizedVehicle, Vehicle
 from loaderd.formats.maszyna.resolve.consists import Consist
 from loaderd.formats.maszyna.resolve.references import track_triggers
 from loaderd.formats.maszyna.resolve.tables import Tables, index_blocks
@@ -41,6 +41,7 @@ class Plan(NamedTuple):
     trainset: int | None  # its index, or None for a lone vehicle
     track: str | None  # None if it is missing
     cursor: float
+    is_moving: bool
     vehicles: tuple[tuple[int, bytes, Fiz, Place], ...]  # each with its index, its record and its source
 
 
@@ -110,7 +111,11 @@ class _Planner:
         if track and is_standing and 0 <= cursor < EVENT0_OFFSET and self._has_event0(track):
             cursor = EVENT0_OFFSET
         return Plan(
-            first.position if consist.trainset else None, track.id if track else None, cursor, vehicles
+            first.position if consist.trainset else None,
+            track.id if track else None,
+            cursor,
+            bool(owner.speed),
+            vehicles,
         )
 
     def _track(self, name: str, step: Step) -> SceneryTrack | None:
@@ -125,7 +130,7 @@ class _Planner:
             fault = f"nothing defines the track {quoted(name)}"
             fault += did_you_mean(name, tracks.known_names) if self._suggestions >= 0 else ""
         self._diagnostics.error(
-            "missing-track", self._tables.place(step), f"this train is not placed: {fault}"
+            "missing-track", self._tables.place(step), f"this train is not placed: {fault}", subject=name
         )
         return None
 
@@ -176,8 +181,10 @@ class _Placer:
             vehicle = structs.replace(
                 decode(packed, type=Vehicle), length=fiz.length, bogie_spacing=fiz.bogie_spacing
             )
+            if vehicle.coupling and fiz.permanent[0 if vehicle.flipped else 1]:
+                vehicle.coupling |= PERMANENT_COUPLING
             members[index] = Member(place, vehicle, fiz, fiz.length or 0.0)
-        train = plan.track and self._line_up(self._tracks[plan.track], plan.cursor, list(members.values()))
+        train = plan.track and self._line_up(self._tracks[plan.track], plan, list(members.values()))
         if train and plan.trainset is not None:
             self._placement.ends[plan.trainset] = train.front.record(), train.rear.record()
         self._placement.vehicles.update((index, member.vehicle) for index, member in members.items())
@@ -186,13 +193,14 @@ class _Placer:
         self._placement.switches = self._graph.changed_switches()
         return self._placement
 
-    def _line_up(self, track: SceneryTrack, cursor: float, members: list[Member]) -> Train | None:
+    def _line_up(self, track: SceneryTrack, plan: Plan, members: list[Member]) -> Train | None:
+        cursor = plan.cursor
         start = Traveller(self._graph, track.id, self._graph.switch_state(track.id) or 0)
         for member in members:
             member.head = cursor - member.vehicle.offset
             cursor -= member.length
             if member.fiz.road:
-                member.vehicle.shift = _road_shift(track, member)
+                member.vehicle.shift = _road_shift(track, member, plan.is_moving)
                 if member.head < 0 and track.paths[start.path].start_joins is None:
                     member.head = -member.head
         return self._lay(start, members)
@@ -236,12 +244,12 @@ class _Placer:
         self._diagnostics.error("vehicle-off-track", member.place, message, end.position)
 
 
-def _road_shift(road: SceneryTrack, member: Member) -> float:
-    """A driven vehicle keeps to the right lane, and any other is parked with its wheels on the verge."""
+def _road_shift(road: SceneryTrack, member: Member, is_moving: bool) -> float:
+    """A moving vehicle keeps to the right lane, and any other is parked with its wheels on the verge."""
     width = member.fiz.width or 0.0
     if road.width < NARROW_ROAD:
         return 0.0
-    if member.vehicle.driver not in ("head", "rear"):
+    if not is_moving:
         verge = abs(road.look.side_width) if road.look and road.look.height >= 0 else 0.0
         return road.width / 2 + (verge if road.category == "road" else 0.0) - width / 2 - 0.05
     spare = road.width / 2 - width

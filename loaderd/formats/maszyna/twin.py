@@ -7,7 +7,7 @@ from msgspec import Struct
 from loaderd.formats.maszyna.core.compiler import compile_text
 from loaderd.formats.maszyna.core.summary import only_visuals
 from loaderd.formats.maszyna.core.twin import Twin
-from loaderd.formats.maszyna.grammar.statements import SYNTAX_HASH
+from loaderd.formats.maszyna.grammar.statements import LIST_OPTIONS, SYNTAX_HASH
 from loaderd.scene.errors import LoadError
 from loaderd.scene.records import pack
 from loaderd.twins.codec import Codec, Summary
@@ -30,7 +30,7 @@ def compile_scenery(data: bytes) -> bytes:
         line = data.count(b"\n", 0, nul) + 1
         message = f"it has a NUL byte at line {line}, so it is UTF-16 or no text file; save it as UTF-8"
         raise LoadError("unsupported", message, line)
-    return compile_text(data, partial(_as_utf_8, data))
+    return compile_text(data, partial(_as_utf_8, data), LIST_OPTIONS)
 
 
 def _as_utf_8(data: bytes, words: bytes) -> tuple[bytes, int]:
@@ -48,7 +48,7 @@ def summarise(payload: bytes) -> Summary:
     return Summary(twin.includes(), pack(OnlyVisuals(twin.size, *found)) if found else b"")
 
 
-CODEC = Codec(b"EU07", 2, compile_scenery, Twin, ("$",), summarise, SYNTAX_HASH, stays_open=False)
+CODEC = Codec(b"EU07", 3, compile_scenery, Twin, ("$",), summarise, SYNTAX_HASH, stays_open=False)
 
 
 def codec_for(path: str) -> Codec[Twin] | None:

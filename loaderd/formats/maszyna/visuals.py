@@ -97,6 +97,6 @@ def _check_assets(reader: Reader, assets: Assets) -> None:
     if layer is reader.models:
         style = model_style(packed)
         assets.mesh(style.mesh, reader.statement)
-        assets.material(style.skin, reader.statement)
+        assets.skin(style.skin, reader.statement)
     elif layer is reader.triangles and (material := triangle_style(packed).material) != "none":
         assets.material(material, reader.statement)

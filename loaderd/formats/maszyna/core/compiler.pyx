@@ -58,6 +58,10 @@ cdef class Compiler:
     cdef uint32_t line  # that of the last code
     cdef Candidate candidate
     cdef OpenRun run
+    # The value of a few options is a list, which the game does not split at its semicolons.
+    cdef uint8_t list_owners[MAX_KEYWORDS]  # by the keyword of such an option, that of its type of node
+    cdef uint8_t node_type  # the last that was named in the current statement
+    cdef bint awaits_list
 
     def __dealloc__(self):
         release(&self.codes)
@@ -89,6 +93,8 @@ cdef class Compiler:
                 self.write_plain_word(start, self.lexer.at - start, recent)
             else:
                 self.write_quoted_word()
+            while self.awaits_list:
+                self.write_list()
         return self.write_mark(UNCLOSED_COMMENT, self.lexer.line)
 
     cdef inline RecentWord* recent_at(self, const char* text) noexcept nogil:
@@ -135,6 +141,20 @@ cdef class Compiler:
             memcpy(&recent.text, text, size)
         return self.write_word(id, self.lexer.line)
 
+    cdef int write_list(self) except -1 nogil:
+        """Write the next word together with its semicolons. One that is quoted keeps them anyway."""
+        self.awaits_list = False
+        self.lexer.at += self.lexer.at[0] == c';'
+        while is_separator(self.lexer.at[0]) and self.lexer.at[0] != c';':
+            self.lexer.line += self.lexer.at[0] == self.lexer.line_end
+            self.lexer.at += 1
+        cdef const char* start = self.lexer.at
+        if start[0] not in b"0123456789+-.;(":  # The keyword was only a name, as in `event1 buckle`.
+            return 0
+        while read_plain_word(&self.lexer) and self.lexer.at[0] == c';':
+            self.lexer.at += 1
+        return self.write_plain_word(start, self.lexer.at - start, NULL) if self.lexer.at > start else 0
+
     cdef int write_quoted_word(self) except -1 nogil:
         cdef uint32_t line = self.lexer.line
         self.text.size = self.folded.size = 0
@@ -174,10 +194,13 @@ cdef class Compiler:
         cdef Word word = (<Word*>self.word_facts.data)[id]
         cdef int keyword = word.keyword, header_left
         if keyword == K_NODE or keyword == K_EVENT:
-            header_left = 4 if keyword == K_NODE else -2
+            header_left, self.node_type = 4 if keyword == K_NODE else -2, K_UNKNOWN
             self.candidate = Candidate(self.codes.size, self.line, header_left, 0, 0, False, 0)
             return self.write(id << ARGUMENT_SHIFT | WORD, line)
         self.write(id << ARGUMENT_SHIFT | WORD, line)
+        if is_node_type(keyword):
+            self.node_type = keyword
+        self.awaits_list = self.node_type and self.list_owners[keyword] == self.node_type
         self.candidate.parameters = max(self.candidate.parameters, word.parameters)
         if word.parameters == BREAKS_NODE:
             self.candidate.header_left = self.candidate.terminator = 0
@@ -249,16 +272,19 @@ cdef int parameters_in(const Token* token) noexcept nogil:
     return highest if safe else BREAKS_NODE
 
 
-def compile_text(bytes data not None, transcode):
+def compile_text(bytes data not None, transcode, list_options):
     """Return the payload for a text with no NUL in it.
 
     `transcode` returns its words as UTF-8, and the first line where that loses letters, or 0.
+    `list_options` maps the keyword of each option that takes a list to that of its type of node.
     """
     cdef Compiler compiler = Compiler()
     cdef const char* text = data
     cdef size_t skipped = 3 if data.startswith(b"\xef\xbb\xbf") else 0
     compiler.lexer = Lexer(text + skipped, text + len(data), text, 1, c'\n' if b"\n" in data else c'\r')
     compiler.line = 1
+    for option, node_type in list_options.items():
+        compiler.list_owners[<uint8_t>option] = node_type
     with nogil:
         compiler.write_all()
 

@@ -84,7 +84,7 @@ cdef class FieldReader:
             return True
         if rule.op == Op.CHOICE:
             index = matching_case(self, rule)
-            self.statement.at += index > 0
+            self.statement.at += index > 0 and rule.children[index].word.size > 0
             return self.read(rule.children[index].children if index else rule.children, fields, out)
         if rule.op == Op.REPEAT:
             return repeat(self, rule, fields, out)
@@ -107,7 +107,7 @@ cdef class FieldReader:
         elif rule.op == Op.SPANS:
             pack_integer(&out.packed, spans_of(rule, fields))
         elif rule.op == Op.PATH:
-            return read_path(self.statement, rule.flags, &out.packed)
+            return read_path(self.statement, rule.flags, &out.packed, &fields[rule.children.field].packed)
         elif rule.op == Op.OFFSET_POINT or rule.op == Op.PLACED_POINT:
             return read_point(self.statement, rule, out)
         else:
@@ -187,14 +187,17 @@ cdef inline int repeat(FieldReader self, const Rule* rule, Value* fields, Value*
 
 
 cdef inline int matching_case(FieldReader self, const Rule* rule) except -1 nogil:
-    """Return which child, after the first, has the next token for its word, or 0. `a*` is any that starts so."""
+    """Return which child, after the first, has the next token for its word, or 0.
+
+    `a*` is any token that starts so. The first case may be the empty word, which is the statement's end.
+    """
     cdef char room[SHORT_SIZE]
     cdef size_t size = 0
     cdef const Token* token = self.statement.tokens + self.statement.at
     cdef Text word
     cdef int index
     if self.statement.at >= self.statement.extent.end:
-        return 0
+        return rule.child_count > 1 and rule.children[1].word.size == 0
     cdef const char* text = spell(token, True, room, &size)
     if rule.flags & ANY_CASE and token.flags & CAPITALS:
         self.text.size = 0

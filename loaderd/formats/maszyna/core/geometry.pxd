@@ -8,7 +8,7 @@ from loaderd.scene.buffers cimport Buffer
 from loaderd.scene.packing cimport Bytes
 
 
-cdef int read_path(Statement statement, int flags, Buffer* out) except -1 nogil
+cdef int read_path(Statement statement, int flags, Buffer* out, Buffer* look) except -1 nogil
 cdef double sag_of(const Rule* rule, const Value* fields) noexcept nogil
 cdef int32_t spans_of(const Rule* rule, const Value* fields) noexcept nogil
 cdef double distance(Vector one, Vector other) noexcept nogil

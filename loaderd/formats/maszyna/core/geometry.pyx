@@ -7,7 +7,7 @@ from loaderd.formats.maszyna.core.rules cimport CROSSING, ON_RAILS
 from loaderd.formats.maszyna.core.statement cimport FARTHEST
 from loaderd.formats.maszyna.core.transforms cimport offset
 from loaderd.scene.buffers cimport append
-from loaderd.scene.packing cimport pack_float, start_array, take_count, take_float
+from loaderd.scene.packing cimport is_text, pack_float, skip_value, start_array, take_count, take_float, take_text
 from loaderd.track.curves cimport arc_length
 
 cdef double RAIL_HEIGHT = 0.18
@@ -24,8 +24,11 @@ cdef struct Path:
     double length
 
 
-cdef int read_path(Statement statement, int flags, Buffer* out) except -1 nogil:
-    """Read `start roll control control end roll radius` as a `TrackPath`, and return whether it can be used."""
+cdef int read_path(Statement statement, int flags, Buffer* out, Buffer* look) except -1 nogil:
+    """Read `start roll control control end roll radius` as a `TrackPath`, and return whether it can be used.
+
+    Roll lifts each end. The lift at the start is also added to the height in the track's packed `look`.
+    """
     cdef Path path
     cdef Vector start, end, first, second  # The control vectors are relative to their ends.
     if not (
@@ -50,8 +53,10 @@ cdef int read_path(Statement statement, int flags, Buffer* out) except -1 nogil:
         start.y += RAIL_HEIGHT
         end.y += RAIL_HEIGHT
     if (path.rolls[0] or path.rolls[1]) and statement.roll_fix:
-        start.y += ROLL_LIFT * fabs(sin(path.rolls[0] * (M_PI / 180)))
-        end.y += ROLL_LIFT * fabs(sin(path.rolls[1] * (M_PI / 180)))
+        start.y += lift_of(path.rolls[0])
+        end.y += lift_of(path.rolls[1])
+        if path.rolls[0]:
+            add_to_height(look, lift_of(path.rolls[0]))
 
     path.points[0], path.points[1] = start, Vector(start.x + first.x, start.y + first.y, start.z + first.z)
     path.points[3], path.points[2] = end, Vector(end.x + second.x, end.y + second.y, end.z + second.z)
@@ -64,6 +69,24 @@ cdef int read_path(Statement statement, int flags, Buffer* out) except -1 nogil:
         path.length = arc_length(<double*>path.points)
     pack_path(out, &path)
     return True
+
+
+cdef inline double lift_of(double roll) noexcept nogil:
+    return ROLL_LIFT * fabs(sin(roll * (M_PI / 180)))
+
+
+cdef int add_to_height(Buffer* look, double lift) except -1 nogil:
+    """The number is packed again in its place. An invisible track's look is nil, and has no keys."""
+    cdef Bytes rest = Bytes(look.data, look.data + look.size)
+    cdef size_t size = look.size
+    for _ in range(take_count(&rest)):
+        if is_text(take_text(&rest), b"height", 6):
+            look.size = rest.start - look.data
+            pack_float(look, take_float(&rest) + lift)
+            look.size = size
+            break
+        skip_value(&rest)
+    return 0
 
 
 cdef inline int read_end(Statement statement, Vector* point, double* roll) except -1 nogil:

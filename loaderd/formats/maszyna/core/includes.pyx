@@ -45,8 +45,6 @@ cdef class Includes(Frames):
         cdef int32_t source = self.sources.known(tokens + path)
         if source < 0:
             source = self.learn_source(tokens + path)
-        if self.skips_traction and source_at(self, source).is_traction:
-            return False
 
         cdef Frame* outer = frame_at(self, self.cursor.frame)
         cdef bint inherits = count == path_end

@@ -186,10 +186,15 @@ cdef class Reader:
             return 0 if closed else self.stream.report("unfinished", first, first)
         if first.keyword == K_CONFIG and closed:
             self.read_config()
-        return 0 if self.visual else self.hand_over(self.records.write_statement())
+        if self.visual or (closed and self.stream.skips_traction and self.is_traction()):
+            return 0
+        return self.hand_over(self.records.write_statement())
+
+    cdef int is_traction(self) except -1 with gil:
+        return self.statement.type in ("traction", "tractionpowersource")
 
     cdef void read_config(self) noexcept nogil:
-        """Only one option changes what both passes read."""
+        """`loadtraction no` drops the wires and power sources after it."""
         cdef const Token* value
         cdef Py_ssize_t at
         for at in range(2, self.statement.extent.end):

@@ -45,13 +45,10 @@ cdef class Sources:
         return (<int32_t*>self.by_spelling.data)[spelling]
 
     cdef int32_t learn(self, const Token* path, place) except -1:
-        written = text_of(path, False)
-        cdef int32_t index = self.add(self.ask(self.question + (written,)))
+        cdef int32_t index = self.add(self.ask(self.question + (text_of(path, False),)))
         if place is not None:
             self.host.check(self.included[index], place)
         append(&self.by_spelling, &index, sizeof(int32_t))
-        written = written.lower().replace("\\", "/")
-        (<Source*>self.table.data)[index].is_traction = "tr/" in written or "tra/" in written
         return index
 
     cdef int load(self, int32_t index) except -1 nogil:

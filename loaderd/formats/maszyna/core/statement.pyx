@@ -50,6 +50,14 @@ cdef class Statement:
     def peek(self):
         return text_of(self.tokens + self.at, True) if self.at < self.extent.end else ""
 
+    def step_back(self):
+        """Let the last word be taken again."""
+        self.at = max(self.at - 1, 0)
+
+    def words(self):
+        """Return all its words but the terminator, in lower case."""
+        return [lowered(self.tokens + at) for at in range(self.extent.end)]
+
     def accept(self, str word):
         if self.at < self.extent.end and text_of(self.tokens + self.at, True) == word:
             self.at += 1

@@ -1,9 +1,9 @@
 """What the grammar's Python functions read a statement with."""
 
-import re
+from collections.abc import Iterable
 from typing import NamedTuple
 
-from loaderd.formats.maszyna.assets import Assets
+from loaderd.formats.maszyna.assets import PLACEHOLDER, Assets
 from loaderd.formats.maszyna.core.records import RecordWriter
 from loaderd.formats.maszyna.core.statement import Statement
 from loaderd.scene.diagnostics import Diagnostics, closest, hint, quoted
@@ -17,7 +17,6 @@ References = tuple[str, ...]
 MARKED_FIELDS = ("isolated", "anchor", "trigger")
 # Kinds whose meaning depends on what was defined before them.
 ORDERED = frozenset({"trainset", "dynamic", "assignment", "endtrainset", "isolated", "config", "firstinit"})
-PLACEHOLDER = re.compile(r"\(p[0-9]+\)")
 UNFILLED = "no include gives this file parameters"
 
 
@@ -48,7 +47,7 @@ class Context:
         record.id = content_id(record) if name is None else f"{kind}:{name}"
         if name and "(p" in name and PLACEHOLDER.search(name):
             message = f"{UNFILLED}, so the game takes {quoted(name)} for the name as it stands"
-            self.diagnostics.warning("unfilled-parameter", statement.place, message)
+            self.diagnostics.warning("unfilled-parameter", statement.place, message, subject=name)
         if kind in ORDERED:
             self.steps.append(Step(kind, count(kind), count("track"), count("event")))
         is_marked = isinstance(record, Track) or any(getattr(record, field, None) for field in MARKED_FIELDS)
@@ -61,8 +60,13 @@ class Context:
             "unknown-option", statement.place, message + hint(meant), subject=word, suggestion=meant
         )
 
-    def unknown_value(self, statement: Statement, message: str) -> None:
-        self.diagnostics.warning("unknown-value", statement.place, message)
+    def unknown_value(
+        self, statement: Statement, message: str, word: str | None = None, known: Iterable[str] = ()
+    ) -> None:
+        meant = closest(word, known) if word and known else None
+        self.diagnostics.warning(
+            "unknown-value", statement.place, message + hint(meant), subject=word, suggestion=meant
+        )
 
     def finish_counted(self, statement: Statement, terminator: str) -> None:
         """End a node whose last word the game takes without looking at it."""
@@ -70,7 +74,7 @@ class Context:
             statement.drop_unfinished()
         if statement.left:
             message = f"{quoted(statement.peek())} stands where this {statement.type} needs {terminator!r}"
-            self.diagnostics.error("wrong-terminator", statement.place, message)
+            self.diagnostics.error("wrong-terminator", statement.place, message, subject=statement.peek())
 
 
 def position_of(record: Record) -> Vector | None:
@@ -86,6 +90,10 @@ def reference(kind: str, name: str | None) -> str | None:
 
 def number_or_any(statement: Statement) -> float | None:
     return None if statement.accept("*") else statement.number()
+
+
+def clamped(value: float, low: float, high: float) -> float:
+    return float(max(low, min(value, high)))
 
 
 def is_true(word: str) -> bool:

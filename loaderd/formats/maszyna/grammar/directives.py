@@ -8,7 +8,10 @@ from loaderd.formats.maszyna.grammar.context import Context, is_true
 from loaderd.scene.diagnostics import quoted
 from loaderd.scene.records import MAX_COORDINATE, Record, Vector
 
-CLOCK = re.compile(r"([0-9]{1,2})[:.]([0-9]{1,2})(:[0-9]+)?")
+CLOCK = re.compile(r"([0-9]{1,2})(?::([0-9]{1,2})(?::[0-9]+)?|\.[0-9]*)?")
+DEFAULT_MINUTE = 30
+CAMERAS = 10
+NEXT_INDEX = -1
 
 
 class Setting(Record, kw_only=True):
@@ -37,7 +40,7 @@ class Atmo(Setting, kw_only=True):
 class Camera(Record, kw_only=True):
     position: Vector
     angles: Vector
-    index: int | None
+    index: int | None  # Until the scene is resolved, None stands for 0, and a negative one for the next.
 
 
 class Config(Record, kw_only=True):
@@ -79,10 +82,15 @@ class FirstInit(Record):
 def read_time(statement: Statement, context: Context) -> None:
     word = statement.word()
     clock = CLOCK.fullmatch(word)
-    if not clock or int(clock[1]) > 24 or int(clock[2]) > 59:
-        context.diagnostics.error("bad-time", statement.place, f"{quoted(word)} is no time of day like 10:30")
+    if not clock or int(clock[1]) > 24 or int(clock[2] or 0) > 59:
+        message = f"{quoted(word)} is no time of day like 10:30"
+        context.diagnostics.error("bad-time", statement.place, message, subject=word)
         raise Dropped
-    context.define(statement, Time(hour=int(clock[1]) % 24, minute=int(clock[2])))
+    time = Time(hour=int(clock[1]) % 24, minute=int(clock[2] or DEFAULT_MINUTE))
+    if not clock[2]:
+        message = f"{quoted(word)} has no colon, so the game takes it for {time.hour}:{time.minute}"
+        context.unknown_value(statement, message, word)
+    context.define(statement, time)
 
 
 def read_sky(statement: Statement, context: Context) -> None:
@@ -102,13 +110,18 @@ def read_atmo(statement: Statement, context: Context) -> None:
 
 
 def read_camera(statement: Statement, context: Context) -> None:
-    position, angles = statement.vector(), statement.vector()
+    """The game reads `endcamera` as one more number, 0. After six numbers, that is the index."""
+    count = statement.left
+    x, y, z, pitch, yaw, roll = (statement.number() if statement.left else 0.0 for _ in range(6))
+    position, angles = (x, y, z), (pitch, yaw, roll)
+    if count < 3:
+        context.unknown_value(statement, "this camera lacks a coordinate, and the game takes it for 0")
     if max(map(abs, position)) > MAX_COORDINATE:
         context.diagnostics.error("far-away", statement.place, "this camera is absurdly far away")
         raise Dropped
-    index = statement.integer() if statement.left else None
-    if index is not None and index > 9:
-        context.unknown_value(statement, f"a camera's index is from 0 to 9, not {index}")
+    index = statement.integer() if statement.left else NEXT_INDEX if count < 6 else None
+    if index is not None and index >= CAMERAS:
+        context.unknown_value(statement, f"a camera's index is from 0 to 9, so the game ignores {index}")
     context.define(statement, Camera(position=position, angles=angles, index=index))
 
 
@@ -143,7 +156,7 @@ def read_terrain(statement: Statement, context: Context) -> None:
     if not file.endswith(".sbt"):
         return
     message = f"binary terrain {quoted(file)} is not read; the text terrain is loaded instead"
-    context.diagnostics.warning("binary-terrain", statement.place, message)
+    context.diagnostics.warning("binary-terrain", statement.place, message, subject=file)
     context.define(statement, Terrain(file=context.assets.beside_scenery(file)))
 
 

@@ -1,10 +1,13 @@
 """The records of events, and the rare forms of their fields."""
 
-from msgspec import Struct
+from itertools import takewhile
+
+from msgspec import Struct, structs
 
 from loaderd.formats.maszyna.core.statement import Dropped, Statement
 from loaderd.formats.maszyna.grammar.context import Context, References
-from loaderd.scene.diagnostics import did_you_mean, quoted
+from loaderd.formats.maszyna.grammar.tracks import buckle_of
+from loaderd.scene.diagnostics import quoted
 from loaderd.scene.records import Record, Vector
 
 LIST_ENDS = ("randomdelay", "departuredelay")
@@ -14,6 +17,9 @@ TRUTH = {"1": True, "true": True, "yes": True, "0": False, "false": False, "no":
 SLOTS = (1, 2, 3, 4)
 MAX_LIGHTS = 8
 ANIMATIONS = ("rotate", "translate", "digital")
+STOP = "PassengerStopPoint:"
+PLAIN_LETTERS = str.maketrans("ĄĆĘŁŃÓŚŹŻąćęłńóśźż", "ACELNOSZZacelnoszz")
+FIRST_CHILD = 5  # among the words of a `multiple`
 TRACK_TRIGGERS = ("event0", "event1", "event2", "eventall0", "eventall1", "eventall2")
 TRIGGERS = {  # the end of an event's name, after a colon: the kind of record that fires it
     **dict.fromkeys((*TRACK_TRIGGERS, "forced+", "forced-", "done", "joined"), "track"),
@@ -76,7 +82,7 @@ class SetValues(Event, tag="event", kw_only=True):
 
 
 class CopyValues(Event, tag="event", kw_only=True):
-    source: str
+    source: str | None = None
     mask: int
 
 
@@ -105,6 +111,15 @@ class SetNumber(Event, tag="event", kw_only=True):
     """`trackvel`, `voltage` and `friction`."""
 
     value: float
+
+
+class TrackBuckle(Event, tag="event", kw_only=True):
+    """Its fields are those of a track's `Buckle`."""
+
+    amplitude: float
+    length: float | None = None
+    centre: float | None = None
+    side: int = 0
 
 
 class PlaySound(Event, tag="event", kw_only=True):
@@ -139,17 +154,56 @@ class Message(Event, tag="event", kw_only=True):
 
 def finish_event(event: Event, statement: Statement, context: Context) -> References:
     name = event.name or ""
-    if name.startswith("none_") and event.event_type != "multiple":
-        event.enabled = False
-    event.queued |= "onstart" in name
-    event.trigger = _trigger_of(name) if ":" in name else None
-    if isinstance(event, Texture) and event.slot not in SLOTS:
-        context.unknown_value(statement, f"a skin's slot is from 1 to 4, not {event.slot}")
+    if name.startswith("none_"):
+        disable(event)
+    event.queued |= starts_by_name(name)
+    event.trigger = trigger_of(name)
+    match event:
+        case Texture(slot=slot):
+            event.slot = max(min(abs(slot), SLOTS[-1]), SLOTS[0])
+            if abs(slot) not in SLOTS:
+                context.unknown_value(
+                    statement, f"a skin's slot is from 1 to 4, so the game takes {slot} for {event.slot}"
+                )
+        case Multiple(else_events=[_, *_]) if _count_else(statement) % 2 == 0:
+            event.else_events = ()
+            context.unknown_value(
+                statement, "a second 'else' undoes the first, so the game runs nothing if the condition fails"
+            )
+        case CopyValues(source=None) | Event(event_type="getvalues", targets=[]):
+            event.enabled = False
+            context.unknown_value(statement, "this event names no memcell to read, so the game disables it")
+        case TrackBuckle():
+            buckle = buckle_of(event.amplitude, event.length, event.centre, event.side)
+            event.amplitude, event.length, event.centre, event.side = structs.astuple(buckle)
     return (event.trigger.record,) if event.trigger else ()
 
 
-def _trigger_of(name: str) -> Trigger | None:
-    owner, _, on = name.rpartition(":")
+def disable(event: Event) -> None:
+    """At FirstInit the game enables a `multiple` again, without its memcell test."""
+    if isinstance(event, Multiple):
+        event.condition = without_cell_test(event.condition)
+    else:
+        event.enabled = False
+
+
+def without_cell_test(condition: Condition | None) -> Condition | None:
+    return condition and structs.replace(condition, compare=None, cells=())
+
+
+def starts_by_name(name: str) -> bool:
+    return "onstart" in name and not name.startswith("none_")
+
+
+def _count_else(statement: Statement) -> int:
+    children = takewhile(lambda word: word not in (*LIST_ENDS, "condition"), statement.words()[FIRST_CHILD:])
+    return list(children).count("else")
+
+
+def trigger_of(name: str) -> Trigger | None:
+    owner, colon, on = name.rpartition(":")
+    if not colon:
+        return None
     if on == "done" and "." in owner:
         model, _, submodel = owner.rpartition(".")
         return Trigger(f"anchor:{model}", on, submodel)
@@ -175,16 +229,33 @@ def read_comparison(statement: Statement, context: Context) -> CellComparison:
 
 def _one_of(statement: Statement, context: Context, words: tuple[str, ...]) -> str:
     word = statement.word()
-    if word not in words:
-        message = f"memcompareex needs one of {' '.join(words)} where it has {quoted(word)}"
-        context.diagnostics.error("bad-comparison", statement.place, message)
-        raise Dropped
-    return word
+    if word in words:
+        return word
+    message = f"memcompareex needs one of {' '.join(words)}, and the game takes {quoted(word)} for {words[0]}"
+    context.diagnostics.warning("bad-comparison", statement.place, message, subject=word)
+    return words[0]
+
+
+def read_no_mask(statement: Statement, context: Context) -> int:
+    context.unknown_value(statement, "the game takes a mask of 'none' for 0, so this event changes nothing")
+    return 0
+
+
+def read_stop(statement: Statement, context: Context) -> str:
+    """What follows a `#` only makes the name unique. Timetables are matched in plain letters."""
+    statement.step_back()
+    command = statement.text()
+    return command.partition("#")[0].translate(PLAIN_LETTERS) if command.startswith(STOP) else command
+
+
+def read_side(statement: Statement, context: Context) -> int:
+    side = statement.number()
+    return (side > 0) - (side < 0)
 
 
 def refuse_surplus_value(statement: Statement, context: Context) -> None:
     message = f"{quoted(statement.peek())} follows this event's three values, and the game would hang"
-    context.diagnostics.error("surplus-value", statement.place, message)
+    context.diagnostics.error("surplus-value", statement.place, message, subject=statement.peek())
     raise Dropped
 
 
@@ -205,13 +276,11 @@ def skip_surplus_lights(statement: Statement, context: Context) -> None:
 def read_animation(statement: Statement, context: Context) -> str:
     kind = statement.word()
     if not kind.endswith(".vmd"):
-        hint = did_you_mean(kind, ANIMATIONS)
-        context.unknown_value(statement, f"{quoted(kind)} is no kind of animation{hint}")
+        context.unknown_value(statement, f"{quoted(kind)} is no kind of animation", kind, ANIMATIONS)
     return kind
 
 
 def read_odd_truth(statement: Statement, context: Context) -> bool:
-    context.unknown_value(
-        statement, f"{quoted(statement.word())} is neither 1 nor 0, and the game takes it for 0"
-    )
+    word = statement.word()
+    context.unknown_value(statement, f"{quoted(word)} is neither 1 nor 0, and the game takes it for 0", word)
     return False

@@ -14,6 +14,7 @@ from loaderd.formats.maszyna.grammar.rules import (
     Function,
     Rule,
     below,
+    choice,
     constant,
     nil_if,
     number,
@@ -63,10 +64,16 @@ def node(type: str, terminator: str, record_type: type[Record], *fields: Rule, *
     return Form("node", type, terminator, record_type, rule, sequence(*fields).tokens, **more)
 
 
-def event(type: str, target_kind: str | None, record_type: type[events.Event], *fields: Rule) -> Form:
+def event(
+    type: str,
+    target_kind: str | None,
+    record_type: type[events.Event],
+    *fields: Rule,
+    without_target: Rule = NOTHING,
+) -> Form:
     body = sequence(
         number("delay", within=below(0), then=constant("queued", True)),
-        Rule(Op.TARGETS, "targets", "w"),
+        choice("targets", {"none": without_target}, Rule(Op.TARGETS, "", "w")),
         target_ids("target_ids", target_kind) if target_kind else NOTHING,
         *fields,
         options({"randomdelay": number("random_delay"), "departuredelay": number("departure_delay")}),

@@ -131,7 +131,7 @@ def read_launcher(statement: Statement, context: Context) -> None:
     time = statement.number()
     if time > 0:
         launcher.clock, launcher.is_global = divmod(int(min(time, 9999)), 100), launcher.radius < 0
-        if launcher.clock[0] > 24 or launcher.clock[1] > 59:
+        if launcher.clock[0] > 23 or launcher.clock[1] > 59:
             context.unknown_value(statement, f"{time:g} is no time of day like 1030, so it never comes")
     elif time == ONCE:
         launcher.once = True
@@ -140,13 +140,17 @@ def read_launcher(statement: Statement, context: Context) -> None:
     launcher.event1 = reference("event", statement.lowered())
     if statement.peek() not in ("", "condition", "traintriggered"):
         launcher.event2 = reference("event", statement.lowered())
+    tested = None  # The game looks a memcell up only if it has something to compare.
     if statement.accept("condition"):
         cell, text = statement.word(), statement.word()
         values = number_or_any(statement), number_or_any(statement)
-        launcher.condition = CellTest(f"memcell:{cell}", None if text == "*" else text, values)
+        if cell != "none":
+            launcher.condition = CellTest(f"memcell:{cell}", None if text == "*" else text, values)
+            tested = launcher.condition.cell if (text, *values) != ("*", None, None) else None
     launcher.train_triggered = statement.accept("traintriggered")
-    context.finish_counted(statement, "end")
-    references = launcher.event1, launcher.event2, launcher.condition.cell if launcher.condition else None
+    if statement.left or not launcher.train_triggered:  # That word ends it as well as `end` does.
+        context.finish_counted(statement, "end")
+    references = launcher.event1, launcher.event2, tested
     context.define(statement, launcher, tuple(filter(None, references)))
 
 
@@ -155,5 +159,5 @@ def _read_key(statement: Statement, context: Context) -> str | int | None:
     if key is None or len(key) == 1 or key in NAMED_KEYS:
         return key
     if not (key.isascii() and key.isdecimal()):
-        context.unknown_value(statement, f"{quoted(key)} is no key or key code")
+        context.unknown_value(statement, f"{quoted(key)} is no key or key code", key)
     return int(max(0.0, min(number_of(key), 2**31 - 1))) or None

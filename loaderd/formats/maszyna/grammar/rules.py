@@ -25,7 +25,9 @@ IGNORED = "_"  # in the place of a field's name: the value is read, and is in no
 class Rule:
     op: Op
     field: str = ""
-    tokens: str = ""  # a letter for each token that it reads: w, or t if it keeps its case, or ? for any more
+    # A letter for each token that it reads: w; t if it keeps its case; l if it keeps its semicolons, which
+    # only the one value of a node's option can; or ? for any more.
+    tokens: str = ""
     children: tuple["Rule", ...] = ()
     word: str = ""
     packed: bytes = b""
@@ -91,6 +93,11 @@ def placed_point(field: str) -> Rule:
     return Rule(Op.PLACED_POINT, field, "www")
 
 
+def path(field: str, look: str, flags: int) -> Rule:
+    """A track's curve. Its roll adds to the height in the earlier field `look`."""
+    return replace(derived(field, Op.PATH, look), tokens="w" * 15, flags=flags)
+
+
 def phrase(field: str, until: Iterable[str]) -> Rule:
     """All words up to one of some, with spaces between them."""
     return Rule(Op.PHRASE, field, "?", (NOTHING, *_cases(dict.fromkeys(until, NOTHING))))
@@ -138,7 +145,7 @@ def appended(rule: Rule) -> Rule:
 def choice(field: str, cases: Mapping[str, object], otherwise: Rule, *, any_case: bool = False) -> Rule:
     """If the next word is a case, take it, and go on with its rule or give its value.
 
-    A case such as `none_*` is any word that starts so.
+    A case such as `none_*` is any word that starts so. An empty first case is the statement's end.
     """
     children = otherwise, *_cases(cases)
     return Rule(Op.CHOICE, field, otherwise.tokens or "?", children, flags=Flag.ANY_CASE * any_case)

@@ -4,24 +4,33 @@ import re
 
 from msgspec import Struct
 
-from loaderd.formats.maszyna.core.statement import Statement
-from loaderd.formats.maszyna.grammar.context import Context
+from loaderd.formats.maszyna.core.statement import Statement, number_of
+from loaderd.formats.maszyna.grammar.context import Context, clamped
 from loaderd.formats.maszyna.grammar.nodes import Node
-from loaderd.scene.records import Vector
+from loaderd.scene.diagnostics import quoted
+from loaderd.scene.records import MAX_COORDINATE, Vector
 
 FILE_KEYS = {"soundmain:": "file", "soundbegin:": "begin", "soundend:": "end"}
 NUMBER_KEYS = {
     "range:": "range",
-    "pitchvariation:": "pitch_variation",
-    "startoffset:": "start_offset",
-    "crossfade:": "crossfade",
     "amplitudefactor:": "amplitude_factor",
     "amplitudeoffset:": "amplitude_offset",
     "frequencyfactor:": "frequency_factor",
     "frequencyoffset:": "frequency_offset",
 }
-KEYS = (*FILE_KEYS, *NUMBER_KEYS, "soundset:", "offset:", "soundproofing:", "placement:")
-NUMBERED_KEY = re.compile(r"(sound|pitch)([0-9]{1,9}):")
+FRACTION_KEYS = {"pitchvariation:": "pitch_variation", "startoffset:": "start_offset"}
+KEYS = (
+    *FILE_KEYS,
+    *NUMBER_KEYS,
+    *FRACTION_KEYS,
+    "soundset:",
+    "crossfade:",
+    "offset:",
+    "soundproofing:",
+    "placement:",
+)
+NUMBERED_KEY = re.compile(r"(sound|pitch)[^-0-9]*(-?[0-9]{1,9})")  # The game looks no further.
+PLACEMENTS = ("internal", "engine", "external", "custom", "general")
 
 
 class Sample(Struct, gc=False):
@@ -64,35 +73,72 @@ def read_sound(statement: Statement, context: Context) -> None:
 
 
 def _read_block(statement: Statement, context: Context, sound: Sound) -> None:
-    samples: dict[int, Sample] = {}
+    samples: dict[int, list[Sample]] = {}  # by threshold
     while (key := statement.word()) != "}":
         if key in FILE_KEYS:
             setattr(sound, FILE_KEYS[key], context.assets.sound(statement.choice(), statement))
         elif key in NUMBER_KEYS:
             setattr(sound, NUMBER_KEYS[key], statement.number())
+        elif key in FRACTION_KEYS:
+            setattr(sound, FRACTION_KEYS[key], clamped(statement.number(), 0, 1))
+        elif key == "crossfade:":
+            sound.crossfade = clamped(statement.integer(), 0, 100)
         elif key == "soundset:":
-            files = [*statement.choice().split("|"), "", ""][:3]
+            files = [*filter(None, statement.choice().split("|")), "", "", ""][:3]
             sound.begin, sound.file, sound.end = (context.assets.sound(file, statement) for file in files)
         elif key == "offset:":
-            sound.offset = _read_numbers(statement, 3)
+            x, y, z = sound.offset = _read_numbers(statement, 3)
+            sound.position = x, y, z  # The game keeps both in one place.
         elif key == "soundproofing:":
             sound.soundproofing = _read_numbers(statement, 6)
         elif key == "placement:":
-            sound.placement = statement.word()
-        elif numbered := NUMBERED_KEY.fullmatch(key):
-            sample = samples.setdefault(int(numbered[2]), Sample(int(numbered[2])))
-            if numbered[1] == "sound":
-                sample.file = context.assets.sound(statement.choice(), statement)
-            else:
-                sample.pitch = statement.number()
+            sound.placement = _read_placement(statement, context) or sound.placement
+        elif numbered := NUMBERED_KEY.match(key):
+            threshold = int(numbered[2])
+            _read_sample(statement, context, numbered[1], threshold, samples.setdefault(threshold, []))
         else:
             context.unknown_option(statement, key, KEYS)
-    sound.samples = tuple(samples[threshold] for threshold in sorted(samples))
+    sound.samples = tuple(sample for threshold in sorted(samples) for sample in samples[threshold])
+    if sound.begin == sound.file:
+        sound.begin = None
+    if sound.end == sound.file:
+        sound.end = None
+
+
+def _read_placement(statement: Statement, context: Context) -> str | None:
+    word = statement.word()
+    if word in PLACEMENTS:
+        return word
+    context.unknown_value(
+        statement, f"{quoted(word)} is no placement, and the game ignores it", word, PLACEMENTS
+    )
+    return None
+
+
+def _read_sample(
+    statement: Statement, context: Context, key: str, threshold: int, earlier: list[Sample]
+) -> None:
+    if key == "sound":
+        earlier.append(Sample(threshold, context.assets.sound(statement.choice(), statement)))
+        return
+    pitch = statement.number()
+    if earlier:
+        earlier[0].pitch = pitch if pitch > 0 else 1.0
+    else:
+        context.unknown_value(
+            statement, f"the game ignores a pitch{threshold} that follows no sound{threshold}"
+        )
 
 
 def _read_numbers(statement: Statement, count: int) -> tuple[float, ...]:
-    """The numbers may stand in brackets."""
+    """The numbers may stand in brackets, which need no space beside them."""
     statement.accept("[")
-    numbers = tuple([statement.number() for _ in range(count)])
+    numbers = tuple([_read_bracketed(statement) for _ in range(count)])
     statement.accept("]")
     return numbers
+
+
+def _read_bracketed(statement: Statement) -> float:
+    if statement.peek().strip("[]") == statement.peek():
+        return statement.number()
+    return clamped(number_of(statement.word().strip("[]")), -MAX_COORDINATE, MAX_COORDINATE)

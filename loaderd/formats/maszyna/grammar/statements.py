@@ -7,7 +7,7 @@ from xxhash import xxh3_64_digest
 
 from loaderd.formats.maszyna.core.rules import Grammar, Op
 from loaderd.formats.maszyna.core.statement import Dropped, Statement
-from loaderd.formats.maszyna.core.tokens import Role, define_keyword, syntax_table
+from loaderd.formats.maszyna.core.tokens import Role, define_keyword, keyword_for, syntax_table
 from loaderd.formats.maszyna.grammar.context import Context
 from loaderd.formats.maszyna.grammar.forms import Form
 from loaderd.formats.maszyna.grammar.rules import NOTHING, Rule
@@ -70,4 +70,10 @@ def _compile() -> Grammar:
 
 
 GRAMMAR = _compile()
+LIST_OPTIONS = {
+    keyword_for(rule.word): keyword_for(form.keyword)
+    for form in NODES
+    for rule in (form.rule.walk() if form.rule else ())
+    if rule.op == Op.CASE and rule.tokens == "l"
+}
 SYNTAX_HASH = xxh3_64_digest(syntax_table())

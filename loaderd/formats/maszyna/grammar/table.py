@@ -28,6 +28,7 @@ from loaderd.formats.maszyna.grammar.rules import (
     offset_point,
     optional,
     options,
+    path,
     phrase,
     placed_point,
     record,
@@ -52,7 +53,7 @@ def _track(track_type: str, category: str, paths: int) -> Rule:
         nil_if(material("material1"), "none"),
         number("repeat_length", within=below(0.01), then=constant("repeat_length", 4.0)),
         nil_if(material("material2"), "none"),
-        number("height"),
+        function("height", tracks.read_depth, "w") if category == "water" else number("height"),
         number("side_width"),
         number("slope_width"),
     )
@@ -74,9 +75,9 @@ def _track(track_type: str, category: str, paths: int) -> Rule:
         integer("damage"),
         choice("environment", {each: each for each in tracks.ENVIRONMENTS}, sequence(word(), UNUSUAL)),
         choice("look", {"vis": look}, sequence(word(IGNORED), constant("", None))),
-        *[appended(Rule(Op.PATH, "paths", "w" * 15, flags=path_flags))] * paths,
+        *[appended(path("paths", "look", path_flags))] * paths,
         sequence(constant("state", 0), constant("joint_spacing", 10.0)) if is_switch else NOTHING,
-        UNUSUAL if track_type == "turntable" or category == "water" else NOTHING,
+        UNUSUAL if track_type == "turntable" else NOTHING,
         options(
             {
                 **triggers,
@@ -89,6 +90,9 @@ def _track(track_type: str, category: str, paths: int) -> Rule:
                 "railprofile": word("rail_profile"),
                 "sleepermodel": function("sleepers", tracks.read_sleepers, "wttwwww"),
                 "vradius": number("vertical_radius"),
+                "uneven": function("uneven", tracks.read_unevenness, "l"),
+                "buckle": function("buckle", tracks.read_buckle, "l"),
+                "cwr": function("cwr", tracks.read_welded_rail, "l"),
             }
         ),
     )
@@ -227,7 +231,7 @@ _CONDITION = choice(
 _CHILDREN_END = (*LIST_ENDS, "condition")
 _ELSE_BRANCH = sequence(
     repeated(_child("else_events"), until=(*_CHILDREN_END, "else"), any_case=True),
-    choice("", {"else": NOTHING}, NOTHING, any_case=True),  # A second `else` switches back.
+    choice("", {"else": UNUSUAL}, NOTHING, any_case=True),  # A second `else` switches back.
 )
 _SET_VALUES = (
     nil_if(text("text"), "*"),
@@ -235,20 +239,30 @@ _SET_VALUES = (
     _CONDITION,
     optional(function("", events.refuse_surplus_value), until=LIST_ENDS),
 )
-_MASK = constant("mask", 7), optional(integer("mask"), until=LIST_ENDS)
+_MASK = (
+    constant("mask", 7),
+    optional(choice("mask", {"none": function("", events.read_no_mask)}, integer()), until=LIST_ENDS),
+)
+_STOP = function("", events.read_stop, "")
 
 # Each has its type, the kind of record that its targets are, its record and its fields.
 EVENTS = (
     event("updatevalues", "memcell", events.SetValues, *_SET_VALUES),
     event("addvalues", "memcell", events.SetValues, *_SET_VALUES),
-    event("copyvalues", "memcell", events.CopyValues, reference("source", "memcell"), *_MASK),
-    event("getvalues", "memcell", events.Event),
+    event(
+        "copyvalues",
+        "memcell",
+        events.CopyValues,
+        choice("source", {"": UNUSUAL}, reference("", "memcell")),
+        *_MASK,
+    ),
+    event("getvalues", "memcell", events.Event, without_target=UNUSUAL),
     event(
         "putvalues",
         None,
         events.PutValues,
         offset_point("position"),
-        text("command"),
+        choice("command", {f"{events.STOP.lower()}*": _STOP}, text(), any_case=True),
         items("values", number(), number()),
     ),
     event("whois", "memcell", events.WhoIs, *_MASK),
@@ -269,6 +283,15 @@ EVENTS = (
         optional(number("blade_delay"), until=LIST_ENDS),
     ),
     event("trackvel", "track", events.SetNumber, number("value")),
+    event(
+        "trackbuckle",
+        "track",
+        events.TrackBuckle,
+        number("amplitude"),
+        *(optional(number(field), until=LIST_ENDS) for field in ("length", "centre")),
+        optional(function("side", events.read_side), until=LIST_ENDS),
+        UNUSUAL,
+    ),
     event("voltage", "tractionpowersource", events.SetNumber, number("value")),
     event(
         "sound",

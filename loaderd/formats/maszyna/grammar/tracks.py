@@ -1,16 +1,19 @@
 """`node ... track`."""
 
+import re
 from collections.abc import Callable
 
-from msgspec import Struct
+from msgspec import UNSET, Struct, UnsetType
 
-from loaderd.formats.maszyna.core.statement import Dropped, Statement
-from loaderd.formats.maszyna.grammar.context import Context, References, reference
+from loaderd.formats.maszyna.core.statement import Dropped, Statement, number_of
+from loaderd.formats.maszyna.grammar.context import Context, References, clamped, reference
 from loaderd.scene.diagnostics import closest, did_you_mean, quoted
 from loaderd.scene.records import Vector
 from loaderd.track.records import Track
 
 ENVIRONMENTS = ("flat", "mountains", "mountain", "canyon", "tunnel", "bridge", "bank")
+LEAST_SLEEPER_SPACING = 0.01
+STARTS_AS_NUMBER = re.compile(r"-?\.?[0-9]")
 
 
 class Look(Struct, gc=False):
@@ -28,6 +31,21 @@ class Sleepers(Struct, gc=False):
     skin: str
     offset: Vector
     ballast_offset: float
+
+
+class Buckle(Struct, gc=False):
+    """A place where the rails have jumped sideways. What is None, the game chooses."""
+
+    amplitude: float  # in millimetres
+    length: float | None
+    centre: float | None
+    side: int  # -1 is left, 1 is right, and 0 is out of the curve
+
+
+class WeldedRail(Struct, gc=False):
+    neutral_temperature: float
+    grade: int
+    worked: bool
 
 
 class TrackEvent(Struct, gc=False):
@@ -58,17 +76,19 @@ class SceneryTrack(Track, tag="track", kw_only=True):
     vertical_radius: float = 0.0
     anchor: str | None = None
     unresolved: tuple[str, ...] = ()
+    uneven: tuple[float | None, ...] | UnsetType = UNSET
+    buckle: Buckle | UnsetType = UNSET
+    cwr: WeldedRail | UnsetType = UNSET
 
 
 def finish_track(track: SceneryTrack, statement: Statement, context: Context) -> References:
     if track.environment not in ENVIRONMENTS:
-        hint = did_you_mean(track.environment, ENVIRONMENTS)
-        context.unknown_value(statement, f"{quoted(track.environment)} is no environment{hint}")
-    if track.look and track.category == "water":
-        track.look.height = -track.look.height
+        message = f"{quoted(track.environment)} is no environment"
+        context.unknown_value(statement, message, track.environment, ENVIRONMENTS)
     if track.name and "@" in track.name:
         name, _, section = track.name.partition("@")
-        track.name = name[:-1] or None  # The game cuts one character too many off the name.
+        if name:
+            track.name = name[:-1] or None  # The game cuts one character too many off the name.
         track.isolated = (f"isolated:{section}", *track.isolated) if section else track.isolated
     if track.track_type == "turntable":
         track.anchor = reference("anchor", track.name)
@@ -91,7 +111,57 @@ def warn_of_tributary(statement: Statement, context: Context) -> None:
     context.diagnostics.warning("tributary", statement.place, "today's game may crash on a tributary")
 
 
-def read_sleepers(statement: Statement, context: Context) -> Sleepers:
+def read_depth(statement: Statement, context: Context) -> float:
+    """The height of water is counted the other way."""
+    return -statement.number()
+
+
+def read_sleepers(statement: Statement, context: Context) -> Sleepers | None:
     spacing, mesh = statement.number(), context.assets.mesh(statement.text(), statement)
     skin = context.assets.material(statement.text(), statement) or "none"
-    return Sleepers(spacing, mesh, skin, statement.vector(), statement.number())
+    sleepers = Sleepers(spacing, mesh, skin, statement.vector(), statement.number())
+    if spacing <= LEAST_SLEEPER_SPACING:
+        context.unknown_value(statement, f"the game lays no sleepers that are {spacing:g} m apart")
+        return None
+    return sleepers
+
+
+def read_unevenness(statement: Statement, context: Context) -> list[float | None]:
+    return [None if each is None else clamped(each, 0, 100) for each in _read_list(statement, context, 6)]
+
+
+def read_buckle(statement: Statement, context: Context) -> Buckle:
+    return buckle_of(*_read_list(statement, context, 4))
+
+
+def buckle_of(
+    amplitude: float | None, length: float | None, centre: float | None, side: float | None
+) -> Buckle:
+    return Buckle(
+        clamped(amplitude or 0, 0, 1000),
+        clamped(length, 4, 60) if length and length > 0 else None,
+        centre if centre is not None and centre >= 0 else None,
+        0 if not side else 1 if side > 0 else -1,
+    )
+
+
+def read_welded_rail(statement: Statement, context: Context) -> WeldedRail:
+    temperature, grade, worked = _read_list(statement, context, 3)
+    return WeldedRail(
+        26.0 if temperature is None else clamped(temperature, -20, 60),
+        1 if grade is None else int(clamped(grade, 0, 2) + 0.5),
+        (worked or 0) > 0,
+    )
+
+
+def _read_list(statement: Statement, context: Context, count: int) -> list[float | None]:
+    """Read one word such as `18;;25`. Any of its numbers may be left out."""
+    word = statement.word()
+    pieces = (word.split(";") + [""] * count)[:count]
+    numbers = [
+        clamped(number_of(each), -1e38, 1e38) if STARTS_AS_NUMBER.match(each) else None for each in pieces
+    ]
+    if any(number is None and each not in ("", "none") for number, each in zip(numbers, pieces, strict=True)):
+        message = f"{quoted(word)} is no list of numbers like 18;;25, and the game leaves out what is none"
+        context.unknown_value(statement, message, word)
+    return numbers

@@ -5,7 +5,7 @@ from typing import Literal
 
 from loaderd.formats.maszyna.core.statement import Dropped, Statement, number_of
 from loaderd.formats.maszyna.grammar.context import Context
-from loaderd.scene.diagnostics import did_you_mean, quoted
+from loaderd.scene.diagnostics import quoted
 from loaderd.scene.records import Record
 from loaderd.track.records import Dynamic, Trainset
 
@@ -19,6 +19,7 @@ DRIVERS: dict[str, Driver | None] = {
     "reardriver": "rear",
     "2": "rear",
     "passenger": "passenger",
+    "p": "passenger",
     "nobody": None,
 }
 
@@ -99,7 +100,7 @@ def read_vehicle(statement: Statement, context: Context) -> None:
         range_min=range_min,
         folder=statement.word().replace("\\", "/"),
         skin=statement.word().replace("\\", "/"),
-        vehicle_type=statement.word(),
+        vehicle_type=statement.word().replace("\\", "/"),
         track_name=None if in_trainset else statement.word(),
         offset=statement.number(),
         driver=_read_driver(statement, context),
@@ -113,7 +114,7 @@ def read_vehicle(statement: Statement, context: Context) -> None:
             message = (
                 f"the coupling {quoted(number)} is not a whole number, and the game reads it as {coupling}"
             )
-            context.diagnostics.error("bad-number", statement.place, message)
+            context.diagnostics.error("bad-number", statement.place, message, subject=number)
         vehicle.coupling = -coupling | PERMANENT_COUPLING if coupling < 0 else coupling
         vehicle.settings = tuple(filter(None, settings))
         if abs(vehicle.offset) > 0.5:
@@ -132,8 +133,6 @@ def read_vehicle(statement: Statement, context: Context) -> None:
 def _read_driver(statement: Statement, context: Context) -> Driver | None:
     word = statement.word()
     if word not in DRIVERS and word != "connected":  # Old sceneries say so for "nobody".
-        hint = did_you_mean(word, DRIVERS)
-        context.unknown_value(
-            statement, f"{quoted(word)} is no kind of driver, so the vehicle has none{hint}"
-        )
+        message = f"{quoted(word)} is no kind of driver, so the vehicle has none"
+        context.unknown_value(statement, message, word, DRIVERS)
     return DRIVERS.get(word)

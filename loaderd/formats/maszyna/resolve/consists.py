@@ -53,7 +53,8 @@ def _consists(tables: Tables, diagnostics: Diagnostics) -> list[Consist]:
             case "dynamic":
                 consists.append(Consist(None, [step]))
             case "assignment" if open_one:
-                open_one.assignments.update(tables.record(step).texts)
+                for language, text in tables.record(step).texts:
+                    open_one.assignments.setdefault(language, text)
             case "assignment":
                 diagnostics.warning(
                     "stray-assignment", tables.place(step), "this assignment is in no trainset"

@@ -10,15 +10,24 @@ from operator import not_
 from msgspec import structs
 
 from loaderd.formats.maszyna.core.bindings import Names, unbound_rows
-from loaderd.formats.maszyna.grammar.events import TRACK_TRIGGERS, Condition, CopyValues, Event, Trigger
+from loaderd.formats.maszyna.grammar.events import (
+    TRACK_TRIGGERS,
+    CellComparison,
+    CopyValues,
+    Event,
+    Trigger,
+    starts_by_name,
+    trigger_of,
+    without_cell_test,
+)
+from loaderd.formats.maszyna.grammar.tracks import SceneryTrack
 from loaderd.formats.maszyna.resolve.blame import MissingIncludes
-from loaderd.formats.maszyna.resolve.tables import Table, Tables, noun_of
+from loaderd.formats.maszyna.resolve.tables import Table, Tables, a_few, noun_of
 from loaderd.scene.diagnostics import Diagnostics, Place, closest, hint, quoted
 
 REFERRING = ("track", "traction", "memcell", "eventlauncher", "event")
 NAMED = (*REFERRING, "tractionpowersource", "sound", "anchor", "isolated")
 VISIBLE_KINDS = ("anchor", "track", "traction")
-MAX_NAMES_SHOWN = 5
 
 
 class References:
@@ -54,6 +63,9 @@ class References:
         index = table.names.first(id)
         return id in table.made or (index is not None and index < table.early)
 
+    def _is_undefined(self, id: str) -> bool:
+        return self._tables[id.partition(":")[0]].index_of(id) is None
+
     def _unused_anchors(self, anchors: Table, names: Names) -> set[int]:
         """A reference may have found any model of its name, but the name belongs to the last."""
         unused = {*compress(count(), map(not_, names.used)), *range(anchors.early, anchors.count)}
@@ -65,32 +77,41 @@ class References:
     def _mend(self, table: Table, index: int, missing: list[str]) -> None:
         place = table.place(index)
         effect = "the game goes without"
-        if isinstance(event := table.record(index), Event):
-            event, missing, effect = self._mend_event(event, missing)
-            table.replace(index, event)
+        if isinstance(record := table.record(index), Event):
+            record, missing, effect = self._mend_event(record, missing)
+            table.replace(index, record)
+        elif isinstance(record, SceneryTrack) and record.anchor and self._is_undefined(record.anchor):
+            missing.remove(record.anchor)  # A turntable without a model is a derailer.
+            table.amend(index, anchor=None)
         if not (missing := list(dict.fromkeys(missing))):
             return
         table.amend(index, unresolved=tuple(missing))
         if table.kind == "traction" and missing[0].startswith("tractionpowersource:"):
-            self._report_power_source(place, missing.pop(0))
-        self._report(place, missing, effect)
+            self._report_power_source(place, missing[0])
+        self._report(place, [id for id in missing if id not in self._power_reports], effect)
 
     def _report_power_source(self, place: Place, id: str) -> None:
         """Every wire of a line has this mistake, so all are counted at the first."""
         if id not in self._power_reports:
             message = f"nothing before FirstInit defines {_listed([id])}, so the game makes one up"
             self._power_reports[id] = place, message + hint(self._suggestion(id))
-        self._diagnostics.warning("undefined-power-source", *self._power_reports[id])
+        self._diagnostics.warning(
+            "undefined-power-source", *self._power_reports[id], subject=id.partition(":")[2]
+        )
 
     def _mend_event(self, event: Event, missing: list[str]) -> tuple[Event, list[str], str]:
         event = structs.replace(event)
-        if event.trigger and event.trigger.record in missing:  # That is no mistake: the name is just a name.
-            missing.remove(event.trigger.record)
+        trigger = trigger_of(event.name or "")
+        if trigger and trigger.record in missing:  # That is no mistake: the name is just a name.
+            missing.remove(trigger.record)
             event.trigger = None
         if event.event_type == "visible":
             event.target_ids = tuple(map(self._visible_target, event.targets))
             missing = [id for id in event.target_ids if not self._is_bound(id)]
-        effect, lacking = "the game leaves that out", set(missing)
+        if event.condition and _compares_nothing(event.condition.compare) and not event.target_ids:
+            missing = [id for id in missing if id not in event.condition.cells]
+        # Wires are bound before events, so the power sources that the game makes up for them count.
+        effect, lacking = "the game leaves that out", {id for id in missing if id not in self._power_reports}
         if (condition := event.condition) and not lacking.isdisjoint(condition.tracks):
             event.condition = structs.replace(condition, track_occupied=False, track_free=False, tracks=())
             effect = "the game silently drops the track test"
@@ -109,8 +130,9 @@ class References:
         if index in table.unsent or (table.kind == "memcell" and not references):
             return
         if isinstance(record := table.record(index), Event):
-            references = references[:-1] if record.trigger else references
-            enabled, queued = record.enabled and not _needs(record), "onstart" in (record.name or "")
+            references = references[:-1] if trigger_of(record.name or "") else references
+            enabled = record.enabled and not _needs(record)
+            queued = starts_by_name(record.name or "") and not record.chained_to
             table.amend(index, trigger=None, enabled=enabled, queued=queued)
         if references:
             table.amend(index, unresolved=tuple(dict.fromkeys(references)))
@@ -118,10 +140,13 @@ class References:
         self._diagnostics.warning("after-firstinit", table.place(index), message)
 
     def _report(self, place: Place, missing: list[str], effect: str) -> None:
-        late = [id for id in missing if self._tables[id.partition(":")[0]].index_of(id) is not None]
+        late = [id for id in missing if not self._is_undefined(id)]
         if late:
             self._diagnostics.error(
-                "defined-late", place, f"{_listed(late)} is defined only after FirstInit; {effect}"
+                "defined-late",
+                place,
+                f"{_listed(late)} is defined only after FirstInit; {effect}",
+                subject=late[0].partition(":")[2],
             )
         if absent := [id for id in missing if id not in late]:
             absent.sort(key=lambda id: self._includes.template_for(id) is not None)
@@ -166,16 +191,18 @@ def track_triggers(events: Table) -> list[tuple[int, Trigger]]:
     return [(index, trigger) for index, trigger in triggers if trigger]
 
 
-def without_cell_test(condition: Condition | None) -> Condition | None:
-    return condition and structs.replace(condition, compare=None, cells=())
+def _compares_nothing(compare: CellComparison | None) -> bool:
+    return compare is not None and not (compare.text or compare.value1 or compare.value2)
 
 
 def _needs(event: Event) -> tuple[str, ...]:
     """Return what an event cannot run without."""
-    return (*event.target_ids, event.source) if isinstance(event, CopyValues) else event.target_ids
+    return (
+        (*event.target_ids, event.source)
+        if isinstance(event, CopyValues) and event.source
+        else event.target_ids
+    )
 
 
 def _listed(ids: list[str]) -> str:
-    names = [f"the {noun_of(kind)} {quoted(name)}" for kind, _, name in (id.partition(":") for id in ids)]
-    more = f" and {len(names) - MAX_NAMES_SHOWN} more" if len(names) > MAX_NAMES_SHOWN else ""
-    return ", ".join(names[:MAX_NAMES_SHOWN]) + more
+    return a_few(f"the {noun_of(kind)} {quoted(name)}" for kind, _, name in (id.partition(":") for id in ids))

@@ -3,8 +3,10 @@
 from pathlib import Path
 
 from loaderd.formats.interface import Files, Request
+from loaderd.formats.maszyna.grammar.directives import CAMERAS
 from loaderd.formats.maszyna.groups import Batch
 from loaderd.formats.maszyna.resolve.blame import MissingIncludes
+from loaderd.formats.maszyna.resolve.checks import check_overlaps, check_power_sections, check_repeats
 from loaderd.formats.maszyna.resolve.consists import gather_trains
 from loaderd.formats.maszyna.resolve.duplicates import bind_events
 from loaderd.formats.maszyna.resolve.joins import join_tracks, join_wires
@@ -40,7 +42,12 @@ def resolve(
     missing = MissingIncludes(diagnostics, lost_parameters)
     References(tables, diagnostics, missing, suggestions=1000 if request.thorough else 10).check()
     stock = Stock(files, game, diagnostics, request.thorough)
-    place_trains(stock, tables, gather_trains(tables, diagnostics), diagnostics)
+    consists = gather_trains(tables, diagnostics)
+    place_trains(stock, tables, consists, diagnostics)
+    if request.thorough:
+        check_power_sections(tables, diagnostics)
+        check_repeats(tables, diagnostics)
+        check_overlaps(tables, consists, diagnostics)
 
     _number_cameras(tables)
     for kind in LAST_ONE_COUNTS:
@@ -50,15 +57,19 @@ def resolve(
 
 
 def start_of(tables: Tables) -> Vector:
-    """Return where play starts: at the first camera, else the first vehicle, else the first track."""
-    cameras = (camera.position for camera in tables["camera"].records())
+    """Return where play starts: at camera 0, or else at the first camera, vehicle or track."""
+    usable = [camera for camera in tables["camera"].records() if camera.index < CAMERAS]
+    zeros = [camera for camera in usable if camera.index == 0]  # A later one replaces an earlier one.
+    cameras = (camera.position for camera in zeros[-1:] + usable)
     vehicles = filter(None, (tables["dynamic"].record(at).position for at in range(tables["dynamic"].count)))
     tracks = (group.record(0).paths[0].start for group in tables["track"].groups)
     return next(cameras, None) or next(vehicles, None) or next(tracks, ORIGIN)
 
 
 def _number_cameras(tables: Tables) -> None:
-    cameras, number = tables["camera"], -1
-    for index, camera in enumerate(cameras.records()):
-        number = number + 1 if camera.index is None or camera.index < 0 else camera.index
-        cameras.amend(index, index=number)
+    cameras, last = tables["camera"], -1
+    for at, camera in enumerate(cameras.records()):
+        index = camera.index or 0
+        if index < CAMERAS:
+            last = index = last + 1 if index < 0 else index
+        cameras.amend(at, index=index)

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 
 from loaderd.formats.maszyna.grammar.directives import Isolated
 from loaderd.formats.maszyna.grammar.nodes import MemCell
-from loaderd.formats.maszyna.resolve.tables import Table, Tables
+from loaderd.formats.maszyna.resolve.tables import Table, Tables, a_few
 from loaderd.scene.diagnostics import Diagnostics, Place, did_you_mean, quoted
 from loaderd.scene.records import ORIGIN
 
@@ -42,12 +42,13 @@ def gather_sections(tables: Tables, diagnostics: Diagnostics) -> None:
                 if track_index is not None:
                     _add_track(tracks, track_index, directive.id, section)
             if missing := [name for name, track_index in found.items() if track_index is None]:
-                listed = ", ".join(map(quoted, missing))
-                message = f"no track {listed} is defined before this; the game goes without"
+                message = (
+                    f"no track {a_few(map(quoted, missing))} is defined before this; the game goes without"
+                )
                 suggestions -= 1
                 if suggestions >= 0 and not tables.has_track(missing[0]):
                     message += did_you_mean(missing[0], tracks.known_names)
-                diagnostics.error("undefined-name", tables.place(step), message)
+                diagnostics.error("undefined-name", tables.place(step), message, subject=missing[0])
     for index, area in enumerate(areas.records()):
         mention(parent := f"isolated:{area.name}", areas, index)
         for id in area.sections:

@@ -24,6 +24,7 @@ NOUNS = {
     "isolated": "isolated section",
 }
 NEVER_SENT = ("firstinit", "endtrainset", "assignment")
+MAX_NAMES_SHOWN = 5
 LAST_WINS = "the game keeps both, and finds only the last"
 
 
@@ -145,7 +146,9 @@ class Table:
                 earlier = where(self.source(indexes[0]))
                 message = f"the {noun_of(self.kind)} name {quoted(first.name)} is also defined at {earlier}"
                 for index in indexes[1:] if self.kind != "area" else ():
-                    diagnostics.warning("duplicate-name", self.place(index), f"{message}; {LAST_WINS}")
+                    diagnostics.warning(
+                        "duplicate-name", self.place(index), f"{message}; {LAST_WINS}", subject=first.name
+                    )
                 owner = max((index for index in indexes if index < self.early), default=indexes[-1])
                 indexes.remove(owner)
                 self._indexes[first.id] = owner
@@ -228,6 +231,12 @@ class Tables(dict[str, Table]):
 
 def noun_of(kind: str) -> str:
     return NOUNS.get(kind, kind)
+
+
+def a_few(names: Iterable[str]) -> str:
+    listed = list(names)
+    more = f" and {len(listed) - MAX_NAMES_SHOWN} more" if len(listed) > MAX_NAMES_SHOWN else ""
+    return ", ".join(listed[:MAX_NAMES_SHOWN]) + more
 
 
 def where(place: Place) -> str:

@@ -46,7 +46,7 @@ def test_a_world_that_is_large_enough_gets_a_stored_load_too(tiny):
         assert [label for label, _ in world.later_loads()] == ["warm", "hot", "stored"]
 
 
-@pytest.mark.parametrize("shape", SHAPES)
+@pytest.mark.parametrize("shape", ["network", *SHAPES])
 def test_a_shape_loads_as_its_answer_key_says(tiny, shape):
     with scratch_world(tiny, shape) as world, serving(world.loaderd, world.folder, "--no-watch") as daemon:
         world.verified_load(daemon)

@@ -29,7 +29,7 @@ class World:
 
     def __init__(self, folder: Path, loaderd: str) -> None:
         self.folder, self.loaderd = folder, loaderd
-        self.entry = folder / "scenery/line.scn"
+        (self.entry,) = folder.glob("scenery/*.scn")
         self.expected = json.loads((folder / "expected.json").read_text())
         self.sources = [path for path in folder.rglob("*") if path.suffix in SOURCES]
         self.text_size = sum(path.stat().st_size for path in self.sources)

@@ -1,4 +1,4 @@
-"""Write a synthetic MaSzyna scenery. OUT/scenery/line.scn is its entry, OUT/expected.json its answer key."""
+"""Write a synthetic MaSzyna scenery. Its entry is OUT/scenery/*.scn, and its answer key OUT/expected.json."""
 
 import argparse
 from pathlib import Path

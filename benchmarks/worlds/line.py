@@ -5,31 +5,22 @@ Scale 1 has the proportions published for the largest real sceneries: a million 
 """
 
 import math
-import random
 from pathlib import Path
 
-from benchmarks.worlds.answers import AnswerKey, Point
+from benchmarks.worlds.answers import Point
+from benchmarks.worlds.scenery import START, TRACK_LENGTH, Scenery
 from benchmarks.worlds.templates import ASPECT, ASPECT_SPEEDS, GRASS, SIGNAL, TREE
 
-ENCODING = "cp1250"
-START = (-41000.0, 23000.0)  # far from the origin, where 32-bit floats lose millimetres
-TRACK_LENGTH = 50.0
 SPECIES = [f"{name}{n}" for name in ("sosna", "brzoza", "dab", "swierk") for n in range(1, 7)]
 GROUNDS = ["grass", "grassdark", "pole1", "pole2", "piasek", "las"]
 
 
-class Line:
-    """The files being written, and the totals that loading them must give."""
-
+class Line(Scenery):
     PIECES = 2000  # of each of the three roads, at scale 1
     SIGNALS = 600
 
     def __init__(self, folder: Path, scale: float, seed: int) -> None:
-        self.folder = folder
-        self.scale = scale
-        self.random = random.Random(seed)
-        self.key = AnswerKey(START)
-        self.includes: list[str] = []
+        super().__init__(folder, scale, seed)
         self.line = self.lay_line(self.scaled(self.PIECES, least=8))
 
     def generate(self) -> None:
@@ -43,16 +34,6 @@ class Line:
         self.terrain()
         self.flora()
         self.placed_flora()
-
-    def scaled(self, count: int, least: int = 1) -> int:
-        return max(least, round(count * self.scale))
-
-    def write(self, name: str, lines: list[str], include: bool = True) -> None:
-        path = self.folder / name
-        path.parent.mkdir(parents=True, exist_ok=True)
-        path.write_text("\n".join(lines) + "\n", encoding=ENCODING, newline="\r\n")
-        if include:
-            self.includes.append(name)
 
     def lay_line(self, pieces: int) -> list[tuple[float, float, float]]:
         """Return x, z and heading at each joint of a gently winding line."""

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from benchmarks.worlds.line import SPECIES, Line
+from benchmarks.worlds.network import Network
 from benchmarks.worlds.templates import TREE
 
 
@@ -96,6 +97,7 @@ class RandomTrees(Line):
 
 SHAPES = {
     "line": Line,
+    "network": Network,
     "one-file": OneFile,
     "small-files": SmallFiles,
     "large-root": LargeRoot,

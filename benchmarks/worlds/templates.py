@@ -1,4 +1,4 @@
-"""The parameterised includes of the generated line."""
+"""The parameterised includes of the generated sceneries."""
 
 TREE = """\
 // drzewo: (p1) gatunek, (p2)-(p4) położenie, (p5) kąt

@@ -14,6 +14,7 @@ COMMANDS = {
     "view": "Show a scene in the browser, and follow its edits.",
     "play": "Drive a scene's train, and see its edits under it.",
     "check": "Report the mistakes in scenes.",
+    "lsp": "Run a language server for an editor, on stdin and stdout.",
     "dump": "Print a scene as JSON Lines.",
     "export": "Write a scene or a model as binary glTF.",
     "bake": "Bring twins up to date.",

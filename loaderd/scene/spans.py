@@ -16,6 +16,10 @@ class Span(Struct, frozen=True, gc=False):
     start: int
     end: int
 
+    def holds(self, cursor: "Span") -> bool:
+        """A cursor straight after a word is still on it."""
+        return self.line == cursor.line and self.start <= cursor.start <= self.end
+
 
 def words_on(text: str, line: int) -> Iterator[tuple[str, Span]]:
     """Yield the words in the text of one line, without their quotes."""

@@ -15,7 +15,7 @@ from loaderd.formats.maszyna.parts import Part, Walk
 from loaderd.formats.maszyna.resolve.positions import with_positions
 from loaderd.formats.maszyna.resolve.scene import resolve, start_of
 from loaderd.formats.maszyna.resolve.sizes import sendable
-from loaderd.formats.maszyna.resolve.tables import NEVER_SENT
+from loaderd.formats.maszyna.resolve.tables import NEVER_SENT, Tables
 from loaderd.formats.maszyna.scenario import add_scenario
 from loaderd.formats.maszyna.visuals import Replay, place_of_row, read_visuals, visual_nodes
 from loaderd.scene.diagnostics import Diagnostic, Diagnostics, Place, Site, quoted
@@ -114,6 +114,10 @@ class Scenery:
         self._check_files()
         diagnostics = Diagnostics(diagnostic for _, own in expanded for diagnostic in own)
         return Visuals([chunk for own, _ in expanded for chunk in own], self._finished(diagnostics))
+
+    @property
+    def tables(self) -> Tables:
+        return self._tables
 
     def visual_nodes(self) -> Iterator[dict[str, object]]:
         for part in self.parts:

@@ -122,8 +122,8 @@ class Diagnostics:
             diagnostic = structs.replace(diagnostic, severity="error", code=key[0], message=message)
         if first := self._entries.get(key):
             # What another mistake explains must not hide what nothing does.
-            shown = diagnostic if first.cause and not diagnostic.cause and key[1] else first
-            diagnostic = structs.replace(shown, count=first.count + diagnostic.count)
+            kept = diagnostic if first.cause and not diagnostic.cause and key[1] else first
+            diagnostic = structs.replace(kept, count=first.count + diagnostic.count)
         self._entries[key] = diagnostic
 
 

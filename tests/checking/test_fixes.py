@@ -83,6 +83,7 @@ def test_what_has_no_one_answer_is_left(scenery, name, text):
             ),
         ),
         ("a.truck", TRUCK + "{set_beam_default|set_beam_defaults} -1, -1, -1, -1\n"),
+        ("a.truck", TRUCK + "help\nhelp1\n{hdyros|hydros}\n0, 3, 0.1\n"),
         ("a.fiz", "Param. Category=train\nDimensions: L={12,5|12.5} W={3,1|3.1}\n"),
         ("a.wag", HEADER + 'Wagon ( van Size ( {2,9m|2.9m} 4m {10,25m|10.25m} ) Name ( "2,9m" ) )'),
     ],

@@ -15,6 +15,7 @@ LOST_WITH = {
         ("truck-unknown-node", "truck-node-not-spawned", "truck-no-nodes", "truck-zero-length"),
     ),
     "beams": ("truck-loose-node",),
+    **dict.fromkeys(("submesh", "props", "flexbodies"), ("truck-no-owner",)),
 }
 
 
@@ -23,12 +24,11 @@ def blame_keywords(by_line: Sequence[Diagnostic], source: Source) -> Iterator[Di
         each
         for each in by_line
         if each.code == "truck-misspelt-keyword"
-        and each.suggestion in keywords.OPENERS
         and source.lines[each.line - 1].strip() == each.subject  # `node, x, y, z` is a heading.
     ]
     elsewhere = {code: each for each in misspelt for code in LOST_WITH.get(each.suggestion or "", ())}
     above: dict[int, Diagnostic] = {}
-    for keyword in reversed(misspelt):
+    for keyword in reversed([each for each in misspelt if each.suggestion in keywords.OPENERS]):
         for index in range(keyword.line, len(source.keywords)):
             if source.keywords[index] in keywords.BOUNDARIES or index + 1 in above:
                 break

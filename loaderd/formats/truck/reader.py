@@ -14,10 +14,10 @@ from loaderd.formats.truck.source import Source, ending_of
 from loaderd.formats.truck.syntax.line import WORD, syntax_of
 from loaderd.formats.truck.syntax.words import Notes
 from loaderd.scene.diagnostics import Diagnostics, Place, closest, hint, quoted
+from loaderd.scene.edits import is_slip
 
 ERRORS = frozenset({"truck-misnumbered-node", "truck-bad-rays", "truck-no-owner"})
 _LEADING_WORD = re.compile(r"[ \t]*([A-Za-z][A-Za-z0-9_]{2,})")
-_STARTS_WITH_TEXT = (rows.Description, rows.Help)
 _CLOSE_IF_READ = ("author", "fileformatversion", "fileinfo")  # a short one leaves the section open
 _MAX_SUGGESTIONS = 200
 
@@ -122,7 +122,11 @@ class _Reader:
 
     def _looks_wrong(self, kind: type[Row], row: Row | str, text: str) -> bool:
         """Return whether a line that starts with a word might be a keyword gone wrong."""
-        if kind in _STARTS_WITH_TEXT or not (word := _LEADING_WORD.match(text)):
+        if kind is rows.Help and text.strip().replace("_", "").isalnum():
+            # Any word may be its material, and would swallow the next section in silence.
+            meant = closest(text.strip().lower(), keywords.SPELLINGS)
+            return bool(meant and is_slip(text.strip(), meant))
+        if kind in (rows.Description, rows.Help) or not (word := _LEADING_WORD.match(text)):
             return False
         placed = syntax_of(kind).schema.placed
         wants_node = bool(placed and placed[0].refers)

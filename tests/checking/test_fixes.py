@@ -3,8 +3,13 @@
 import os
 import re
 
+import msgspec
 import pytest
 
+from loaderd.checking.fixes import fixes_for
+from loaderd.scene.diagnostics import Diagnostic
+from loaderd.scene.edits import Edit
+from loaderd.scene.spans import Span
 from tests.maszyna.helpers import track
 from tests.msts.installation import CON, HEADER, VAN
 from tests.support import CORPUS, cell, check, dump, needs_corpus, run, write
@@ -121,6 +126,13 @@ def test_every_other_byte_stays(scenery, end, name, mark):
         + b" memcell %b  2 3 idle 0 0 none endmemcell "
     )
     assert fixed(write(scenery, {"main.scn": text % b"1,5"})) == text % b"1.5"
+
+
+def test_a_name_among_several_gets_a_fix_that_is_only_offered(scenery):
+    text = cell("north") + cell("spare") + "event a updatevalues 0 north|sparre x 1 2 endevent"
+    entry = write(scenery, {"main.scn": text})
+    (fix,) = fixes_for(entry.as_posix(), text.split("\n"), msgspec.convert(check(entry), list[Diagnostic]))
+    assert (fix.edits, fix.is_certain) == ((Edit(Span(3, 29, 35), "spare"),), False)
 
 
 def test_a_diff_changes_nothing(scenery):

@@ -125,7 +125,13 @@ def _keyword(lines: Sequence[str], diagnostic: Diagnostic) -> Fix | None:
 
 
 def _name(lines: Sequence[str], diagnostic: Diagnostic) -> Fix | None:
-    found, meant = _subjects(_statement(lines, diagnostic.line), diagnostic), diagnostic.suggestion
+    """One word may list several names, as in `north|south`."""
+    names = (
+        Word(name[0], Span(span.line, span.start + name.start(), span.start + name.end()))
+        for text, span in _statement(lines, diagnostic.line)
+        for name in re.finditer(r"[^|]+", text)
+    )
+    found, meant = _subjects(names, diagnostic), diagnostic.suggestion
     return respelling(diagnostic, found[-1].span, meant, is_certain=False) if found and meant else None
 
 

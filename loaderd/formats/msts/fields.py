@@ -30,9 +30,10 @@ HEXADECIMAL = re.compile(r"0*[0-9a-fA-F]{1,8}")
 class Malformed(Exception):
     """A block cannot be used. It costs the entry that it belongs to."""
 
-    def __init__(self, block: Block, message: str) -> None:
+    def __init__(self, block: Block, message: str, word: str | None = None) -> None:
         super().__init__(message)
         self.block = block
+        self.word = word
 
 
 class Fields:
@@ -47,7 +48,9 @@ class Fields:
         try:
             yield
         except Malformed as error:
-            self.diagnostics.error("bad-block", error.block.place, f"{error}; {consequence}")
+            self.diagnostics.error(
+                "bad-block", error.block.place, f"{error}; {consequence}", subject=error.word
+            )
 
     def child(self, block: Block, name: str) -> Block:
         if found := block.find(name.lower()):
@@ -92,7 +95,7 @@ class Fields:
         bare = text.rstrip(",")
         match = QUANTITY.fullmatch(bare)
         if not match or (match[2] and not units):
-            raise Malformed(block, f"{quoted(word)} in {block.name} is not a number")
+            raise Malformed(block, f"{quoted(word)} in {block.name} is not a number", word)
         digits, unit = match.groups()
         if units.get(unit, 1) != 1:
             unit += (
@@ -107,7 +110,7 @@ class Fields:
             self.diagnostics.warning("unknown-unit", block.place, message, subject=word)
         value *= units.get(unit, 1)
         if not isfinite(value):
-            raise Malformed(block, f"{quoted(word)} in {block.name} is not finite")
+            raise Malformed(block, f"{quoted(word)} in {block.name} is not finite", word)
         return value
 
     def numbers(self, block: Block, start: int, count: int) -> list[float]:

@@ -9,6 +9,7 @@ from xxhash import xxh3_128_hexdigest
 
 from benchmarks.worlds.msts import large
 from loaderd.client import AssetName, BlockingClient, DaemonError, Delivered, connect
+from loaderd.delivery.view import FOCUS_INTERVAL
 from tests.assets.world import all_assets, installation, next_round, picture, placed, t3d
 from tests.support import EXAMPLE, PATIENCE, Refused, Scene, eventually, save, serving, write
 
@@ -298,9 +299,12 @@ def test_small_steps_of_the_focus_add_up(wire, game):
         wire, installation(game, placed("hut", 1000)), radius=900, position=[0, 0, 0]
     )
     assert not next_change().heads
-    for x in (40, 80, 100):
-        time.sleep(0.15)
+    for x in (40, 80):
         wire.send("focus", load=load, position=[x, 0, 0])
+        assert wire.ask("status")["type"] == "status"  # The daemon has read the focus, and set its timer.
+        time.sleep(1.5 * FOCUS_INTERVAL)
+        assert wire.ask("status")["type"] == "status"  # The timer has run, so this was a step of its own.
+    wire.send("focus", load=load, position=[100, 0, 0])
     assert next_change().names("mesh") == ["hut.t3d"]
     assert [head["generation"] for head, _ in scene.frames if head["type"] == "update"] == [1]
 

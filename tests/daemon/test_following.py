@@ -1,13 +1,21 @@
 """What a follower gets after each kind of change."""
 
+import asyncio
 import os
 import time
 from pathlib import Path
 
 import msgpack
 import pytest
+import uvloop
 
-from tests.support import Refused, Scene, cell, eventually, model, save, serving, write
+from loaderd.daemon import following
+from loaderd.daemon.config import Config
+from loaderd.daemon.following import Follower
+from loaderd.daemon.main import listen
+from loaderd.daemon.server import Daemon
+from loaderd.loading.workers import Worker
+from tests.support import PATIENCE, Refused, Scene, Wire, cell, eventually, model, save, serving, write
 
 
 @pytest.fixture(scope="module")
@@ -66,14 +74,11 @@ def in_place(path, text):
 
 
 def truncate_then_write(path, text):
-    with path.open("w") as file:
-        time.sleep(0.1)
-        file.write(text)
+    path.write_text(text)
 
 
 def backup_then_write(path, text):
     path.rename(path.with_suffix(".bak"))
-    time.sleep(0.1)
     path.write_text(text)
 
 
@@ -83,6 +88,36 @@ def test_no_way_of_saving_blanks_the_scene(follow, scenery, saving, name):
     advance = follow({"main.scn": cell("main") + "include yard.scm end\n", "yard.scm": cell("yard")})
     saving(scenery / name, (scenery / name).read_text() + cell("new"))
     assert advance().names() == ["main", "new", "yard"]
+
+
+@pytest.mark.parametrize("interrupt", [Path.unlink, lambda path: path.write_text("")], ids=["gone", "empty"])
+@pytest.mark.parametrize("name", ["main.scn", "yard.scm"])
+def test_a_follower_that_sees_the_middle_of_a_save_sends_only_its_end(tmp_path, monkeypatch, interrupt, name):
+    """The save goes on only once the follower has seen the file missing or empty."""
+    files = {"main.scn": cell("main") + "include yard.scm end\n", "yard.scm": cell("yard")}
+    entry = write(tmp_path, files)
+    checks, check = [], Follower._look
+    monkeypatch.setattr(Follower, "_look", lambda self: checks.append(None) or check(self))
+    monkeypatch.setattr(following, "GRACE_SECONDS", PATIENCE)
+    monkeypatch.setattr(following, "RESTLESS_SECONDS", PATIENCE)
+
+    def save_in_two_steps(socket):
+        with Wire(socket) as wire:
+            scene = wire.load(entry, follow=True)
+            interrupt(tmp_path / name)
+            checks.clear()
+            # A follower that did not wait would link after one check, and send after the next.
+            eventually(lambda: len(checks) >= 3, "three checks of the files")
+            save(tmp_path / name, files[name] + cell("new"))
+            return wire.advance(scene).names()
+
+    async def serve():
+        config = Config(roots=(str(tmp_path),), socket=str(tmp_path / "socket"), watch="off")
+        with listen(config) as listener:
+            async with Daemon(config, Worker).serving(listener):
+                return await asyncio.to_thread(save_in_two_steps, config.socket)
+
+    assert uvloop.run(serve()) == ["main", "new", "yard"]
 
 
 def test_a_template_reaches_all_its_uses(follow, scenery):

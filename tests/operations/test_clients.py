@@ -7,6 +7,7 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from pathlib import Path
+from select import select
 
 import msgpack
 import pytest
@@ -65,12 +66,22 @@ def test_200_clients_that_stall_hold_up_nobody_and_share_one_scene(world, large)
 
 
 def test_a_client_that_asks_without_ever_reading_is_no_longer_listened_to(world):
-    head = msgpack.packb({"type": "status", "id": 1})
-    with serve(world) as daemon, daemon.connect() as client:
+    head = msgpack.packb({"type": "status", "id": 1, "padding": "x" * 4000})
+    unsent = memoryview((SIZES.pack(len(head), 0) + head) * 10_000)
+    with serve(world) as daemon, daemon.connect() as client, daemon.connect() as witness:
         memory = memory_of(daemon)
-        client.socket.settimeout(0.5)
-        with pytest.raises(TimeoutError):
-            client.socket.sendall((SIZES.pack(len(head), 0) + head) * 1_000_000)
+
+        def is_listened_to():
+            """Clients take turns, so a daemon that still reads makes room while it answers the witness."""
+            for _ in range(500):
+                if select([], [client.socket], [], 0)[1]:
+                    return True
+                witness.ask("status")
+            return False
+
+        while is_listened_to():
+            unsent = unsent[client.socket.send(unsent) :]
+            assert unsent, "the daemon has read every request"
         assert memory_of(daemon) - memory < 20 * MIB
         world.assert_unharmed(daemon)
 

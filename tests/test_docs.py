@@ -28,11 +28,12 @@ from tests.msts import installation as vale
 from tests.support import PATIENCE, REPOSITORY, cell, dump, eventually, run, save, serving, write
 
 DOCS = REPOSITORY / "docs"
-PAGES = [REPOSITORY / "README.md", *sorted(DOCS.glob("*.md"))]
+PAGES = [*sorted(REPOSITORY.glob("*.md")), *sorted(DOCS.glob("*.md"))]
 NAMES = [os.path.relpath(path, DOCS) for path in PAGES]
 FENCED = re.compile(r"^```(\w*)\n(.*?)^```\n(?:\n```text\n(.*?)^```\n)?", re.DOTALL | re.MULTILINE)
 
-# tests/truck runs the examples of truckfiles.md, and tests/track the Python of tracks.md.
+# Other tests run the examples of truckfiles.md and tutorial.md, and the Python of tracks.md.
+RUN_ELSEWHERE = ["truckfiles.md", "tutorial.md"]
 WITH_PYTHON = ["assets.md", "../README.md", "python.md"]
 
 
@@ -117,6 +118,8 @@ def run_example(line):
 def commands_of(name):
     """Lines that build, install or need systemd or Docker are not run."""
     lines = [line.removeprefix(".venv/bin/") for code, _ in blocks(name, "sh") for line in code.splitlines()]
+    if name == "../README.md":  # Each reader's first step stands in a table.
+        lines += re.findall(r"\| `(loaderd [^`]+)`", page(name))
     return [line for line in lines if line.startswith(("loaderd ", "python examples/"))]
 
 
@@ -124,7 +127,7 @@ def test_the_pages_that_need_commands_have_some():
     assert all(map(commands_of, ["../README.md", "commands.md", "operations.md"]))
 
 
-@pytest.mark.parametrize("name", [name for name in NAMES if name != "truckfiles.md" and commands_of(name)])
+@pytest.mark.parametrize("name", [name for name in NAMES if name not in RUN_ELSEWHERE and commands_of(name)])
 def test_the_commands_of_a_page_run(clone, name):
     for line in commands_of(name):
         run_example(line)
@@ -156,7 +159,7 @@ def anchors_of(path):
     return {re.sub(r"[^\w\- ]", "", title.lower()).replace(" ", "-") for title in titles}
 
 
-@pytest.mark.parametrize("path", PAGES, ids=lambda path: path.name)
+@pytest.mark.parametrize("path", PAGES, ids=NAMES)
 def test_links_lead_somewhere(path):
     prose = re.sub(r"`[^`\n]*`", "code", FENCED.sub("", path.read_text()))
     broken = []
@@ -166,6 +169,26 @@ def test_links_lead_somewhere(path):
         if not target.exists() or (anchor and anchor not in anchors_of(target)):
             broken.append(link)
     assert broken == []
+
+
+@pytest.mark.parametrize("index", ["../README.md", "README.md"])
+def test_an_index_leads_to_every_page(index):
+    linked = {((DOCS / index).parent / name).resolve() for name in re.findall(r"\]\(([\w./-]+)", page(index))}
+    assert [path.name for path in PAGES if path.name != "README.md" and path not in linked] == []
+
+
+@pytest.mark.parametrize("name", ["architecture.md", "engines.md", "../CONTRIBUTING.md"])
+def test_the_source_files_that_are_named_exist(name):
+    folders = "loaderd", "tests", "fuzz"
+    files = [path.as_posix() for folder in folders for path in (REPOSITORY / folder).rglob("*.p[yx]*")]
+    named = re.findall(r"`([\w/]+\.(?:py|pyx|pxd))`", page(name))
+    assert named
+    assert [each for each in named if not any(file.endswith(f"/{each}") for file in files)] == []
+
+
+def test_the_readmes_test_command_is_one_that_ci_runs():
+    assert re.search(r"(?m)^make test( +#.*)?$", page("../README.md"))
+    assert "make test" in (REPOSITORY / ".ci/run").read_text().splitlines()
 
 
 def test_the_tests_that_are_named_exist():

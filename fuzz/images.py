@@ -7,7 +7,7 @@ from PIL import Image
 
 from loaderd.assets import images
 from loaderd.assets.conversion import convert_image
-from loaderd.assets.types import Blocks
+from loaderd.assets.types import BlockImage
 from loaderd.scene.errors import LoadError
 
 MOST_TEXELS = 1 << 20  # Writing a larger one only slows the search.
@@ -43,4 +43,4 @@ def seeds():
     for format in images.BLOCK_SIZES:
         for height in (6, 8):
             levels = [random.bytes(int(np.prod(each))) for each in images.level_shapes(format, 8, height)]
-            yield images.write_dds(Blocks(format, 8, height, levels))
+            yield images.write_dds(BlockImage(format, 8, height, levels))

@@ -1,4 +1,4 @@
-"""What readers and generators do to whole primitives."""
+"""Transforms, merges and filters primitives."""
 
 from __future__ import annotations
 

@@ -49,7 +49,7 @@ class BinaryDocument(Document):
         return self.add("bufferViews", view)
 
     def geometry(self, primitive: Primitive) -> Json | None:
-        """Store a primitive and return its entry, less its material. Return None if it draws nothing."""
+        """Store a primitive and return its glTF entry without a material, or None if it is empty."""
         indices, count = indices_of(primitive), len(primitive.positions)
         if not indices.size:
             return None
@@ -88,7 +88,7 @@ class BinaryDocument(Document):
         }
 
     def start_of_file(self) -> bytes:
-        """Return all that comes before the buffer's bytes."""
+        """Return the file's headers and JSON, which go before the buffer's bytes."""
         buffer_header = b""
         if self._size:
             self.json["buffers"] = [{"byteLength": self._size}]
@@ -96,7 +96,9 @@ class BinaryDocument(Document):
         text = msgspec.json.encode(self.json)
         text += b" " * (-len(text) % 4)
         chunks = CHUNK_HEADER.pack(len(text), b"JSON") + text + buffer_header
-        size = limits.within(HEADER.size + len(chunks) + self._size, MAX_FILE_SIZE, "bytes as binary glTF")
+        size = limits.check_limit(
+            HEADER.size + len(chunks) + self._size, MAX_FILE_SIZE, "bytes as binary glTF"
+        )
         return HEADER.pack(b"glTF", 2, size) + chunks
 
     def _attributes(self, primitive: Primitive) -> dict[str, int]:
@@ -183,12 +185,12 @@ def read_mesh(glb: bytes | memoryview) -> Mesh:
 
 def _check_size(mesh: Mesh) -> None:
     primitives = [primitive for part in mesh.parts for primitive in part.primitives]
-    limits.within(len(mesh.parts), limits.MAX_PARTS, "parts")
-    limits.within(len(primitives), limits.MAX_PARTS, "primitives")
-    limits.within(len(mesh.materials), limits.MAX_MATERIALS, "materials")
-    limits.within(sum(len(each.positions) for each in primitives), limits.MAX_VERTICES, "vertices")
+    limits.check_limit(len(mesh.parts), limits.MAX_PARTS, "parts")
+    limits.check_limit(len(primitives), limits.MAX_PARTS, "primitives")
+    limits.check_limit(len(mesh.materials), limits.MAX_MATERIALS, "materials")
+    limits.check_limit(sum(len(each.positions) for each in primitives), limits.MAX_VERTICES, "vertices")
     indices = sum(each.indices.size for each in primitives if each.indices is not None)
-    limits.within(indices, limits.MAX_INDICES, "indices")
+    limits.check_limit(indices, limits.MAX_INDICES, "indices")
     if not all(0 <= each.material < len(mesh.materials) for each in primitives):
         raise LoadError("unsupported", "it is damaged: it draws with a material that it does not have")
 

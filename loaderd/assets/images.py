@@ -15,7 +15,7 @@ from PIL import UnidentifiedImageError
 from PIL.ImageFile import ImageFile
 
 from loaderd.assets.limits import MAX_TEXELS, check_image_size
-from loaderd.assets.types import BlockFormat, Blocks, Converter, Encoded, Image, Pixels
+from loaderd.assets.types import BlockFormat, BlockImage, Converter, Encoded, Image, Pixels
 from loaderd.scene.errors import LoadError
 
 PNG, JPEG, DDS = "image/png", "image/jpeg", "image/vnd-ms.dds"
@@ -34,9 +34,8 @@ def read_picture(data: bytes) -> Image:
     """Read a DDS, TGA, PNG, JPEG or BMP file, whatever its name says."""
     if blocks := _dds_blocks(data):
         return blocks
-    if (
-        data[1:3] in (b"\x00\x02", b"\x00\x0a") and data[16:17] == b"\x08"
-    ):  # a grey TGA that says it has colours
+    # Some grey TGA files have the type of a colour image.
+    if data[1:3] in (b"\x00\x02", b"\x00\x0a") and data[16:17] == b"\x08":
         data = data[:2] + bytes([data[2] + 1]) + data[3:]
     with _refusing_damage(), Pillow.open(BytesIO(data), formats=FORMATS) as picture:
         check_image_size(*picture.size)
@@ -53,8 +52,8 @@ def read_bottom_up(data: bytes) -> Image:
     image = read_picture(data)
     if not data.startswith(b"DDS "):
         return image
-    if isinstance(image, Blocks) and (levels := list(_flipped_levels(image))):
-        return Blocks(image.format, image.width, image.height, levels, image.has_alpha)
+    if isinstance(image, BlockImage) and (levels := list(_flipped_levels(image))):
+        return BlockImage(image.format, image.width, image.height, levels, image.has_alpha)
     return Pixels(decoded(image).rows[::-1])
 
 
@@ -108,7 +107,7 @@ def write_png(pixels: Pixels, *, compress: bool) -> bytes:
     return b"".join(pieces)
 
 
-def write_dds(blocks: Blocks) -> bytes:
+def write_dds(blocks: BlockImage) -> bytes:
     levels = blocks.levels
     header = DDS_HEADER.pack(
         *(b"DDS ", DDS_HEADER.size - 4, DDS_FLAGS, blocks.height, blocks.width, len(levels[0]), len(levels)),
@@ -151,7 +150,7 @@ def _run_length_pixels(picture: ImageFile, data: bytes) -> Pixels:
     return Pixels(_pixels_of(row).rows.reshape(height, width, -1)[::row_step, ::column_step])
 
 
-def _dds_blocks(data: bytes) -> Blocks | None:
+def _dds_blocks(data: bytes) -> BlockImage | None:
     """Return None for any file but a DDS with blocks that every graphics card can use."""
     if len(data) < DDS_HEADER.size or not data.startswith(b"DDS "):
         return None
@@ -168,10 +167,10 @@ def _dds_blocks(data: bytes) -> Blocks | None:
         rest = rest[size:]
     if not levels:
         raise LoadError("unsupported", f"it is cut short: it ends within its {width} x {height} texels")
-    return Blocks(format, width, height, levels)
+    return BlockImage(format, width, height, levels)
 
 
-def _flipped_levels(image: Blocks) -> Iterator[bytes]:
+def _flipped_levels(image: BlockImage) -> Iterator[bytes]:
     """Yield each level upside down, up to the first whose rows would have to move between blocks."""
     shapes = level_shapes(image.format, image.width, image.height)
     for level, (data, shape) in enumerate(zip(image.levels, shapes, strict=False)):

@@ -11,8 +11,8 @@ MAX_IMAGE_SIDE = 16_384
 MAX_TEXELS = 8192 * 8192
 
 
-def within(count: int, limit: int, what: str) -> int:
-    """Return a count, or refuse it. `what` is a plural, such as "vertices"."""
+def check_limit(count: int, limit: int, what: str) -> int:
+    """Return `count`, or raise `LoadError` if it is out of range. `what` is a plural: "vertices"."""
     if count < 0:
         raise LoadError("unsupported", f"it is damaged: it states {count:,} {what}")
     if count > limit:
@@ -23,5 +23,5 @@ def within(count: int, limit: int, what: str) -> int:
 def check_image_size(width: int, height: int) -> None:
     if width < 1 or height < 1:
         raise LoadError("unsupported", f"it is damaged: it states a size of {width} x {height}")
-    within(max(width, height), MAX_IMAGE_SIDE, "texels along one side")
-    within(width * height, MAX_TEXELS, "texels")
+    check_limit(max(width, height), MAX_IMAGE_SIDE, "texels along one side")
+    check_limit(width * height, MAX_TEXELS, "texels")

@@ -40,7 +40,7 @@ class Document:
     def material(self, material: Material, image_index: Callable[[str], int] | None = None) -> Json:
         """Return the entry for a material. It has textures only with a way to add their images.
 
-        Its `extras` hold the whole material, as glTF has no words for some of it.
+        Its `extras` hold the whole material, because glTF has no fields for some of it.
         """
         material = _finite(material)
         colour = [_fraction(value) for value in material.colour]
@@ -86,12 +86,12 @@ def write_materials(materials: Sequence[Material]) -> bytes:
     return msgspec.json.encode(document.json)
 
 
-class _Entry(msgspec.Struct):
+class _MaterialEntry(msgspec.Struct):
     extras: Material
 
 
 class _Materials(msgspec.Struct):
-    materials: list[_Entry] = []
+    materials: list[_MaterialEntry] = []
 
 
 def read_materials(text: bytes | memoryview) -> list[Material]:
@@ -108,7 +108,7 @@ def _fraction(value: float) -> float:
 
 
 def _finite(material: Material) -> Material:
-    """JSON has no infinity, and cannot hold numpy's numbers."""
+    """Return a material with plain, finite floats, since JSON has no infinity and no numpy numbers."""
 
     def finite(value: float) -> float:
         return float(value) if isfinite(value) else 1.0

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from loaderd.assets.limits import MAX_VERTICES, within
+from loaderd.assets.limits import MAX_VERTICES, check_limit
 from loaderd.assets.types import Primitive
 
 if TYPE_CHECKING:
@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 
 
 @dataclass(frozen=True)
-class Section:
+class CrossSection:
     """A polyline across the path, with x to the right and y up. One that runs left to right faces up.
 
     Each array is k x 2, or n x k x 2 for a section that differs at each of the path's n stations.
@@ -30,7 +30,7 @@ class Section:
 
 @dataclass(frozen=True)
 class Stations:
-    """The places along one or more paths at which the section stands. A new path starts at distance 0."""
+    """The points along one or more paths where a cross-section stands. Each path starts at distance 0."""
 
     points: Floats  # n x 3
     forward: Floats  # n x 3, of any length
@@ -49,10 +49,10 @@ def joined(paths: Sequence[Stations]) -> Stations:
     )
 
 
-def sweep(section: Section, stations: Stations, material: int = 0) -> Primitive:
-    """Sections stand upright, whatever the gradient."""
+def sweep(section: CrossSection, stations: Stations, material: int = 0) -> Primitive:
+    """Return the surface that joins a cross-section at each station. It stays upright on a slope."""
     count, width = len(stations.points), section.points.shape[-2]
-    within(count * width, MAX_VERTICES, "vertices")
+    check_limit(count * width, MAX_VERTICES, "vertices")
     right, up = _axes(stations)
     normals = _normals_of(section.points) if section.normals is None else section.normals
     positions = stations.points[:, None] + section.points[..., :1] * right + section.points[..., 1:] * up

@@ -31,7 +31,7 @@ BlockFormat = Literal["DXT1", "DXT3", "DXT5"]
 
 
 class Material(Struct, frozen=True, omit_defaults=True):
-    """In a `Mesh` it is a slot, with names as the file writes them. A catalogue resolves those."""
+    """In a `Mesh`, a material has names as the file writes them. A catalogue resolves them to files."""
 
     name: str = ""
     colour: tuple[float, float, float, float] = (1.0, 1.0, 1.0, 1.0)  # linear, and multiplies the image
@@ -76,13 +76,13 @@ class Light(NamedTuple):
 
 @dataclass(frozen=True)
 class Part:
-    """What shows and hides as one. Levels of detail are parts with different view ranges."""
+    """Primitives that are shown or hidden together. Levels of detail are parts with other view ranges."""
 
     name: str = ""
     primitives: Sequence[Primitive] = ()
     near: float = 0.0  # It shows when near <= distance < far.
     far: float = inf
-    switch: str | None = None  # what a game shows or hides it by: `light_on00`, `night`, `winter`, ...
+    switch: str | None = None  # the condition that shows it: `light_on00`, `night`, `winter`, ...
     shown: bool = True  # on a summer day, with all lights off
     light: Light | None = None
 
@@ -92,7 +92,7 @@ class Part:
 
 
 class Flaw(NamedTuple):
-    """A mistake that cost a mesh less than all of it."""
+    """A mistake in a file that still leaves its mesh usable."""
 
     message: str
     line: int = 1
@@ -111,31 +111,35 @@ class Pixels:
 
 
 @dataclass(frozen=True)
-class Blocks:
-    """An image in compressed blocks, top row first."""
+class BlockImage:
+    """A block-compressed (DXT) image, top row first."""
 
     format: BlockFormat
     width: int
     height: int
     levels: Sequence[bytes | memoryview]  # the largest first; the smallest ones may be missing
-    has_alpha: bool = True  # whether the alpha that the blocks hold is meant
+    has_alpha: bool = True  # False if the alpha in the blocks is to be ignored
 
 
 @dataclass(frozen=True)
 class Encoded:
-    """A sound PNG or JPEG file, which is sent as it is."""
+    """A valid PNG or JPEG file, which is sent unchanged."""
 
     data: bytes
     media_type: str
     has_alpha: bool
 
 
-Image = Pixels | Blocks | Encoded
+Image = Pixels | BlockImage | Encoded
 
 
 @dataclass(frozen=True)
 class Converter(Generic[T]):
-    """`read` sees one file's bytes, and raises `LoadError`. It runs in a worker, so it is module-level."""
+    """The reader of one file format.
+
+    `read` takes a file's bytes, and may raise `LoadError`. It must be a module-level function, because it is
+    sent to a worker.
+    """
 
     tag: bytes  # four bytes that name the format
     version: int  # raised whenever the same bytes give another result
@@ -143,7 +147,7 @@ class Converter(Generic[T]):
 
 
 @dataclass(frozen=True)
-class Source(Generic[T]):
+class AssetFile(Generic[T]):
     """The file that a mesh or an image is made from."""
 
     path: Path

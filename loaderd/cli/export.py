@@ -21,7 +21,6 @@ from loaderd.system.files import replace
 from loaderd.twins.store import Store
 
 if TYPE_CHECKING:
-    from loaderd.assets.stage import Stage
     from loaderd.delivery.export import Export, Progress
 
 
@@ -76,27 +75,27 @@ def command(
     if cataloguer and radius:
         raise click.UsageError("--around and --radius are for a scene, and a model is written whole")
 
-    from loaderd.assets.stage import Stage
+    from loaderd.assets.scene_writer import SceneWriter
 
     loaders = LocalLoaders(Store(cache_dir))
     try:
         with _replacing(output) as draft, TemporaryFile(dir=output.parent) as spool:
-            stage = Stage(spool)
+            writer = SceneWriter(spool)
             with progress_bar() as progress:
                 if cataloguer:
-                    export = _of_model(stage, loaders, file, cataloguer, progress)
+                    export = _of_model(writer, loaders, file, cataloguer, progress)
                 else:
                     entry, root = entry_and_root(file)
                     request = Request(entry, secrets.randbits(32) if seed is None else seed, options)
-                    export = _of_scene(stage, loaders, root, request, around, radius, progress)
+                    export = _of_scene(writer, loaders, root, request, around, radius, progress)
                 export.finish()
             for diagnostic in export.diagnostics:
                 click.echo(headline(diagnostic), err=True)
-            if not (counts := stage.counts()).objects:
+            if not (counts := writer.counts()).objects:
                 x, z = export.origin[0] + export.circle.x, export.origin[2] + export.circle.z
                 where = f" within {radius:g} m of {x:.0f},{z:.0f}" if radius else ""
                 raise Failure(f"{shown(file)} has nothing to draw{where}")
-            stage.write(draft, shown(file.stem), export.origin)
+            writer.write(draft, shown(file.stem), export.origin)
     except LoadError as error:
         raise Failure(error) from None
 
@@ -109,20 +108,20 @@ def command(
 
 
 def _of_model(
-    stage: "Stage", loaders: LocalLoaders, file: Path, cataloguer: Cataloguer, progress: "Progress"
+    writer: "Stage", loaders: LocalLoaders, file: Path, cataloguer: Cataloguer, progress: "Progress"
 ) -> "Export":
     from loaderd.delivery.export import Circle, Export
 
     entry = spelled(file).resolve()
     loader = loaders.under(cataloguer.root_of_model(entry))
     catalogue = cataloguer.open_catalogue(loader.snapshot(), entry, {})
-    export = Export(stage, catalogue, loader.snapshot, entry, progress, Circle(), ORIGIN)
+    export = Export(writer, catalogue, loader.snapshot, entry, progress, Circle(), ORIGIN)
     export.add_model(shown(entry))
     return export
 
 
 def _of_scene(
-    stage: "Stage",
+    writer: "Stage",
     loaders: LocalLoaders,
     root: Path,
     request: Request,
@@ -143,7 +142,7 @@ def _of_scene(
     x, _, z = area.position if radius else middle_of(chunks, vehicles)
     origin = round(x, -2) + 0.0, 0.0, round(z, -2) + 0.0
     circle = Circle(x - origin[0], z - origin[2], radius or math.inf)
-    export = Export(stage, catalogue_of(whole), loader.snapshot, request.entry, progress, circle, origin)
+    export = Export(writer, catalogue_of(whole), loader.snapshot, request.entry, progress, circle, origin)
     export.report(scene.diagnostics(visual=True))
     export.add_vehicles(vehicles)
     for done, chunk in enumerate(chunks):

@@ -11,10 +11,17 @@ import msgspec
 from msgspec import structs
 
 from loaderd.assets import standins
-from loaderd.assets.conversion import Converted, ImageForm, codec_for, convert_image, convert_mesh, labelled
+from loaderd.assets.conversion import (
+    Converted,
+    ImageForm,
+    codec_for,
+    convert_image,
+    convert_mesh,
+    with_metadata,
+)
 from loaderd.assets.gltf import json_of
 from loaderd.assets.materials import images_of, read_materials, write_materials
-from loaderd.assets.types import Material, Mesh, Source
+from loaderd.assets.types import AssetFile, Material, Mesh
 from loaderd.delivery.uses import drawn_with
 from loaderd.formats.catalogue import Catalogue, FileError
 from loaderd.formats.interface import Files
@@ -48,7 +55,7 @@ class Batch:
         self._files = files
         self._entry = entry
         self._form = form
-        self._found: dict[AssetName, Source[Any] | Mesh] = {}
+        self._found: dict[AssetName, AssetFile[Any] | Mesh] = {}
         self._meshes: dict[str, Asset] = {}
 
     def add(self, name: AssetName) -> None:
@@ -73,18 +80,18 @@ class Batch:
                 return self._vehicle(name)
         return self._materials(name)
 
-    def _find(self, name: AssetName) -> Source[Any] | Mesh:
+    def _find(self, name: AssetName) -> AssetFile[Any] | Mesh:
         if name not in self._found:
             find = self._catalogue.mesh if name.kind == "mesh" else self._catalogue.image
             self._found[name] = _contained(lambda: find(self._files, name.name))
         return self._found[name]
 
-    def _codec(self, name: AssetName, source: Source[Any]) -> Codec[Converted]:
+    def _codec(self, name: AssetName, source: AssetFile[Any]) -> Codec[Converted]:
         return codec_for(source.converter, self._form if name.kind == "image" else "quick")
 
     def _prefetch(self, name: AssetName) -> None:
         with suppress(LoadError, OSError):  # It is reported when the asset is made.
-            if isinstance(source := self._find(name), Source):
+            if isinstance(source := self._find(name), AssetFile):
                 self._files.prefetch(source.path.parent, [source.path.name], self._codec(name, source))
                 self.source_bytes += source.path.stat().st_size
 
@@ -97,7 +104,7 @@ class Batch:
         """Make a mesh or an image."""
         file = None
         try:
-            if isinstance(found := self._find(name), Source):
+            if isinstance(found := self._find(name), AssetFile):
                 file = found.path
                 content = self._files.twin(file, self._codec(name, found))
             else:
@@ -107,7 +114,7 @@ class Batch:
             return Asset(name, _stand_in(name.kind), (), True, [self._failure(name, error, file)])
         flaws = [
             self._warning("flawed-mesh", f"in the mesh {quoted(name.name)}: {message}", file, line)
-            for message, line in content.label.flaws
+            for message, line in content.metadata.flaws
         ]
         return Asset(name, content, diagnostics=flaws)
 
@@ -115,10 +122,10 @@ class Batch:
         try:
             looks = _contained(lambda: self._catalogue.vehicle(self._files, name.name))
         except LoadError as error:
-            return Asset(name, labelled(b"[]", JSON), (), True, [self._failure(name, error)])
+            return Asset(name, with_metadata(b"[]", JSON), (), True, [self._failure(name, error)])
         text = msgspec.json.encode([look._asdict() for look in looks])
         leads = [lead for look in looks for lead in drawn_with(look.mesh, look.skin)]
-        return Asset(name, labelled(text, JSON), leads)
+        return Asset(name, with_metadata(text, JSON), leads)
 
     def _materials(self, name: AssetName) -> Asset:
         """Make a skin, which has a material for each slot of a mesh, or the one material of a batch."""
@@ -127,7 +134,7 @@ class Batch:
             mesh = self._mesh(name.name)
             slots = read_materials(json_of(mesh.content.data))
             if mesh.stand_in:
-                return Asset(name, labelled(write_materials(slots), GLTF), stand_in=True)
+                return Asset(name, with_metadata(write_materials(slots), GLTF), stand_in=True)
         materials, failures = [], []
         for slot in slots:
             try:
@@ -137,7 +144,7 @@ class Batch:
                 failures.append(self._failure(AssetName("material", slot.name or name.skin or ""), error))
         materials = self._opaque_without_alpha(materials)
         leads = [AssetName("image", image) for material in materials for image in images_of(material)]
-        content = labelled(write_materials(materials), GLTF)
+        content = with_metadata(write_materials(materials), GLTF)
         return Asset(name, content, leads, bool(failures), list(dict.fromkeys(failures)))
 
     def _material(self, name: AssetName, slot: Material) -> Material:
@@ -155,7 +162,9 @@ class Batch:
         for image in set(doubtful.values()):
             self._prefetch(image)
         opaque = {
-            index for index, image in doubtful.items() if not self._converted(image).content.label.has_alpha
+            index
+            for index, image in doubtful.items()
+            if not self._converted(image).content.metadata.has_alpha
         }
         return [
             structs.replace(material, alpha="opaque") if index in opaque else material

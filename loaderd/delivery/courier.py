@@ -116,7 +116,7 @@ class Courier:
 
     def _note(self, asset: Asset, reading: Inputs) -> bool:
         """Tell whether the client lacks this version of the asset."""
-        version = asset.content.label.hash, asset.stand_in, *asset.diagnostics
+        version = asset.content.metadata.hash, asset.stand_in, *asset.diagnostics
         before = self._sent.get(asset.name)
         self._sent[asset.name] = _Sent(version, tuple(asset.leads), reading)
         return before is None or before.version != version

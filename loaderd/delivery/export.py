@@ -13,7 +13,7 @@ import numpy as np
 from loaderd.assets.geometry import indices_of, linear_colour, merged, selected
 from loaderd.assets.gltf import read_mesh
 from loaderd.assets.materials import read_materials
-from loaderd.assets.stage import Geometry, Node, Stage, quaternions
+from loaderd.assets.scene_writer import Geometry, Instance, SceneWriter, quaternions
 from loaderd.assets.types import Material, Primitive
 from loaderd.delivery.batch import Asset, is_generated
 from loaderd.delivery.courier import Courier
@@ -38,11 +38,11 @@ class Circle(NamedTuple):
     z: float = 0.0
     radius: float = inf
 
-    def holds(self, node: Node, margin: float = 0.0) -> bool:
+    def holds(self, node: Instance, margin: float = 0.0) -> bool:
         x, _, z = node.position
         return hypot(x - self.x, z - self.z) <= self.radius + margin
 
-    def clip(self, primitive: Primitive, node: Node) -> Primitive:
+    def clip(self, primitive: Primitive, node: Instance) -> Primitive:
         """Keep the triangles, lines or points whose boxes touch the circle, once they are placed."""
         if self.radius == inf:
             return primitive
@@ -56,7 +56,7 @@ class Circle(NamedTuple):
 class Export:
     """Add what is to be drawn, and then call `finish`."""
 
-    stage: Stage
+    writer: SceneWriter
     catalogue: Catalogue
     new_snapshot: Callable[[], Snapshot]
     entry: Path
@@ -66,22 +66,22 @@ class Export:
 
     def __post_init__(self) -> None:
         self.diagnostics: dict[Diagnostic, None] = {}
-        self._placed: defaultdict[tuple[str, str | None], list[Node]] = defaultdict(list)
+        self._placed: defaultdict[tuple[str, str | None], list[Instance]] = defaultdict(list)
         self._stored: dict[str, Geometry] = {}  # by hash, so that equal files are stored once
-        self._shapes: list[tuple[Node, Geometry, list[str]]] = []  # with the names of their materials
+        self._shapes: list[tuple[Instance, Geometry, list[str]]] = []  # with the names of their materials
 
     def report(self, diagnostics: Iterable[Diagnostic]) -> None:
         self.diagnostics.update(dict.fromkeys(diagnostics))
 
     def add_model(self, mesh: str) -> None:
-        self._placed[mesh, None].append(Node(Path(mesh).stem, 0))
+        self._placed[mesh, None].append(Instance(Path(mesh).stem, 0))
 
     def add_vehicles(self, vehicles: Iterable[Vehicle]) -> None:
         near = {
             AssetName("vehicle", each.id): each
             for each in vehicles
             if each.matrix
-            and self.circle.holds(Node("", 0, np.subtract(each.matrix[12:15], self.origin).tolist()))
+            and self.circle.holds(Instance("", 0, np.subtract(each.matrix[12:15], self.origin).tolist()))
         }
         for asset in self._fetch("vehicles", near):
             vehicle = near[asset.name]
@@ -89,7 +89,9 @@ class Export:
                 mesh, skin, own = Look(**look)
                 matrix = np.reshape(own, (4, 4)) @ np.reshape(vehicle.matrix or (), (4, 4))
                 matrix[3, :3] -= self.origin
-                self._placed[mesh, skin].append(Node(vehicle.name or mesh, 0, matrix=matrix.ravel().tolist()))
+                self._placed[mesh, skin].append(
+                    Instance(vehicle.name or mesh, 0, matrix=matrix.ravel().tolist())
+                )
 
     def add_chunk(self, chunk: Chunk) -> None:
         head = msgspec.msgpack.decode(chunk.head)
@@ -108,8 +110,8 @@ class Export:
         }
         for node, geometry, materials in self._shapes:
             self._place([node], node.name, geometry, [found.get(name, Material()) for name in materials])
-        for asset in self._fetch("images", [AssetName("image", name) for name in self.stage.images]):
-            self.stage.fill(asset.name.name, asset.content)
+        for asset in self._fetch("images", [AssetName("image", name) for name in self.writer.images]):
+            self.writer.fill(asset.name.name, asset.content)
 
     def _add_models(self, head: Head, body: bytes) -> None:
         positions = column(head, body, "position") + np.array(head["origin"])
@@ -130,7 +132,7 @@ class Export:
             strict=True,
         )
         for mesh, skin, name, translation, rotation, scale in rows:
-            node = Node(name or mesh, 0, translation, rotation, None if scale == UNSCALED else scale)
+            node = Instance(name or mesh, 0, translation, rotation, None if scale == UNSCALED else scale)
             self._placed[mesh, skin].append(node)
 
     def _add_shapes(self, head: Head, body: bytes) -> None:
@@ -149,8 +151,8 @@ class Export:
             primitives.append(
                 Primitive(positions[run], None, next(more), next(more), None, slot, head["kind"])
             )
-        node = Node(head["key"], 0, np.subtract(head["origin"], self.origin).tolist())
-        geometry = self.stage.store(self.circle.clip(each, node) for each in primitives)
+        node = Instance(head["key"], 0, np.subtract(head["origin"], self.origin).tolist())
+        geometry = self.writer.store(self.circle.clip(each, node) for each in primitives)
         if head["kind"] == "lines":
             colours = [linear_colour(*(value / 255 for value in batch["colour"])) for batch in batches]
             self._place([node], node.name, geometry, [Material("line", each, unlit=True) for each in colours])
@@ -173,7 +175,7 @@ class Export:
             if has_parts or any(map(self.circle.holds, nodes)):
                 self.report([*mesh.diagnostics, *asset.diagnostics])
 
-    def _place_mesh(self, mesh: Asset, nodes: list[Node], materials: Sequence[Material]) -> bool:
+    def _place_mesh(self, mesh: Asset, nodes: list[Instance], materials: Sequence[Material]) -> bool:
         """A small mesh counts by its position, and a large one is cut. Tell whether any of it is drawn."""
         parts, name = read_mesh(mesh.content.data).parts, mesh.name.name
         primitives = merged(each for part in parts if part.is_in_finest_level for each in part.primitives)
@@ -182,22 +184,24 @@ class Export:
             cut = [
                 node for node in nodes if self.circle.holds(node, reach * max(map(abs, node.scale or [1])))
             ]
-            pieces = [self.stage.store(self.circle.clip(each, node) for each in primitives) for node in cut]
+            pieces = [self.writer.store(self.circle.clip(each, node) for each in primitives) for node in cut]
             for node, geometry in zip(cut, pieces, strict=True):
                 self._place([node], name, geometry, materials)
             return any(pieces)
         if nodes := list(filter(self.circle.holds, nodes)):
-            if (hash := mesh.content.label.hash) not in self._stored:
-                self._stored[hash] = self.stage.store(primitives)
+            if (hash := mesh.content.metadata.hash) not in self._stored:
+                self._stored[hash] = self.writer.store(primitives)
             self._place(nodes, name, self._stored[hash], materials)
         return bool(nodes)
 
-    def _place(self, nodes: list[Node], name: str, geometry: Geometry, materials: Sequence[Material]) -> None:
+    def _place(
+        self, nodes: list[Instance], name: str, geometry: Geometry, materials: Sequence[Material]
+    ) -> None:
         if geometry:
-            index = self.stage.mesh(name, geometry, materials)
+            index = self.writer.mesh(name, geometry, materials)
             for node in nodes:
                 node.mesh = index
-            self.stage.place(nodes)
+            self.writer.place(nodes)
 
     def _fetch(self, stage: str, names: Iterable[AssetName]) -> Iterator[Asset]:
         courier = Courier(self.new_snapshot, self.entry, "small", with_leads=False)

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple, Protocol
 
-from loaderd.assets.types import Image, Material, Mesh, Source
+from loaderd.assets.types import AssetFile, Image, Material, Mesh
 from loaderd.formats.interface import Files, Visuals
 from loaderd.scene.diagnostics import Diagnostic, quoted
 from loaderd.scene.errors import LoadError
@@ -66,7 +66,7 @@ class Catalogue:
 
     is_tiled = False  # whether `placed` gives the whole visual pass, tile by tile
 
-    def mesh(self, files: Files, name: str) -> Source[Mesh] | Mesh:
+    def mesh(self, files: Files, name: str) -> AssetFile[Mesh] | Mesh:
         raise LoadError("unsupported", f"{quoted(name)} is in a format that loaderd does not read")
 
     def dress(self, files: Files, mesh: str, slot: Material, skin: str | None) -> Material:
@@ -77,7 +77,7 @@ class Catalogue:
         """Return the material that a batch of triangles names."""
         return Material(name)
 
-    def image(self, files: Files, name: str) -> Source[Image]:
+    def image(self, files: Files, name: str) -> AssetFile[Image]:
         raise LoadError("unsupported", f"{quoted(name)} is in a format that loaderd does not read")
 
     def vehicle(self, files: Files, record_id: str) -> Sequence[Look]:

@@ -7,7 +7,7 @@ import pytest
 from PIL import Image as Pillow
 
 from loaderd.assets import images
-from loaderd.assets.types import Blocks, Encoded, Pixels
+from loaderd.assets.types import BlockImage, Encoded, Pixels
 from loaderd.scene.errors import LoadError
 from tests.support import CORPUS, needs_corpus
 
@@ -26,7 +26,7 @@ def by_pillow(data):
 def random_dds(format, width, height):
     random = np.random.default_rng(2)
     levels = [random.bytes(int(np.prod(shape))) for shape in images.level_shapes(format, width, height)]
-    return images.write_dds(Blocks(format, width, height, levels))
+    return images.write_dds(BlockImage(format, width, height, levels))
 
 
 @pytest.mark.parametrize(
@@ -77,7 +77,7 @@ def test_blocks_are_flipped_at_every_level_without_unpacking(format):
     assert np.array_equal(by_pillow(images.write_dds(flipped)), by_pillow(data)[::-1])
     assert len(flipped.levels) == 6
     for level, pair in enumerate(zip(stored.levels, flipped.levels, strict=True)):
-        before, after = (Blocks(format, 32 >> level, max(16 >> level, 1), [each]) for each in pair)
+        before, after = (BlockImage(format, 32 >> level, max(16 >> level, 1), [each]) for each in pair)
         assert np.array_equal(images.decoded(after).rows, images.decoded(before).rows[::-1])
 
 
@@ -91,7 +91,7 @@ def test_blocks_of_an_odd_height_are_unpacked_to_be_flipped():
     [((1, 2, 0xC0), True), ((2, 2, 3), True), ((2, 1, 0xC0), False), ((1, 2, 0x66), False)],
 )
 def test_dxt1_has_alpha_only_where_a_texel_is_transparent(block, expected):
-    blocks = Blocks("DXT1", 4, 4, [struct.pack("<HHI", *block)])
+    blocks = BlockImage("DXT1", 4, 4, [struct.pack("<HHI", *block)])
     assert images.has_alpha(blocks) == images.has_alpha(images.decoded(blocks)) == expected
 
 
@@ -107,7 +107,7 @@ def test_a_cut_file_is_refused(format):
 @pytest.mark.parametrize("side", [9000, 12_000, 60_000])
 def test_a_stated_size_past_the_limit_is_refused(side):
     tga = struct.pack("<2xB9xHHBB", 10, side, side, 32, 0) + bytes(100)
-    dds = images.write_dds(Blocks("DXT1", side, side, [bytes(8)]))
+    dds = images.write_dds(BlockImage("DXT1", side, side, [bytes(8)]))
     for data in (tga, dds):
         with pytest.raises(LoadError) as refusal:
             images.read_picture(data)

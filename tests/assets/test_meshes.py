@@ -8,13 +8,13 @@ import trimesh
 from loaderd.assets import limits, standins
 from loaderd.assets.geometry import indices_of, merged, selected, transformed
 from loaderd.assets.gltf import read_mesh, write_mesh
-from loaderd.assets.sweep import Section, Stations, joined, sweep
+from loaderd.assets.sweep import CrossSection, Stations, joined, sweep
 from loaderd.assets.types import Light, Material, Mesh, Part, Primitive
 from loaderd.scene.errors import LoadError
 
 TRIANGLE = np.array([[0, 0, 0], [1, 0, 0], [0, 1, 0]], float)
 CUBE = standins.mesh().parts[0].primitives[0]
-FLAT = Section(np.array([[-1.0, 0], [1, 0]]), np.array([[0.0, 0], [1, 0]]), (0, 0.25))
+FLAT = CrossSection(np.array([[-1.0, 0], [1, 0]]), np.array([[0.0, 0], [1, 0]]), (0, 0.25))
 
 
 def by_trimesh(*parts):

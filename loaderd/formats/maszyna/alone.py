@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from loaderd.assets.materials import images_of
-from loaderd.assets.types import Mesh, Source
+from loaderd.assets.types import AssetFile, Mesh
 from loaderd.formats.catalogue import FileError
 from loaderd.formats.interface import Files, RecordsOnly, Request, only_checked
 from loaderd.formats.maszyna.catalogue import LoneModel, root_of_model
@@ -32,7 +32,7 @@ def _check_model(files: Files, request: Request) -> Diagnostics:
     place = Place(shown(request.entry), 1)
     try:
         mesh = catalogue.mesh(files, slashed(request.entry))
-        mesh = mesh.converter.read(files.read(mesh.path)) if isinstance(mesh, Source) else mesh
+        mesh = mesh.converter.read(files.read(mesh.path)) if isinstance(mesh, AssetFile) else mesh
         write_mesh(mesh)
     except LoadError as error:
         diagnostics.error("bad-mesh", _place_of(error, place), error.message)

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
 
-from loaderd.assets.types import Image, Material, Mesh, Source
+from loaderd.assets.types import AssetFile, Image, Material, Mesh
 from loaderd.formats.catalogue import Catalogue, Generated, Look, Tile
 from loaderd.formats.interface import Files
 from loaderd.formats.maszyna.graphics.finding import (
@@ -39,7 +39,7 @@ class Scenery(Catalogue):
         self._game = game
         self._records = records
 
-    def mesh(self, files: Files, name: str) -> Source[Mesh] | Mesh:
+    def mesh(self, files: Files, name: str) -> AssetFile[Mesh] | Mesh:
         from loaderd.formats.maszyna.graphics import meshes, tracks, wires
 
         finder = Finder(files, self._game)
@@ -66,11 +66,11 @@ class Scenery(Catalogue):
 
         return dressed(Finder(files, self._game), Material(name), name, SCENERY_PLACES)
 
-    def image(self, files: Files, name: str) -> Source[Image]:
+    def image(self, files: Files, name: str) -> AssetFile[Image]:
         from loaderd.assets.images import BOTTOM_UP_DDS
 
         if name.lower().endswith(IMAGE_SUFFIXES) and (path := files.find(self._game, name)):
-            return Source(path, BOTTOM_UP_DDS)
+            return AssetFile(path, BOTTOM_UP_DDS)
         raise LoadError("not_found", f"there is no material or image {quoted(name)} where the game looks")
 
     def vehicle(self, files: Files, record_id: str) -> Sequence[Look]:
@@ -103,7 +103,7 @@ class LoneModel(Scenery):
         self._path = path
         self._parts = path.relative_to(self._game).parts
 
-    def mesh(self, files: Files, name: str) -> Source[Mesh] | Mesh:
+    def mesh(self, files: Files, name: str) -> AssetFile[Mesh] | Mesh:
         from loaderd.formats.maszyna.graphics.meshes import mesh_of
 
         return mesh_of(files, self._game, self._path, is_vehicle=self._parts[0].lower() == "dynamic")

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from loaderd.assets.materials import images_of
-from loaderd.assets.types import Source
+from loaderd.assets.types import AssetFile
 from loaderd.formats.interface import Files, RecordsOnly, Request, only_checked
 from loaderd.formats.msts import link as routes
 from loaderd.formats.msts.catalogue import open_catalogue, root_of_model
@@ -61,7 +61,7 @@ def _check_shape(reader: Reader, request: Request) -> Iterable[Diagnostic]:
     catalogue = open_catalogue(files, entry, {})
     try:
         mesh = catalogue.mesh(files, slashed(entry))
-        mesh = mesh.converter.read(files.read(mesh.path)) if isinstance(mesh, Source) else mesh
+        mesh = mesh.converter.read(files.read(mesh.path)) if isinstance(mesh, AssetFile) else mesh
         write_mesh(mesh)
     except LoadError as error:
         return [refusal(entry, error, "clients get a stand-in")]

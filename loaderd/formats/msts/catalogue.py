@@ -13,7 +13,7 @@ from pathlib import Path
 import msgspec
 from msgspec import Struct, structs
 
-from loaderd.assets.types import Flaw, Image, Material, Mesh, Source
+from loaderd.assets.types import AssetFile, Flaw, Image, Material, Mesh
 from loaderd.formats.catalogue import Catalogue, Generated, Look, Tile
 from loaderd.formats.interface import Files, Visuals
 from loaderd.formats.msts.fields import TILE_SIZE
@@ -46,15 +46,15 @@ class ShapeCatalogue(Catalogue):
     def __init__(self, folders: Folders) -> None:
         self.folders = folders
 
-    def mesh(self, files: Files, name: str) -> Source[Mesh] | Mesh:
+    def mesh(self, files: Files, name: str) -> AssetFile[Mesh] | Mesh:
         from loaderd.formats.msts.scenery.shapes import NIGHT_SHAPE, SHAPE, has_night_part
 
         path = self._shape_file(files, name)
         with suppress(LoadError):  # As in the game, a shape does without its `.sd`.
             descriptor = files.find(path.parent, f"{path.stem}.sd")
             if descriptor and has_night_part(files.read(descriptor)):
-                return Source(path, NIGHT_SHAPE)
-        return Source(path, SHAPE)
+                return AssetFile(path, NIGHT_SHAPE)
+        return AssetFile(path, SHAPE)
 
     def dress(self, files: Files, mesh: str, slot: Material, skin: str | None) -> Material:
         folders = self._image_folders(mesh, skin)
@@ -64,15 +64,15 @@ class ShapeCatalogue(Catalogue):
         )
         return structs.replace(slot, image=image, detail_image=detail)
 
-    def image(self, files: Files, name: str) -> Source[Image]:
+    def image(self, files: Files, name: str) -> AssetFile[Image]:
         from loaderd.formats.msts.scenery.ace import ACE
 
         path = self.folders.required(files, name)
         if path.suffix.lower() == ".ace":
-            return Source(path, ACE)
+            return AssetFile(path, ACE)
         from loaderd.assets.images import PICTURE
 
-        return Source(path, PICTURE)
+        return AssetFile(path, PICTURE)
 
     def _shape_file(self, files: Files, name: str) -> Path:
         return self.folders.required(files, self.folders.name_of(Path(name)))
@@ -89,7 +89,7 @@ class RouteCatalogue(ShapeCatalogue):
         super().__init__(folders)
         self._records = records
 
-    def mesh(self, files: Files, name: str) -> Source[Mesh] | Mesh:
+    def mesh(self, files: Files, name: str) -> AssetFile[Mesh] | Mesh:
         if name.startswith("@"):
             from loaderd.formats.msts.scenery.pieces import make_piece
 

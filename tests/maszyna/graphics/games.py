@@ -8,7 +8,7 @@ from PIL import Image
 
 from loaderd.assets.geometry import indices_of
 from loaderd.assets.gltf import read_mesh, write_mesh
-from loaderd.assets.types import Source
+from loaderd.assets.types import AssetFile
 from loaderd.cli.local import LocalLoaders
 from loaderd.formats.interface import Request
 from loaderd.formats.maszyna.catalogue import open_catalogue
@@ -27,7 +27,7 @@ class Game:
 
     def made(self, name):
         mesh = self.catalogue.mesh(self.files, name)
-        return mesh.converter.read(mesh.path.read_bytes()) if isinstance(mesh, Source) else mesh
+        return mesh.converter.read(mesh.path.read_bytes()) if isinstance(mesh, AssetFile) else mesh
 
     def mesh(self, name):
         """Return a mesh as it is sent."""

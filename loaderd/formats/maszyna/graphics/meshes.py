@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from loaderd.assets.geometry import linear_colour, transformed
-from loaderd.assets.types import Alpha, Converter, Flaw, Light, Material, Mesh, Part, Primitive, Source
+from loaderd.assets.types import Alpha, AssetFile, Converter, Flaw, Light, Material, Mesh, Part, Primitive
 from loaderd.formats.interface import Files, query
 from loaderd.formats.maszyna.graphics.e3d import read_e3d
 from loaderd.formats.maszyna.graphics.mat import SEASON
@@ -25,14 +25,14 @@ SEASONAL = re.compile(r"(spring|summer|autumn|winter)_variant")
 PASSES: dict[bool | None, Alpha] = {True: "blend", False: "mask", None: "opaque"}
 
 
-def mesh_of(files: Files, game: Path, path: Path, is_vehicle: bool) -> Source[Mesh] | Mesh:
+def mesh_of(files: Files, game: Path, path: Path, is_vehicle: bool) -> AssetFile[Mesh] | Mesh:
     if path.suffix.lower() == ".e3d":
-        return Source(path, VEHICLE_E3D if is_vehicle else E3D)
+        return AssetFile(path, VEHICLE_E3D if is_vehicle else E3D)
     if _may_include(files, path):
         submodels, flaws = read_file(read_t3d, path, (files, game), limit=MAX_MODEL_CHARACTERS)
         placed = [Flaw(f"line {line}: {message}") for message, line in flaws]  # A `Mesh` names no file.
         return replace(_flattened(submodels, is_vehicle), flaws=placed)
-    return Source(path, VEHICLE_T3D if is_vehicle else T3D)
+    return AssetFile(path, VEHICLE_T3D if is_vehicle else T3D)
 
 
 def convert_e3d(data: bytes) -> Mesh:

@@ -7,8 +7,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from loaderd.assets.limits import MAX_VERTICES, within
-from loaderd.assets.sweep import Section, Stations, sweep
+from loaderd.assets.limits import MAX_VERTICES, check_limit
+from loaderd.assets.sweep import CrossSection, Stations, sweep
 from loaderd.assets.types import Primitive
 from loaderd.formats.maszyna.graphics.profiles import Profile
 from loaderd.formats.maszyna.graphics.submodels import Floats
@@ -48,7 +48,9 @@ def steps_along(points: tuple[Vector, Vector, Vector, Vector], length: float, ra
 
 
 def swept(strips: list[Strip], origin: Vector) -> list[Primitive]:
-    within(sum((each.last - each.first + 1) * len(each.start) for each in strips), MAX_VERTICES, "vertices")
+    check_limit(
+        sum((each.last - each.first + 1) * len(each.start) for each in strips), MAX_VERTICES, "vertices"
+    )
     alike: defaultdict[tuple[int, int], list[Strip]] = defaultdict(list)
     for strip in strips:
         alike[strip.material, len(strip.start)].append(strip)
@@ -80,7 +82,7 @@ def _swept_alike(strips: list[Strip], origin: Vector) -> Primitive:
     start, end = np.array(list(known))[:, ::-1][ends[owner].T]
     rows = start + (end - start) * (step / (counts[owner] - 1))[:, None, None]
     v = np.broadcast_to((fraction * length / repeat)[:, None], rows.shape[:2])
-    section = Section(rows[..., :2], np.stack([rows[..., 4], v], axis=-1), (0.0, 0.0), rows[..., 2:4])
+    section = CrossSection(rows[..., :2], np.stack([rows[..., 4], v], axis=-1), (0.0, 0.0), rows[..., 2:4])
     return sweep(section, Stations(points, forward, step * length / steps), strips[0].material)
 
 

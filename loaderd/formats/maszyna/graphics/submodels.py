@@ -6,7 +6,7 @@ from typing import ClassVar
 import numpy as np
 from numpy.typing import NDArray
 
-from loaderd.assets.limits import MAX_INDICES, MAX_PARTS, MAX_VERTICES, within
+from loaderd.assets.limits import MAX_INDICES, MAX_PARTS, MAX_VERTICES, check_limit
 from loaderd.scene.errors import LoadError
 
 VERTEX_WIDTH = 8
@@ -58,8 +58,8 @@ class Allowance:
         self._counts = dict.fromkeys(self.LIMITS, 0)
 
     def take(self, count: int, what: str) -> int:
-        self._counts[what] += within(count, self.LIMITS[what], what)
-        within(self._counts[what], self.LIMITS[what], what)
+        self._counts[what] += check_limit(count, self.LIMITS[what], what)
+        check_limit(self._counts[what], self.LIMITS[what], what)
         return count
 
 

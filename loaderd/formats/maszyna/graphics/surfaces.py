@@ -5,7 +5,7 @@ from functools import cache
 from pathlib import Path
 
 from loaderd.assets.images import decoded, read_picture
-from loaderd.assets.types import Blocks, Flaw, Material
+from loaderd.assets.types import BlockImage, Flaw, Material
 from loaderd.formats.interface import Files, query
 from loaderd.formats.maszyna.graphics.finding import SCENERY_PLACES, Finder
 from loaderd.formats.maszyna.graphics.mat import Mat
@@ -76,7 +76,7 @@ class Surfaces:
 
 @query
 def _aspect_of(files: Files, path: Path) -> float:
-    if isinstance(image := read_picture(files.read(path)), Blocks):
+    if isinstance(image := read_picture(files.read(path)), BlockImage):
         return image.width / image.height
     height, width, _ = decoded(image).rows.shape
     return float(width / height)

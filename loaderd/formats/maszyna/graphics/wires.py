@@ -8,7 +8,7 @@ from math import hypot, sqrt
 import numpy as np
 
 from loaderd.assets.geometry import linear_colour
-from loaderd.assets.limits import MAX_VERTICES, within
+from loaderd.assets.limits import MAX_VERTICES, check_limit
 from loaderd.assets.types import Material, Mesh, Part, Primitive
 from loaderd.formats.maszyna.graphics.layout import Group, Wire
 from loaderd.scene.records import Vector
@@ -31,7 +31,9 @@ Line = tuple[Vector, Vector]
 
 
 def wire_mesh(group: Group) -> Mesh:
-    within(sum(2 * MOST_LINES_IN_A_SPAN * _spans(wire) for wire in group.wires), MAX_VERTICES, "vertices")
+    check_limit(
+        sum(2 * MOST_LINES_IN_A_SPAN * _spans(wire) for wire in group.wires), MAX_VERTICES, "vertices"
+    )
     by_colour: defaultdict[Vector, list[Line]] = defaultdict(list)
     for wire in group.wires:
         by_colour[COLOURS.get((wire.material or "", bool(wire.damage & WEATHERED)), BLACKENED)] += _lines(

@@ -4,8 +4,8 @@ import struct
 
 import numpy as np
 
-from loaderd.assets.limits import check_image_size, within
-from loaderd.assets.types import BlockFormat, Blocks, Converter, Image, Pixels
+from loaderd.assets.limits import check_image_size, check_limit
+from loaderd.assets.types import BlockFormat, BlockImage, Converter, Image, Pixels
 from loaderd.formats.msts.scenery.container import damaged, unpack
 
 HEADER = struct.Struct("<6I128x")
@@ -48,7 +48,7 @@ def read_ace(data: bytes) -> Image:
     if signature != 1:
         raise damaged("it is no image")
     check_image_size(width, height)
-    listed = cursor.take(CHANNEL.size * within(count, MAX_CHANNELS, "channels"))
+    listed = cursor.take(CHANNEL.size * check_limit(count, MAX_CHANNELS, "channels"))
     channels = list(CHANNEL.iter_unpack(listed))
     levels = width.bit_length() if flags & HAS_LEVELS else 1
     if flags & HAS_LEVELS and (width != height or width.bit_count() != 1):
@@ -68,7 +68,7 @@ def read_ace(data: bytes) -> Image:
     block_size = 8 if BLOCK_FORMATS[format] == "DXT1" else 16
     sides = [(width >> level, height >> level) for level in range(max(levels - 2, 1))]
     blocks = [cursor.level(block_size * -(-across // 4) * -(-down // 4)) for across, down in sides]
-    return Blocks(BLOCK_FORMATS[format], width, height, blocks, has_alpha)
+    return BlockImage(BLOCK_FORMATS[format], width, height, blocks, has_alpha)
 
 
 def _from_planes(cursor: _Cursor, width: int, height: int, channels: list[tuple[int, int]]) -> Pixels:

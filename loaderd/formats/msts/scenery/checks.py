@@ -5,7 +5,7 @@ from pathlib import Path
 
 from loaderd.assets.gltf import write_mesh
 from loaderd.assets.materials import images_of
-from loaderd.assets.types import Converter, Image, Material, Mesh, Source
+from loaderd.assets.types import AssetFile, Converter, Image, Material, Mesh
 from loaderd.formats.interface import Files, query
 from loaderd.formats.msts.catalogue import RouteCatalogue, terrain_cells
 from loaderd.formats.msts.scenery.folders import Folders, refusal
@@ -83,7 +83,7 @@ class AssetCheck:
         except LoadError as error:
             self._note_missing("shape", name, error, place)
             return
-        if isinstance(source, Source):
+        if isinstance(source, AssetFile):
             for slot in self._read(source):
                 self._check_material(name, skin, slot, Place(shown(source.path), 1))
 
@@ -96,7 +96,7 @@ class AssetCheck:
                 except LoadError as error:
                     self._note_missing("image", name, error, place)
 
-    def _read(self, source: Source[Mesh | Image]) -> tuple[Material, ...]:
+    def _read(self, source: AssetFile[Mesh | Image]) -> tuple[Material, ...]:
         materials, damage = _read_asset(self._files, source.path, source.converter)
         if damage:
             self._damaged[source.path] = damage

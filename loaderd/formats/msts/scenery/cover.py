@@ -6,7 +6,7 @@ from math import ceil, cos, floor, radians, sin
 import numpy as np
 
 from loaderd.assets.geometry import merged
-from loaderd.assets.limits import MAX_MATERIALS, MAX_VERTICES, within
+from loaderd.assets.limits import MAX_MATERIALS, MAX_VERTICES, check_limit
 from loaderd.assets.types import Material, Mesh, Part, Primitive
 from loaderd.formats.msts.fields import TILE_SIZE
 from loaderd.formats.msts.scenery.blocks import Numbers, Rows
@@ -39,7 +39,7 @@ def extent_of(footprint: Footprint) -> tuple[Numbers, Numbers]:
 
 def forest_mesh(ground: Ground, cell: Cell, forests: Sequence[Forest]) -> Mesh:
     """Trees are unlit, so that both sides of a quad look alike."""
-    within(len({forest.image for forest in forests}), MAX_MATERIALS, "images of trees")
+    check_limit(len({forest.image for forest in forests}), MAX_MATERIALS, "images of trees")
     by_image: dict[str, list[Numbers]] = {}
     for forest in forests:
         by_image.setdefault(forest.image, []).append(_scatter(cell, forest))
@@ -74,7 +74,7 @@ def _scatter(cell: Cell, forest: Forest) -> Numbers:
 
 def transfer_mesh(ground: Ground, cell: Cell, transfers: Sequence[Transfer]) -> Mesh:
     """Each is the terrain's own triangles, cut to its rectangle."""
-    within(len(transfers), MAX_TRANSFERS, "transfers")
+    check_limit(len(transfers), MAX_TRANSFERS, "transfers")
     slots: dict[str, int] = {}
     primitives, vertices = [], 0
     east, _, south = centre_of(cell)
@@ -83,7 +83,7 @@ def transfer_mesh(ground: Ground, cell: Cell, transfers: Sequence[Transfer]) -> 
         x, y, z = footprint.centre
         terrain = ground.terrain(cell_at(x + east, z + south))
         columns, rows = _samples_around(footprint, spacing := terrain.spacing if terrain else TILE_SIZE)
-        vertices = within(vertices + 6 * len(columns) * len(rows), MAX_VERTICES, "vertices")
+        vertices = check_limit(vertices + 6 * len(columns) * len(rows), MAX_VERTICES, "vertices")
         corners = np.stack(np.meshgrid(columns, rows), axis=2).reshape(-1, 2) * spacing - TILE_SIZE / 2
         triangles = corners[cell_triangles(len(columns) - 1, len(rows) - 1, columns[0] + rows[0])]
         uvs = (triangles - (x, z)) @ np.linalg.inv(axes_of(footprint)) + 0.5

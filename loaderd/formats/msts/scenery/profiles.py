@@ -9,8 +9,8 @@ from xml.parsers import expat
 
 import numpy as np
 
-from loaderd.assets.limits import within
-from loaderd.assets.sweep import Section
+from loaderd.assets.limits import check_limit
+from loaderd.assets.sweep import CrossSection
 from loaderd.assets.types import Material
 from loaderd.formats.interface import Files, query
 from loaderd.formats.msts.fields import DISTANCE, Malformed
@@ -42,7 +42,7 @@ class Strip(NamedTuple):
     """Polylines that are drawn alike, put end to end, as one wide sweep costs less than many narrow ones."""
 
     material: Material
-    section: Section
+    section: CrossSection
     edges: Rows  # those of the section that belong to a polyline
 
 
@@ -66,7 +66,7 @@ def strip_of(material: Material, polylines: Sequence[Numbers], uv_per_metre: Pai
     points, normals, uvs = np.hsplit(np.vstack(polylines), 3)
     gaps = np.cumsum([len(polyline) for polyline in polylines]) - 1
     return Strip(
-        material, Section(points, uvs, uv_per_metre, normals), np.delete(np.arange(len(points)), gaps)
+        material, CrossSection(points, uvs, uv_per_metre, normals), np.delete(np.arange(len(points)), gaps)
     )
 
 
@@ -106,7 +106,7 @@ def profile_of(files: Files, folders: Folders) -> RouteProfile:
         reader, cost = Reader(files), "the built-in profile is used"
         try:
             data = files.read(path)
-            within(len(data), MAX_PROFILE_SIZE, "bytes")
+            check_limit(len(data), MAX_PROFILE_SIZE, "bytes")
             root = _xml_blocks(data, Place(shown(path), 1)) if suffix == "xml" else reader.parse(path)
             profile = _profile(reader, reader.child(root, "TrProfile"))
             return RouteProfile(profile, shown(path), tuple(reader.diagnostics))
@@ -152,7 +152,7 @@ def _profile(reader: Reader, block: Block) -> Profile:
         for level in block.all("lod")
     ]
     vertices = sum(len(strip.section.points) for level in levels for strip in level.strips)
-    if not within(vertices, MAX_PROFILE_VERTICES, "vertices"):
+    if not check_limit(vertices, MAX_PROFILE_VERTICES, "vertices"):
         raise Malformed(block, f"{block.name} has no Polyline")
     control = _word(block, "pitchcontrol")
     scalar, span = (

@@ -82,11 +82,11 @@ class _Shape:
         self._has_night_part = has_night_part
         self._controls = blocks.one(ROOT, "lod_controls")
         self._vertices = blocks.all(self._controls, "vertex")
-        limits.within(len(self._vertices), limits.MAX_VERTICES, "vertices")
+        limits.check_limit(len(self._vertices), limits.MAX_VERTICES, "vertices")
         drawn = blocks.all(self._controls, "lod_control", "distance_level", "sub_object", "vertex_idxs")
-        limits.within(len(drawn), limits.MAX_PARTS, "levels, sub-objects and primitives")
+        limits.check_limit(len(drawn), limits.MAX_PARTS, "levels, sub-objects and primitives")
         self._lists = {kind: blocks.all(ROOT, kind) for kind in INDEXED}
-        limits.within(len(self._lists["matrix"]), limits.MAX_PARTS, "matrices")
+        limits.check_limit(len(self._lists["matrix"]), limits.MAX_PARTS, "matrices")
         self._points = blocks.table(blocks.all(ROOT, "point"), 3) * FLIP_Z
         self._normals = blocks.table(blocks.all(blocks.one(ROOT, "normals"), "vector"), 3) * FLIP_Z
         self._uvs = np.vstack([blocks.table(blocks.all(ROOT, "uv_point"), 2), (0, 0)])
@@ -186,7 +186,7 @@ class _Shape:
                 state = blocks.number(block)
                 continue
             indices = blocks.values(block)[1:]
-            self._indices = limits.within(self._indices + len(indices), limits.MAX_INDICES, "indices")
+            self._indices = limits.check_limit(self._indices + len(indices), limits.MAX_INDICES, "indices")
             if len(indices) < 3:
                 continue
             if not (indices.min() >= 0 and indices.max() < last - first):

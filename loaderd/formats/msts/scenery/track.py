@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from loaderd.assets.geometry import indices_of, merged
-from loaderd.assets.limits import MAX_VERTICES, within
+from loaderd.assets.limits import MAX_VERTICES, check_limit
 from loaderd.assets.sweep import Stations, sweep
 from loaderd.assets.types import Material, Mesh, Part, Primitive
 from loaderd.formats.msts.scenery.blocks import Numbers, Rows
@@ -46,7 +46,7 @@ def _stations(profile: Profile, sections: Sequence[Section], width: int) -> Stat
         [(*each.start, *each.forward, *each.right, each.length, each.curvature) for each in sections]
     )
     pieces = _pieces(profile, table[:, 9], np.abs(table[:, 10]))
-    within(int((pieces + 1).sum()) * width, MAX_VERTICES, "vertices")
+    check_limit(int((pieces + 1).sum()) * width, MAX_VERTICES, "vertices")
     owners = np.repeat(np.arange(len(table)), pieces + 1)
     steps = np.arange(len(owners)) - np.searchsorted(owners, owners)
     start, forward, right, length, curvature = np.hsplit(table[owners], (3, 6, 9, 10))

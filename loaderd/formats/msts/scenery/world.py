@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from loaderd.assets.limits import within
+from loaderd.assets.limits import check_limit
 from loaderd.formats.msts.scenery.blocks import FLIP_Z, ROOT, Blocks, Grammar, Numbers, Rows, world_rotations
 from loaderd.formats.msts.scenery.objects import DynamicTrack, Footprint, Forest, Shape, Transfer, World
 from loaderd.scene.errors import LoadError
@@ -50,7 +50,7 @@ class Objects:
     def __init__(self, data: bytes) -> None:
         blocks = Blocks(data, GRAMMAR)
         rows = blocks.all(ROOT, *OBJECTS)
-        within(len(rows), MAX_OBJECTS, "objects")
+        check_limit(len(rows), MAX_OBJECTS, "objects")
         self.fault: LoadError | None = blocks.fault
         if len(late := blocks.after_root()):
             self.fault = blocks.error(late[0], "a surplus ')' ends it before this line")

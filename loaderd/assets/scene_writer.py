@@ -1,4 +1,4 @@
-"""Gathers meshes, their placements and their images into one binary glTF."""
+"""Writes many meshes, their instances and their images as one binary glTF scene."""
 
 import shutil
 from collections.abc import Iterable, Sequence
@@ -16,8 +16,8 @@ from loaderd.assets.types import Material, Primitive
 Geometry = list[tuple[Json, int]]  # for each stored primitive, its entry and its material's slot
 
 
-class Node(Struct, omit_defaults=True, gc=False):
-    """A structure, as a scene may have a million."""
+class Instance(Struct, omit_defaults=True, gc=False):
+    """One instance of a mesh. It is a `Struct` to save memory, since a scene may have a million."""
 
     name: str
     mesh: int
@@ -31,7 +31,7 @@ class Node(Struct, omit_defaults=True, gc=False):
         return self.matrix[12:15] if self.matrix else self.translation or (0.0, 0.0, 0.0)
 
     def place(self, points: NDArray[Any]) -> NDArray[Any]:
-        """Return where points of its mesh come to lie."""
+        """Transform points from the mesh's space to the scene's."""
         if self.matrix:
             points = points @ np.reshape(self.matrix, (4, 4))[:3, :3]
         elif self.rotation:
@@ -47,14 +47,14 @@ class Counts(NamedTuple):
     images: int
 
 
-class Stage:
+class SceneWriter:
     """Vertices and images go straight to `spool`, a temporary file, so only the JSON is held in memory."""
 
     def __init__(self, spool: IO[bytes]) -> None:
-        self.images: dict[str, Json] = {}  # by name. Each must be filled before the file is written.
+        self.images: dict[str, Json] = {}  # by name; `fill` must supply each before `write`
         self._spool = spool
         self._document = BinaryDocument(spool.write)
-        self._nodes: list[Node] = []
+        self._nodes: list[Instance] = []
         self._triangles: list[int] = []  # by mesh
         self._views: dict[str, int] = {}  # of images, by hash
 
@@ -72,14 +72,14 @@ class Stage:
             self._triangles.append(corners // 3)
         return index
 
-    def place(self, nodes: Iterable[Node]) -> None:
+    def place(self, nodes: Iterable[Instance]) -> None:
         self._nodes += nodes
 
     def fill(self, image: str, content: Converted) -> None:
-        label, data = content
-        if label.hash not in self._views:
-            self._views[label.hash] = self._document.view(data)
-        self.images[image].update(mimeType=label.media_type, bufferView=self._views[label.hash])
+        metadata, data = content
+        if metadata.hash not in self._views:
+            self._views[metadata.hash] = self._document.view(data)
+        self.images[image].update(mimeType=metadata.media_type, bufferView=self._views[metadata.hash])
 
     def counts(self) -> Counts:
         triangles = sum(self._triangles[node.mesh] for node in self._nodes)
@@ -96,7 +96,7 @@ class Stage:
         shutil.copyfileobj(self._spool, file)
 
     def _material(self, material: Material, primitive: Json) -> int:
-        """glTF allows no texture on vertices that lack what it takes."""
+        """Add a material, without the textures that need a vertex attribute which the primitive lacks."""
         if "TEXCOORD_0" not in primitive["attributes"]:
             material = structs.replace(material, image=None, normal_image=None)
         elif "NORMAL" not in primitive["attributes"]:

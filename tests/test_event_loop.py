@@ -53,8 +53,8 @@ LOOP_MODULES = {
 # Each of these only looks up or packs what is in memory.
 QUICK = {
     "daemon.watcher": {"Watcher.reliable"},
-    "delivery.area": {"Area.__init__", "Area.has_moved", "Area.is_plain"},
-    "delivery.order": {"Order.__init__", "Order.concerns", "Order.finish_round"},
+    "delivery.area": {"FocusArea.__init__", "FocusArea.has_moved", "FocusArea.is_unfiltered"},
+    "delivery.request": {"AssetRequest.__init__", "AssetRequest.concerns", "AssetRequest.finish_round"},
     "formats": {"format_of"},
     "loading.baking": {"Tally.add", "Tally.as_map"},
     "loading.engine": {"Engine.kept", "format_for"},

@@ -21,6 +21,7 @@ from loaderd.system.files import replace
 from loaderd.twins.store import Store
 
 if TYPE_CHECKING:
+    from loaderd.assets.scene_writer import SceneWriter
     from loaderd.delivery.export import Export, Progress
 
 
@@ -108,7 +109,7 @@ def command(
 
 
 def _of_model(
-    writer: "Stage", loaders: LocalLoaders, file: Path, cataloguer: Cataloguer, progress: "Progress"
+    writer: "SceneWriter", loaders: LocalLoaders, file: Path, cataloguer: Cataloguer, progress: "Progress"
 ) -> "Export":
     from loaderd.delivery.export import Circle, Export
 
@@ -121,7 +122,7 @@ def _of_model(
 
 
 def _of_scene(
-    writer: "Stage",
+    writer: "SceneWriter",
     loaders: LocalLoaders,
     root: Path,
     request: Request,
@@ -129,13 +130,13 @@ def _of_scene(
     radius: float | None,
     progress: "Progress",
 ) -> "Export":
-    from loaderd.delivery.area import Area
+    from loaderd.delivery.area import FocusArea
     from loaderd.delivery.catalogues import catalogue_of
     from loaderd.delivery.export import Circle, Export, middle_of
     from loaderd.delivery.uses import vehicles_in
 
     loader = loaders.under(root)
-    whole, area = loader.load(request), Area(loader.snapshot, radius, generated=True)
+    whole, area = loader.load(request), FocusArea(loader.snapshot, radius, generated=True)
     area.position = around or whole.infrastructure.start
     scene = area.narrow(whole)
     chunks, vehicles = scene.visuals().chunks, vehicles_in(whole.infrastructure.records)

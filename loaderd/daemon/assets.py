@@ -8,8 +8,8 @@ from typing import TypeVar
 from loaderd.daemon.channel import Channel
 from loaderd.daemon.following import GRACE_SECONDS, REST_WITH_EVENTS, REST_WITHOUT_EVENTS
 from loaderd.daemon.hints import Changes, Subscription
-from loaderd.delivery.batch import Asset
-from loaderd.delivery.order import Order
+from loaderd.delivery.batch import BuiltAsset
+from loaderd.delivery.request import AssetRequest
 from loaderd.delivery.view import View
 from loaderd.protocol.requests import Assets
 from loaderd.scene.records import pack
@@ -23,17 +23,17 @@ _threads = ThreadPoolExecutor(2, "assets")  # apart from those that link, so tha
 
 
 async def send_assets(request: Assets, view: View, channel: Channel, changes: Changes) -> None:
-    order = Order(view, request)
-    with changes.subscribe(order.concerns) as subscription, view.telling(subscription.ring):
+    delivery = AssetRequest(view, request)
+    with changes.subscribe(delivery.concerns) as subscription, view.listening(subscription.ring):
         while not view.is_closed:
-            if (assets := await _in_thread(order.next_assets)) is not None:
+            if (assets := await _in_thread(delivery.next_assets)) is not None:
                 for asset in assets:
                     await _send_asset(asset, request, channel)
-                done, total = order.progress
+                done, total = delivery.progress
                 await channel.send("progress", request.id, stage="assets", done=done, total=total)
                 del assets
-            elif (generation := order.finish_round()) is not None:
-                dropped = await _in_thread(order.drop_unneeded)
+            elif (generation := delivery.finish_round()) is not None:
+                dropped = await _in_thread(delivery.drop_unneeded)
                 bodies = (
                     [pack(dropped[at : at + DROPPED_AT_ONCE])]
                     for at in range(0, len(dropped), DROPPED_AT_ONCE)
@@ -43,13 +43,14 @@ async def send_assets(request: Assets, view: View, channel: Channel, changes: Ch
                 if not request.follow:
                     return
             else:
-                await _wait_for_work(order, subscription, changes.reliable)
+                await _wait_for_work(delivery, subscription, changes.reliable)
     await channel.send("cancelled", request.id)
 
 
-async def _send_asset(asset: Asset, request: Assets, channel: Channel) -> None:
-    (label, data), kept = asset.content, asset.content.label.hash in (request.have or ())
-    head = {"type": "asset", **asset.name._asdict(), "hash": label.hash, "media_type": label.media_type}
+async def _send_asset(asset: BuiltAsset, request: Assets, channel: Channel) -> None:
+    metadata, data = asset.content
+    kept = metadata.hash in (request.have or ())
+    head = {"type": "asset", **asset.name._asdict(), "hash": metadata.hash, "media_type": metadata.media_type}
     more = {"size": len(data), "kept": kept, "stand_in": asset.stand_in, "diagnostics": asset.diagnostics}
     view = memoryview(b"" if kept else data)
     for offset in range(0, max(len(view), 1), BODY_SIZE):
@@ -57,10 +58,10 @@ async def _send_asset(asset: Asset, request: Assets, channel: Channel) -> None:
         await channel.send_bodies({**head, **more, "offset": offset}, request.id, [body])
 
 
-async def _wait_for_work(order: Order, subscription: Subscription, has_events: bool) -> None:
+async def _wait_for_work(delivery: AssetRequest, subscription: Subscription, has_events: bool) -> None:
     seconds, factor = REST_WITH_EVENTS if has_events else REST_WITHOUT_EVENTS
-    await subscription.wait(max(seconds, factor * order.cost_of_looking))
-    changes = await _in_thread(order.notice_changes)
+    await subscription.wait(max(seconds, factor * delivery.check_seconds))
+    changes = await _in_thread(delivery.check_for_changes)
     if any(changes.values()) or (changes and not has_events):  # It may be in the middle of a save.
         await asyncio.sleep(GRACE_SECONDS)
 

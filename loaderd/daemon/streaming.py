@@ -74,8 +74,8 @@ class Stream:
         await self._send_diagnostics(first := scene.diagnostics(visual=False))
         await send("playable", id, start=scene.infrastructure.start)
         playable = time.perf_counter() - since
-        self.view.show(scene, None)
-        if not self.view.area.is_plain:
+        self.view.mark_sent(scene, None)
+        if not self.view.area.is_unfiltered:
             scene = self.scenes[0] = await self._linking.run(self, lambda: self.view.area.narrow(scene))
         if self._visual:
             scene = self.scenes[0] = await self._with_visuals(scene)
@@ -83,9 +83,9 @@ class Stream:
             await send("progress", id, stage="chunks", done=0, total=len(chunks))
             await self._send_chunks(chunks, scene)
             await self._send_diagnostics(scene.diagnostics(visual=True)[len(first) :])
-        self.view.show(scene, 0)
+        self.view.mark_sent(scene, 0)
         await send("complete", id, generation=0)
-        if self._visual and self.view.area.is_plain:
+        if self._visual and self.view.area.is_unfiltered:
             self._linking.store(scene, with_draws=self._load.seed is not None)
         seconds = {"playable": round(playable, 4), "complete": round(time.perf_counter() - since, 4)}
         self._linking.recent_loads.append({"path": shown(request.entry), **seconds})
@@ -132,7 +132,7 @@ class Stream:
         await self._channel.send_bodies({"type": "infrastructure"}, id, difference.records.bodies())
         await self._send_chunks(difference.chunks, change.scene)
         await self._send_diagnostics(change.scene.diagnostics(visual=self._visual))
-        self.view.show(change.scene, generation)
+        self.view.mark_sent(change.scene, generation)
         await self._channel.send("complete", id, generation=generation)
         self.scenes.pop(generation - KEPT_GENERATIONS, None)  # Freeing it takes a while, so it comes last.
         log.info("updated", file=change.scene.request.entry, changed=change.files, seconds=change.seconds)

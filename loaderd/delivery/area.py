@@ -1,4 +1,4 @@
-"""Gives a scene the chunks that lie within a radius of a focus, and those that name generated meshes."""
+"""Limits a scene's chunks to a radius around the client's focus, and adds those of generated meshes."""
 
 import struct
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -33,45 +33,49 @@ class Rectangle(NamedTuple):
         return hypot(max(west - x, 0, x - east), max(north - z, 0, z - south))
 
 
-class Area:
-    """One load's circle. It holds only the tiles that touch it. Its methods block."""
+class FocusArea:
+    """The circle around one load's focus.
+
+    It caches only the tiles that touch the circle. `narrow` and `changes` read files, so they must not run on
+    the event loop.
+    """
 
     def __init__(self, new_snapshot: Callable[[], Snapshot], radius: float | None, generated: bool) -> None:
         self.position: Vector | None = None  # None stands for the scene's start.
-        self.names: set[str] = set()  # of the files that its tiles were read from
+        self.names: set[str] = set()  # of the files that the cached tiles depend on
         self._new_snapshot = new_snapshot
         self._radius = inf if radius is None else radius
         self._generated = generated
         self._whole: Scene | None = None
         self._centre: Vector | None = None
         self._gaps: list[float] = []  # between the circle's edge and each tile or chunk
-        self._slack = 0.0  # the least of those, once all are known
+        self._min_gap = 0.0  # the least gap: a shorter move of the focus changes nothing
         self._catalogue: Catalogue | None = None
         self._listing: tuple[Sequence[Tile], Inputs] | None = None
         self._tiles: dict[Tile, tuple[Visuals, Inputs]] = {}
 
     @property
-    def is_plain(self) -> bool:
+    def is_unfiltered(self) -> bool:
         return self._radius == inf and not self._generated
 
     @property
     def has_moved(self) -> bool:
-        """Tell whether the focus is so far from where it was that a chunk may have left or entered."""
+        """Tell whether the focus has moved far enough for a chunk to enter or leave the circle."""
         centre, position = self._centre, self.position
-        return bool(centre and position and centre != position and dist(centre, position) >= self._slack)
+        return bool(centre and position and centre != position and dist(centre, position) >= self._min_gap)
 
     def narrow(self, scene: Scene) -> Scene:
-        """Return the scene as this load is to have it, with its second pass done."""
-        if self.is_plain:
+        """Return the scene with only this area's chunks, or the scene itself if nothing is filtered."""
+        if self.is_unfiltered:
             return scene
-        whole, self._gaps, self._slack = whole_of(scene), [], 0.0
+        whole, self._gaps, self._min_gap = whole_of(scene), [], 0.0
         centre = self._centre = self.position or whole.infrastructure.start
         catalogue, self._whole = catalogue_of(whole, self._whole), whole
         by_tile = catalogue.is_tiled and self._radius < inf
         passes = [] if by_tile else [self._near(whole.visuals(), centre)]
         if by_tile or self._generated:
             passes += self._read_tiles(catalogue, centre, by_tile)
-        self._slack = min(self._gaps, default=inf)
+        self._min_gap = min(self._gaps, default=inf)
         chunks = [chunk for visuals in passes for chunk in visuals.chunks]
         diagnostics = [diagnostic for visuals in passes for diagnostic in visuals.diagnostics]
         narrowed = Scene(whole.request, whole.snapshot, _Narrowed(whole, Visuals(chunks, diagnostics)))
@@ -80,7 +84,7 @@ class Area:
 
     def changes(self, now: Snapshot) -> Changes:
         return {
-            path: gone for reading in self._readings() for path, gone in now.changes_since(reading).items()
+            path: gone for inputs in self._all_inputs() for path, gone in now.changes_since(inputs).items()
         }
 
     def _reaches(self, distance: float) -> bool:
@@ -91,8 +95,8 @@ class Area:
         chunks = [chunk for chunk in visuals.chunks if self._reaches(_distance(chunk, centre))]
         return Visuals(chunks, visuals.diagnostics)
 
-    def _readings(self) -> list[Inputs]:
-        return [reading for _, reading in (self._listing, *self._tiles.values())] if self._listing else []
+    def _all_inputs(self) -> list[Inputs]:
+        return [inputs for _, inputs in (self._listing, *self._tiles.values())] if self._listing else []
 
     def _read_tiles(self, catalogue: Catalogue, centre: Vector, placed: bool) -> list[Visuals]:
         known = self._tiles if catalogue is self._catalogue else {}
@@ -106,11 +110,11 @@ class Area:
             if tile in known and not now.changes_since(known[tile][1]):
                 tiles[tile] = known[tile]
             else:
-                following = self._new_snapshot()
-                tiles[tile] = self._read_tile(catalogue, following, tile, placed), following.inputs()
-                files = following  # What neighbouring tiles share stays in memory as long as this does.
+                fresh = self._new_snapshot()
+                tiles[tile] = self._read_tile(catalogue, fresh, tile, placed), fresh.inputs()
+                files = fresh  # Holding it keeps results cached that the next tile may share.
         self._catalogue, self._tiles = catalogue, tiles
-        self.names = {name for reading in self._readings() for name in reading.names}
+        self.names = {name for inputs in self._all_inputs() for name in inputs.names}
         return [visuals for visuals, _ in tiles.values()]
 
     def _read_tile(self, catalogue: Catalogue, files: Snapshot, tile: Tile, placed: bool) -> Visuals:

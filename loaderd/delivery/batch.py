@@ -1,4 +1,4 @@
-"""Makes a few assets from one snapshot. What is missing or damaged becomes a stand-in."""
+"""Builds a batch of assets from one snapshot. A missing or damaged asset becomes a stand-in."""
 
 from collections.abc import Callable, Sequence
 from contextlib import suppress
@@ -33,20 +33,20 @@ from loaderd.twins.codec import Codec
 T = TypeVar("T")
 
 GLTF, JSON = "model/gltf+json", "application/json"
-GENERATED_SOURCE_BYTES = 1 << 19  # what a mesh that has no file counts as
+GENERATED_SOURCE_BYTES = 1 << 19  # the size assumed for a generated mesh when filling a batch
 
 
 @dataclass(frozen=True)
-class Asset:
+class BuiltAsset:
     name: AssetName
     content: Converted
-    leads: Sequence[AssetName] = ()  # the assets that it names in turn
+    dependencies: Sequence[AssetName] = ()  # the assets that this one refers to
     stand_in: bool = False
     diagnostics: Sequence[Diagnostic] = ()
 
 
-class Batch:
-    """Names are added first, so that their files are converted side by side."""
+class AssetBatch:
+    """`add` starts the conversion of a file in a worker, so files convert in parallel until `make`."""
 
     def __init__(self, catalogue: Catalogue, files: Files, entry: Path, form: ImageForm) -> None:
         self.names: list[AssetName] = []
@@ -56,7 +56,7 @@ class Batch:
         self._entry = entry
         self._form = form
         self._found: dict[AssetName, AssetFile[Any] | Mesh] = {}
-        self._meshes: dict[str, Asset] = {}
+        self._meshes: dict[str, BuiltAsset] = {}
 
     def add(self, name: AssetName) -> None:
         self.names.append(name)
@@ -65,12 +65,12 @@ class Batch:
         elif name.kind in ("mesh", "image"):
             self._prefetch(name)
 
-    def make(self) -> list[Asset]:
-        """Generated meshes are made in this thread, so they come first, while the workers are busy."""
+    def make(self) -> list[BuiltAsset]:
+        """Return the assets in order. Generated meshes are built first, here, while the workers convert."""
         made = {name: self._asset(name) for name in sorted(self.names, key=is_generated, reverse=True)}
         return [made[name] for name in self.names]
 
-    def _asset(self, name: AssetName) -> Asset:
+    def _asset(self, name: AssetName) -> BuiltAsset:
         match name.kind:
             case "mesh":
                 return self._mesh(name.name)
@@ -83,7 +83,7 @@ class Batch:
     def _find(self, name: AssetName) -> AssetFile[Any] | Mesh:
         if name not in self._found:
             find = self._catalogue.mesh if name.kind == "mesh" else self._catalogue.image
-            self._found[name] = _contained(lambda: find(self._files, name.name))
+            self._found[name] = _catching_bugs(lambda: find(self._files, name.name))
         return self._found[name]
 
     def _codec(self, name: AssetName, source: AssetFile[Any]) -> Codec[Converted]:
@@ -95,12 +95,12 @@ class Batch:
                 self._files.prefetch(source.path.parent, [source.path.name], self._codec(name, source))
                 self.source_bytes += source.path.stat().st_size
 
-    def _mesh(self, mesh: str) -> Asset:
+    def _mesh(self, mesh: str) -> BuiltAsset:
         if mesh not in self._meshes:
             self._meshes[mesh] = self._converted(AssetName("mesh", mesh))
         return self._meshes[mesh]
 
-    def _converted(self, name: AssetName) -> Asset:
+    def _converted(self, name: AssetName) -> BuiltAsset:
         """Make a mesh or an image."""
         file = None
         try:
@@ -108,33 +108,33 @@ class Batch:
                 file = found.path
                 content = self._files.twin(file, self._codec(name, found))
             else:
-                del self._found[name]  # Its arrays are of no more use.
-                content = _contained(lambda: convert_mesh(found))
+                del self._found[name]  # This frees its arrays once they are converted.
+                content = _catching_bugs(lambda: convert_mesh(found))
         except LoadError as error:
-            return Asset(name, _stand_in(name.kind), (), True, [self._failure(name, error, file)])
+            return BuiltAsset(name, _stand_in(name.kind), (), True, [self._failure(name, error, file)])
         flaws = [
             self._warning("flawed-mesh", f"in the mesh {quoted(name.name)}: {message}", file, line)
             for message, line in content.metadata.flaws
         ]
-        return Asset(name, content, diagnostics=flaws)
+        return BuiltAsset(name, content, diagnostics=flaws)
 
-    def _vehicle(self, name: AssetName) -> Asset:
+    def _vehicle(self, name: AssetName) -> BuiltAsset:
         try:
-            looks = _contained(lambda: self._catalogue.vehicle(self._files, name.name))
+            looks = _catching_bugs(lambda: self._catalogue.vehicle(self._files, name.name))
         except LoadError as error:
-            return Asset(name, with_metadata(b"[]", JSON), (), True, [self._failure(name, error)])
+            return BuiltAsset(name, with_metadata(b"[]", JSON), (), True, [self._failure(name, error)])
         text = msgspec.json.encode([look._asdict() for look in looks])
-        leads = [lead for look in looks for lead in drawn_with(look.mesh, look.skin)]
-        return Asset(name, with_metadata(text, JSON), leads)
+        dependencies = [dependency for look in looks for dependency in drawn_with(look.mesh, look.skin)]
+        return BuiltAsset(name, with_metadata(text, JSON), dependencies)
 
-    def _materials(self, name: AssetName) -> Asset:
+    def _materials(self, name: AssetName) -> BuiltAsset:
         """Make a skin, which has a material for each slot of a mesh, or the one material of a batch."""
         slots = [Material(name.name)]
         if name.kind == "skin":
             mesh = self._mesh(name.name)
             slots = read_materials(json_of(mesh.content.data))
             if mesh.stand_in:
-                return Asset(name, with_metadata(write_materials(slots), GLTF), stand_in=True)
+                return BuiltAsset(name, with_metadata(write_materials(slots), GLTF), stand_in=True)
         materials, failures = [], []
         for slot in slots:
             try:
@@ -143,17 +143,17 @@ class Batch:
                 materials.append(standins.MATERIAL)
                 failures.append(self._failure(AssetName("material", slot.name or name.skin or ""), error))
         materials = self._opaque_without_alpha(materials)
-        leads = [AssetName("image", image) for material in materials for image in images_of(material)]
+        dependencies = [AssetName("image", image) for material in materials for image in images_of(material)]
         content = with_metadata(write_materials(materials), GLTF)
-        return Asset(name, content, leads, bool(failures), list(dict.fromkeys(failures)))
+        return BuiltAsset(name, content, dependencies, bool(failures), list(dict.fromkeys(failures)))
 
     def _material(self, name: AssetName, slot: Material) -> Material:
         if name.kind == "skin":
-            return _contained(lambda: self._catalogue.dress(self._files, name.name, slot, name.skin))
-        return _contained(lambda: self._catalogue.material(self._files, name.name))
+            return _catching_bugs(lambda: self._catalogue.dress(self._files, name.name, slot, name.skin))
+        return _catching_bugs(lambda: self._catalogue.material(self._files, name.name))
 
     def _opaque_without_alpha(self, materials: list[Material]) -> list[Material]:
-        """Blending where nothing is transparent would only cost a renderer its depth test."""
+        """Make opaque the materials whose image has no transparency, which spares a renderer blending."""
         doubtful = {
             index: AssetName("image", material.image)
             for index, material in enumerate(materials)
@@ -178,7 +178,7 @@ class Batch:
         return self._warning(f"{state}-{name.kind}", message, file, error.line)
 
     def _warning(self, code: str, message: str, file: Path | None, line: int) -> Diagnostic:
-        """What has no file of its own is reported at the start of the entry file."""
+        """An asset without a file is reported at line 1 of the entry file."""
         return Diagnostic("warning", code, message, shown(file or self._entry), line if file else 1)
 
 
@@ -192,8 +192,8 @@ def _stand_in(kind: str) -> Converted:
     return convert_mesh(standins.mesh()) if kind == "mesh" else convert_image(standins.image(), "small", 0)
 
 
-def _contained(work: Callable[[], T]) -> T:
-    """A fault in a format costs one asset, as it does in a worker."""
+def _catching_bugs(work: Callable[[], T]) -> T:
+    """Turn any exception into a `LoadError`, so that a bug in a format fails only one asset."""
     try:
         return work()
     except LoadError:

@@ -12,7 +12,7 @@ _catalogues: WeakKeyDictionary[Scene, Catalogue] = WeakKeyDictionary()
 
 
 def catalogue_of(scene: Scene, previous: Scene | None = None) -> Catalogue:
-    """After an edit that left the records alone it is the same object, so nothing is generated again."""
+    """Return a scene's catalogue. That of `previous` is reused if the records are the same."""
     if scene not in _catalogues:
         if previous and previous.records.blocks == scene.records.blocks:
             _catalogues[scene] = catalogue_of(previous)

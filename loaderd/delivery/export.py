@@ -1,4 +1,4 @@
-"""Puts a scene, a circle of it, or one model on a stage, at the finest level of detail."""
+"""Exports a scene, a circle of it or one model as glTF, at the finest level of detail."""
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -15,9 +15,9 @@ from loaderd.assets.gltf import read_mesh
 from loaderd.assets.materials import read_materials
 from loaderd.assets.scene_writer import Geometry, Instance, SceneWriter, quaternions
 from loaderd.assets.types import Material, Primitive
-from loaderd.delivery.batch import Asset, is_generated
-from loaderd.delivery.courier import Courier
-from loaderd.delivery.uses import Head, Vehicle, column, drawn_with
+from loaderd.delivery.batch import BuiltAsset, is_generated
+from loaderd.delivery.queue import AssetQueue
+from loaderd.delivery.uses import Head, PlacedVehicle, column, drawn_with
 from loaderd.formats.catalogue import Catalogue, Look
 from loaderd.loading.snapshot import Snapshot
 from loaderd.protocol.requests import AssetName
@@ -32,7 +32,7 @@ LARGE_MESH = 300.0  # metres from its origin, as for terrain, a river or a long 
 
 
 class Circle(NamedTuple):
-    """On the ground, relative to the file's origin."""
+    """A circle on the ground, relative to the exported file's origin."""
 
     x: float = 0.0
     z: float = 0.0
@@ -76,7 +76,7 @@ class Export:
     def add_model(self, mesh: str) -> None:
         self._placed[mesh, None].append(Instance(Path(mesh).stem, 0))
 
-    def add_vehicles(self, vehicles: Iterable[Vehicle]) -> None:
+    def add_vehicles(self, vehicles: Iterable[PlacedVehicle]) -> None:
         near = {
             AssetName("vehicle", each.id): each
             for each in vehicles
@@ -175,8 +175,11 @@ class Export:
             if has_parts or any(map(self.circle.holds, nodes)):
                 self.report([*mesh.diagnostics, *asset.diagnostics])
 
-    def _place_mesh(self, mesh: Asset, nodes: list[Instance], materials: Sequence[Material]) -> bool:
-        """A small mesh counts by its position, and a large one is cut. Tell whether any of it is drawn."""
+    def _place_mesh(self, mesh: BuiltAsset, nodes: list[Instance], materials: Sequence[Material]) -> bool:
+        """Place a mesh, and return whether any of it is drawn.
+
+        A small mesh is kept whole if its position is in the circle. A large one is clipped to the circle.
+        """
         parts, name = read_mesh(mesh.content.data).parts, mesh.name.name
         primitives = merged(each for part in parts if part.is_in_finest_level for each in part.primitives)
         reach = max((np.abs(each.positions).max() for each in primitives), default=0) * sqrt(3)
@@ -203,18 +206,18 @@ class Export:
                 node.mesh = index
             self.writer.place(nodes)
 
-    def _fetch(self, stage: str, names: Iterable[AssetName]) -> Iterator[Asset]:
-        courier = Courier(self.new_snapshot, self.entry, "small", with_leads=False)
-        courier.want(self.catalogue, names)
-        while (assets := courier.next_assets()) is not None:
+    def _fetch(self, stage: str, names: Iterable[AssetName]) -> Iterator[BuiltAsset]:
+        queue = AssetQueue(self.new_snapshot, self.entry, "small", with_dependencies=False)
+        queue.want(self.catalogue, names)
+        while (assets := queue.next_assets()) is not None:
             for asset in assets:
                 if asset.name.kind not in ("mesh", "skin"):  # Those may turn out to lie outside the circle.
                     self.report(asset.diagnostics)
                 yield asset
-            self.progress(stage, *courier.progress())
+            self.progress(stage, *queue.progress())
 
 
-def middle_of(chunks: Iterable[Chunk], vehicles: Iterable[Vehicle]) -> Vector:
+def middle_of(chunks: Iterable[Chunk], vehicles: Iterable[PlacedVehicle]) -> Vector:
     corners = [corner for chunk in chunks for corner in msgspec.msgpack.decode(chunk.head)["bounds"]]
     points = np.array([*corners, *(each.position for each in vehicles if each.position)] or [ORIGIN])
     x, y, z = ((points.min(axis=0) + points.max(axis=0)) / 2).tolist()

@@ -22,8 +22,8 @@ class Use(NamedTuple):
     names: tuple[AssetName, ...]
 
 
-class Vehicle(msgspec.Struct):
-    """As much of a `dynamic` record as drawing it takes."""
+class PlacedVehicle(msgspec.Struct):
+    """The fields of a `dynamic` record that are needed to draw it."""
 
     id: str
     name: str | None
@@ -31,18 +31,18 @@ class Vehicle(msgspec.Struct):
     matrix: tuple[float, ...] | None = None
 
 
-def vehicles_in(records: Mapping[str, bytes]) -> list[Vehicle]:
+def vehicles_in(records: Mapping[str, bytes]) -> list[PlacedVehicle]:
     ids = (id for id in records if id.startswith(("dynamic:", "dynamic#")))
-    return [msgspec.msgpack.decode(records[id], type=Vehicle) for id in ids]
+    return [msgspec.msgpack.decode(records[id], type=PlacedVehicle) for id in ids]
 
 
-def use_of_vehicle(vehicle: Vehicle) -> Use:
+def use_of_vehicle(vehicle: PlacedVehicle) -> Use:
     position = vehicle.position or NOWHERE
     return Use(Rectangle.under(position, position), (AssetName("vehicle", vehicle.id),))
 
 
 def uses_in(chunk: Chunk, focus: Vector) -> Iterator[Use]:
-    """Of the rows with one mesh and skin, the one that is nearest to `focus` stands for all."""
+    """Yield a chunk's uses of assets. Of the rows with one mesh and skin, only the nearest is listed."""
     head = msgspec.msgpack.decode(chunk.head)
     ground = Rectangle.under(*head["bounds"])
     if head["kind"] == "triangles":

@@ -1,4 +1,4 @@
-"""What one load's client holds, as its requests for assets see it. Its methods are for the event loop."""
+"""The state that a load shares with its `assets` requests. Its methods run on the event loop."""
 
 import asyncio
 from collections.abc import Callable, Iterator
@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-from loaderd.delivery.area import Area
+from loaderd.delivery.area import FocusArea
 from loaderd.loading.scenes import Scene
 from loaderd.loading.snapshot import Snapshot
 from loaderd.protocol.requests import AssetName, Load
@@ -20,10 +20,10 @@ FOCUS_INTERVAL = 0.1  # A game may send its focus on every frame, but the circle
 
 
 @dataclass(eq=False)
-class Shown:
+class SentScene:
     scene: Scene
     generation: int | None  # None while the client has only the records
-    uses: "list[Use] | None" = None  # found by the first request for assets
+    uses: "list[Use] | None" = None  # cached by the first `assets` request that needs them
 
 
 class View:
@@ -33,10 +33,10 @@ class View:
         self.has_chunks = load.passes is None or "visual" in load.passes
         self.has_records = load.passes is None or "infrastructure" in load.passes
         radius, generated = (load.radius, bool(load.generated)) if self.has_chunks else (None, False)
-        self.area = Area(new_snapshot, radius, generated)
+        self.area = FocusArea(new_snapshot, radius, generated)
         self.area.position = load.position
-        self.shown: Shown | None = None
-        self.leads: set[AssetName] = set()  # what the assets that were sent name in turn
+        self.sent: SentScene | None = None
+        self.dependencies: set[AssetName] = set()  # of the assets that have been sent
         self.uses_by_chunk: dict[str, tuple[Chunk, list[Use]]] = {}  # An update leaves most chunks alone.
         self.is_closed = False
         self.on_move: Callable[[], None] | None = None
@@ -46,7 +46,7 @@ class View:
 
     @contextmanager
     def running(self) -> Iterator[None]:
-        """A load that fails or is cancelled ends its requests for assets."""
+        """Wrap the load. If it fails or is cancelled, the view closes, which ends its `assets` requests."""
         try:
             yield
         except BaseException:
@@ -56,8 +56,8 @@ class View:
             self.on_move = None
 
     @contextmanager
-    def telling(self, listener: Callable[[], None]) -> Iterator[None]:
-        """Call a function whenever the client has been sent more, and when the view is closed."""
+    def listening(self, listener: Callable[[], None]) -> Iterator[None]:
+        """Call `listener` whenever more of the scene has been sent, and when the view closes."""
         self._listeners.append(listener)
         try:
             yield
@@ -65,12 +65,12 @@ class View:
             self._listeners.remove(listener)
 
     async def playable(self) -> None:
-        """Wait until the client has the records, or never will."""
+        """Wait until the records have been sent, or the view is closed."""
         await self._has_started.wait()
 
-    def show(self, scene: Scene, generation: int | None) -> None:
-        self.shown = Shown(scene, generation)
-        self._tell()
+    def mark_sent(self, scene: Scene, generation: int | None) -> None:
+        self.sent = SentScene(scene, generation)
+        self._notify()
 
     def focus(self, position: Vector) -> None:
         self.area.position = position
@@ -79,14 +79,14 @@ class View:
 
     def close(self) -> None:
         self.is_closed = True
-        self._tell()
+        self._notify()
 
     def _move(self) -> None:
         self._moving = None
         if self.on_move and self.area.has_moved:
             self.on_move()
 
-    def _tell(self) -> None:
+    def _notify(self) -> None:
         self._has_started.set()
         for listener in self._listeners:
             listener()

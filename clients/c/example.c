@@ -1,7 +1,7 @@
 /* A game with nothing to draw: `example FILE [UPDATES]`.
  *
  * It plays at 60 frames a second from `playable`, and gives each frame 4 ms for chunks. It ends once the
- * scene is whole or, with UPDATES, after so many changes of its files.
+ * scene is complete or, with UPDATES, after so many changes of its files.
  */
 
 #define _XOPEN_SOURCE 700

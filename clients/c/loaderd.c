@@ -152,7 +152,7 @@ static void queue_focus(loaderd_wire *wire, const double position[3]) {
     loaderd_wire_end(wire, begun);
 }
 
-/* Only the latest focus is queued, and only behind nothing, so a busy daemon makes no backlog. */
+/* Only the latest focus is queued, and only when the outbox is empty, so none pile up at a busy daemon. */
 static void send_requests(loaderd_client *client) {
     if (client->focus_unsent && !client->wire.outbox.size) {
         queue_focus(&client->wire, client->focus);
@@ -311,7 +311,7 @@ static void fail_with(loaderd_wire *wire, const loaderd_frame *error) {
 static bool admit(loaderd_wire *wire, loaderd_frame *frame) {
     uint64_t id = unsigned_in(frame, "id");
     if (is_a(frame, "error")) {
-        if (id != FOCUS_ID) fail_with(wire, frame); /* A refused focus costs only the order of chunks. */
+        if (id != FOCUS_ID) fail_with(wire, frame); /* A refused focus does not end the load. */
         return false;
     }
     if (id != LOAD_ID) return false;
@@ -329,7 +329,7 @@ static void drop_held(loaderd_client *client) {
     client->held = client->last_held = NULL;
 }
 
-/* Delivers or holds a frame, and owns it. Tells whether the game should now have its turn. */
+/* Takes ownership of a frame, and delivers or holds it. Tells whether loaderd_poll should now return. */
 static bool take(loaderd_client *client, loaderd_frame *frame) {
     if (!admit(&client->wire, frame)) {
         bool ends_round = !*client->wire.error_code && take_for_delivery(client, frame);

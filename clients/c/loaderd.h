@@ -82,7 +82,7 @@ typedef struct {
 typedef struct {
     loaderd_text kind; /* mesh, skin, material, image or vehicle */
     loaderd_text name;
-    loaderd_text skin; /* of a skin; empty for nil */
+    loaderd_text skin; /* only for the kind `skin`; empty if there is none */
 } loaderd_asset_name;
 
 typedef struct {
@@ -105,14 +105,14 @@ typedef struct {
 
     void (*asset)(void *user, const loaderd_asset *asset);       /* adds or replaces */
     void (*dropped)(void *user, const loaderd_asset_name *name); /* The scene does not name it. */
-    void (*delivered)(void *user, uint64_t generation);          /* a round is whole */
+    void (*delivered)(void *user, uint64_t generation);          /* all of a generation's have arrived */
 } loaderd_assets;
 
 typedef enum {
     LOADERD_LOADING,   /* connecting, or taking records */
     LOADERD_PLAYABLE,  /* all records are in, and chunks or assets are arriving */
-    LOADERD_FOLLOWING, /* the scene is whole, and updates may come */
-    LOADERD_DONE,      /* the scene is whole, and the connection is closed */
+    LOADERD_FOLLOWING, /* the scene is complete, and updates may come */
+    LOADERD_DONE,      /* the scene is complete, and the connection is closed */
     LOADERD_FAILED     /* see loaderd_error_code; no part of an unfinished update was delivered */
 } loaderd_state;
 
@@ -130,8 +130,8 @@ bool loaderd_request_assets(loaderd_client *client, const loaderd_assets *reques
  * It also returns at each change of state, after each update, and after each round of assets. */
 loaderd_state loaderd_poll(loaderd_client *client, double budget);
 
-/* Has what is still to come sent nearest first from here, and moves the circle of a followed load with
- * a radius. It may be called every frame. */
+/* Makes the daemon send the rest nearest first from this position, and moves the circle of a followed
+ * load with a radius. It may be called every frame. */
 void loaderd_focus(loaderd_client *client, const double position[3]);
 
 /* For poll(2), in a loop that would rather sleep until there is something to read. -1 if not connected. */

@@ -101,7 +101,7 @@ void loaderd_wire_send(loaderd_wire *wire) {
     }
     if (!wire->connected || !wire->outbox.size) return;
 
-    /* A closed connection is left for reading to find, after any last word of the daemon's. */
+    /* The next read reports a closed connection, after any error that the daemon sent. */
     ssize_t count =
         send(wire->descriptor, wire->outbox.data + wire->sent, wire->outbox.size - wire->sent, MSG_NOSIGNAL);
     if (count > 0) wire->sent += (size_t)count;

@@ -3,7 +3,8 @@
 from loaderd.client.assets import Asset, Delivered
 from loaderd.client.asynchronous import Client, Load, connect
 from loaderd.client.blocking import BlockingClient, BlockingLoad
-from loaderd.client.scene import Chunk, DaemonError, Update
+from loaderd.client.messages import DaemonError
+from loaderd.client.scene import Chunk, Update
 from loaderd.protocol.requests import AssetName
 
 __all__ = [

@@ -1,6 +1,5 @@
-"""Assets as a client gets them, and how their frames are put together. It does no I/O."""
+"""The assets that a client gets, and their assembly from frames. It does no I/O."""
 
-from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 from loaderd.protocol import replies
@@ -32,14 +31,14 @@ class Asset:
 
 @dataclass(frozen=True)
 class Delivered:
-    """All that a generation of the scene names has come. It does not name those that are `dropped`."""
+    """Every asset of a generation has arrived. `dropped` are those that the scene does not use."""
 
     generation: int
     dropped: list[AssetName]
 
 
-class Assembler:
-    """Takes the replies to one `assets` request."""
+class AssetAssembler:
+    """Turns the replies to one `assets` request into `Asset` and `Delivered` objects."""
 
     def __init__(self) -> None:
         self._data = bytearray()
@@ -62,11 +61,6 @@ class Assembler:
                 dropped, self._dropped = self._dropped, []
                 return Delivered(reply.generation, dropped)
         return None
-
-
-def assets_fields(wanted: Iterable[AssetName] | None, blocks: bool, have: Iterable[str], follow: bool) -> Map:
-    names = None if wanted is None else list(wanted)
-    return {"wanted": names, "blocks": blocks, "have": list(have), "follow": follow}
 
 
 def _asset(reply: replies.Asset, data: bytes | bytearray | None) -> Asset:

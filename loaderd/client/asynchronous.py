@@ -19,20 +19,12 @@ from contextlib import asynccontextmanager, suppress
 from typing import Any, TypeVar
 from weakref import WeakValueDictionary
 
-from loaderd.client.assets import Assembler, Asset, Delivered, assets_fields
-from loaderd.client.scene import (
-    Chunk,
-    DaemonError,
-    Map,
-    Progress,
-    Scene,
-    Update,
-    load_fields,
-    next_reply,
-    request_frame,
-)
+from loaderd.client.assets import Asset, AssetAssembler, Delivered
+from loaderd.client.messages import DaemonError, assets_fields, load_fields, next_reply, request_frame
+from loaderd.client.scene import Chunk, Progress, ReceivedScene, Update
 from loaderd.locations import default_socket
 from loaderd.protocol import MAX_BODY, PROTOCOL, Decoder, replies
+from loaderd.protocol.replies import Map
 from loaderd.protocol.requests import AssetKind, AssetName
 from loaderd.system.loops import open_connection
 
@@ -40,7 +32,7 @@ T = TypeVar("T")
 Inbox = deque[replies.Reply]  # the replies to one request that are read, but not yet taken
 
 
-class Resumable(AsyncGenerator[T, None]):
+class ResumableIterator(AsyncGenerator[T, None]):
     """Yields what `fetch` returns, until that is None.
 
     A cancellation or a timeout would end an `async def` generator for good. This one can be asked again.
@@ -60,7 +52,7 @@ class Resumable(AsyncGenerator[T, None]):
         raise error
 
 
-class Load(Scene):
+class Load(ReceivedScene):
     def __init__(
         self, client: "Client", id: int, inbox: Inbox, follow: bool, on_progress: Progress | None
     ) -> None:
@@ -73,32 +65,36 @@ class Load(Scene):
         self._taking = asyncio.Lock()
 
     async def playable(self) -> None:
-        """Wait until `records` is whole."""
+        """Wait until all `records` have arrived."""
         await self._until(lambda: self.start is not None)
 
     def stream(self) -> AsyncIterator[Chunk]:
         """Yield each chunk of the first generation, nearest first."""
-        return Resumable(self._next_chunk)
+        return ResumableIterator(self._next_chunk)
 
     async def complete(self) -> None:
-        """Wait until `chunks` and `diagnostics` are whole too."""
+        """Wait until all `chunks` and `diagnostics` have arrived too."""
         await self._until(lambda: self.generation is not None)
 
     def updates(self) -> AsyncIterator[Update]:
         """Yield each change once it is applied, until the load is cancelled."""
-        return Resumable(self._next_update)
+        return ResumableIterator(self._next_update)
 
     def assets(
         self, wanted: Iterable[AssetName] | None = None, *, blocks: bool = False, have: Iterable[str] = ()
     ) -> AsyncIterator[Asset]:
         """Yield the wanted assets, or else all that the scene names, nearest first."""
-        return Resumable(_Assets(self, assets_fields(wanted, blocks, have, follow=False)).next_asset)
+        return ResumableIterator(
+            _AsyncAssetRequest(self, assets_fields(wanted, blocks, have, follow=False)).next_asset
+        )
 
     def follow_assets(
         self, wanted: Iterable[AssetName] | None = None, *, blocks: bool = False, have: Iterable[str] = ()
     ) -> AsyncIterator[Asset | Delivered]:
-        """Like `assets`, but go on with those that are new or saved, until the load is cancelled."""
-        return Resumable(_Assets(self, assets_fields(wanted, blocks, have, follow=True)).next_arrival)
+        """Like `assets`, but also yield those that are added or changed, until the load is cancelled."""
+        return ResumableIterator(
+            _AsyncAssetRequest(self, assets_fields(wanted, blocks, have, follow=True)).next_arrival
+        )
 
     async def asset(
         self, kind: AssetKind, name: str, skin: str | None = None, *, blocks: bool = False
@@ -108,7 +104,7 @@ class Load(Scene):
         raise DaemonError("not_found", f"nothing that this load was sent names the {kind} {name!r}")
 
     async def focus(self, position: Sequence[float]) -> None:
-        """Have the chunks that are still to come sent nearest first from here."""
+        """Make the daemon send the remaining chunks nearest first from this position."""
         await self._client._send("focus", load=self._id, position=list(map(float, position)))
 
     async def cancel(self) -> None:
@@ -120,7 +116,7 @@ class Load(Scene):
         return await self._client._ask("locate", load=self._id, generation=self.generation or 0, **fields)
 
     async def _until(self, reached: Callable[[], bool]) -> None:
-        """Several tasks may wait on one load, and any of them may take the frame that another waits for."""
+        """Take replies until `reached`. Several tasks may wait at once, so it is checked under the lock."""
         while not reached():
             async with self._taking:
                 if not reached():
@@ -154,14 +150,14 @@ class Load(Scene):
         return arrived
 
 
-class _Assets:
+class _AsyncAssetRequest:
     """One `assets` request, which is sent when its first reply is awaited."""
 
     def __init__(self, load: Load, fields: Map) -> None:
         self._load = load
         self._fields = fields
         self._inbox: Inbox | None = None
-        self._assembler = Assembler()
+        self._assembler = AssetAssembler()
         self._is_delivered = False
 
     async def next_asset(self) -> Asset | None:
@@ -197,7 +193,8 @@ class Client:
         self._reader = reader
         self._writer = writer
         self._ids = itertools.count(1)
-        self._inboxes: WeakValueDictionary[int, Inbox] = WeakValueDictionary()  # Nobody's frames are dropped.
+        # The references are weak, so replies to a request that its caller has abandoned are discarded.
+        self._inboxes: WeakValueDictionary[int, Inbox] = WeakValueDictionary()
         self._reading = asyncio.Lock()
         self._decoder = Decoder()
 
@@ -228,7 +225,8 @@ class Client:
 
     async def _send(self, type: str, id: int | None = None, **fields: object) -> None:
         self._writer.write(request_frame(type, id or next(self._ids), fields))
-        with suppress(ConnectionError):  # The next read says so, after any last word of the daemon's.
+        # The next read reports it, after any error that the daemon sent.
+        with suppress(ConnectionError):
             await self._writer.drain()
 
     async def _open(self, type: str, /, **fields: Any) -> tuple[int, Inbox]:
@@ -247,7 +245,8 @@ class Client:
             async with self._reading:
                 if not inbox:
                     await self._read_reply()
-        match inbox[0]:  # The end of a request stays there, for whoever asks next.
+        # An error or a cancellation stays in the inbox, so every later call raises too.
+        match inbox[0]:
             case replies.Error(code=code, message=message):
                 raise DaemonError(code, message)
             case replies.Cancelled():

@@ -14,30 +14,22 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from typing import Self
 
-from loaderd.client.assets import Assembler, Asset, Delivered, assets_fields
-from loaderd.client.scene import (
-    Chunk,
-    DaemonError,
-    Map,
-    Progress,
-    Scene,
-    Update,
-    load_fields,
-    next_reply,
-    request_frame,
-)
+from loaderd.client.assets import Asset, AssetAssembler, Delivered
+from loaderd.client.messages import DaemonError, assets_fields, load_fields, next_reply, request_frame
+from loaderd.client.scene import Chunk, Progress, ReceivedScene, Update
 from loaderd.locations import default_socket
 from loaderd.protocol import PROTOCOL, Decoder, replies
+from loaderd.protocol.replies import Map
 from loaderd.protocol.requests import AssetName
 from loaderd.system.sockets import Connection
 
 READ_SIZE = 1 << 18
-RECORDS_SIZE = 1 << 15  # So many bytes of records are unpacked between two looks at the clock.
+RECORDS_SIZE = 1 << 15  # About so many bytes of records are unpacked between checks of the deadline.
 
 Handler = Callable[[replies.Reply], None]
 
 
-class BlockingLoad(Scene):
+class BlockingLoad(ReceivedScene):
     def __init__(
         self,
         client: "BlockingClient",
@@ -50,11 +42,11 @@ class BlockingLoad(Scene):
         self._fields = dict(fields)
         self._on_chunk = on_chunk
         self._on_update = on_update
-        self._assets: list[_Assets] = []  # the requests that still run
+        self._assets: list[_BlockingAssetRequest] = []  # the requests that still run
         self._request(client)
 
     def focus(self, position: Sequence[float]) -> None:
-        """Have the chunks that are still to come sent nearest first from here."""
+        """Make the daemon send the remaining chunks nearest first from this position."""
         point = list(map(float, position))
         if point != self._fields["position"] and (self._id in self._client._handlers or self._assets):
             self._fields["position"] = self._client._unsent_focus[self._id] = point
@@ -71,7 +63,7 @@ class BlockingLoad(Scene):
     ) -> None:
         """Ask for the wanted assets, or else for all that the scene names, nearest first."""
         self._assets.append(
-            _Assets(self, assets_fields(wanted, blocks, have, follow), on_asset, on_delivered)
+            _BlockingAssetRequest(self, assets_fields(wanted, blocks, have, follow), on_asset, on_delivered)
         )
 
     def cancel(self) -> None:
@@ -101,7 +93,7 @@ class BlockingLoad(Scene):
                 self._on_update(update)
 
 
-class _Assets:
+class _BlockingAssetRequest:
     """One `assets` request. When its load is resumed, it is sent again, and brings only what differs."""
 
     def __init__(
@@ -119,7 +111,7 @@ class _Assets:
         self.request()
 
     def request(self) -> None:
-        self._assembler = Assembler()
+        self._assembler = AssetAssembler()
         self._unseen = set(self._hashes)
         self.id = self._load._client._send("assets", {"load": self._load._id, **self._fields}, self._on_reply)
 
@@ -241,13 +233,17 @@ class BlockingClient:
         return id
 
     def _flush(self) -> None:
-        """Only the latest focus is sent, and only behind nothing, so a busy daemon makes no backlog."""
+        """Send what the socket accepts.
+
+        A focus is queued only when the outbox is empty, and only the latest one, so none pile up while the
+        daemon is busy.
+        """
         if not self._outbox:
             for load, position in self._unsent_focus.items():
                 self._outbox += request_frame("focus", next(self._ids), {"load": load, "position": position})
             self._unsent_focus.clear()
         if self._outbox:
-            with suppress(BlockingIOError, ConnectionError):  # The next read tells of a lost connection.
+            with suppress(BlockingIOError, ConnectionError):  # The next read reports a lost connection.
                 del self._outbox[: self._connection.send(self._outbox)]
 
     def _next_reply(self) -> replies.Reply | None:

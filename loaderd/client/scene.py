@@ -1,27 +1,18 @@
 """What a client holds of a scene, and how each reply changes it. Both clients use it, and it does no I/O."""
 
-import os
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from math import dist
 from typing import Any
 
-from loaderd.protocol import BadFrame, Decoder, frame, replies
+from loaderd.protocol import replies
+from loaderd.protocol.replies import Map
 from loaderd.scene.replacements import replacements
 
-Map = dict[str, Any]
 Progress = Callable[[str, int, int], None]
 
 SAME_PLACE = 0.005  # metres, which covers the rounding of a chunk's floats
 ITEM_FORMATS = {"f4": "f", "u4": "I", "u2": "H", "u1": "B"}
-
-
-class DaemonError(Exception):
-    """An `error` reply. The client's own codes are `cancelled`, `disconnected` and `bad_frame`."""
-
-    def __init__(self, code: str, message: str) -> None:
-        super().__init__(message)
-        self.code = code
 
 
 @dataclass(frozen=True)
@@ -72,7 +63,7 @@ class Update:
     replaced: dict[str, str] = field(default_factory=dict)  # ids of new records, by those of removed ones
 
 
-class Scene:
+class ReceivedScene:
     """A scene as far as it has arrived."""
 
     def __init__(self, on_progress: Progress | None) -> None:
@@ -84,10 +75,11 @@ class Scene:
         self.diagnostics: list[Map] = []
         self._on_progress = on_progress
         self._update: Update | None = None  # It is held back until its `complete`.
-        self._unseen: tuple[set[str], set[str]] | None = None  # ids and keys, while a load is resumed
+        # While resuming: the ids and keys that have not been sent again yet.
+        self._unseen: tuple[set[str], set[str]] | None = None
 
     def row_of(self, model: Mapping[str, Any]) -> tuple[Chunk, int] | None:
-        """Return the chunk and the row that an anchor, or a model of a group, stands for."""
+        """Return the chunk and the row of a model that an anchor or a group describes, or None."""
         position = model["position"]
         for chunk in self.chunks.values():
             head = chunk.head
@@ -104,7 +96,7 @@ class Scene:
         return None
 
     def _resume(self) -> None:
-        """Take the stream of a new load as an update of what is held."""
+        """Prepare to treat the replies to a new load as an update of the scene that is held."""
         if self.start is None:
             self.records.clear()
             self.diagnostics.clear()
@@ -147,7 +139,7 @@ class Scene:
         return None
 
     def _compare(self, reply: replies.Reply, update: Update, ids: set[str], keys: set[str]) -> bool:
-        """Note how a reply to a resumed load differs from what is held. Return whether that is all to do."""
+        """Add to `update` what a resumed load's reply changes. Return whether the reply is dealt with."""
         match reply:
             case replies.Infrastructure():
                 records = reply.records()
@@ -176,41 +168,3 @@ class Scene:
 
 def _is_within(point: Sequence[float], low: Sequence[float], high: Sequence[float]) -> bool:
     return all(a - SAME_PLACE <= x <= b + SAME_PLACE for x, a, b in zip(point, low, high, strict=True))
-
-
-def load_fields(
-    path: str | os.PathLike[str],
-    seed: int | None,
-    position: Sequence[float] | None,
-    passes: Sequence[str] | None,
-    follow: bool,
-    options: Mapping[str, str] | None,
-    radius: float | None = None,
-    generated: bool = False,
-) -> Map:
-    position = None if position is None else list(map(float, position))
-    fields = {"seed": seed, "position": position, "passes": passes, "follow": follow, "options": options}
-    return {
-        "path": os.fspath(path),
-        **fields,
-        "radius": radius and float(radius),
-        "generated": generated or None,
-    }
-
-
-def request_frame(type: str, id: int, fields: Mapping[str, object]) -> bytes:
-    """Pack a request, without the fields that are None."""
-    return frame(
-        {"type": type, "id": id, **{key: value for key, value in fields.items() if value is not None}}
-    )
-
-
-def next_reply(decoder: Decoder) -> replies.Reply | None:
-    """Return the next reply that has arrived whole. Raise an error that concerns the whole connection."""
-    try:
-        reply = decoder.next_reply()
-    except BadFrame as error:
-        raise DaemonError("bad_frame", str(error)) from None
-    if isinstance(reply, replies.Error) and reply.id is None:
-        raise DaemonError(reply.code, reply.message)
-    return reply

@@ -11,7 +11,7 @@ _decode_head = msgspec.msgpack.Decoder(Map).decode
 
 
 class BadFrame(Exception):
-    """The bytes are not this protocol, so the connection is of no more use."""
+    """The bytes are not valid frames, so the connection cannot be used any further."""
 
 
 class Decoder:
@@ -20,7 +20,7 @@ class Decoder:
     def __init__(self) -> None:
         self._pieces: deque[memoryview] = deque()
         self._held = 0
-        self._sizes: tuple[int, int] | None = None  # of the frame that has arrived in part
+        self._sizes: tuple[int, int] | None = None  # of the head and body of a partly received frame
         self._fault: str | None = None
 
     def feed(self, data: bytes) -> None:

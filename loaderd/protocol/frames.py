@@ -18,8 +18,8 @@ def frame(head: Mapping[str, Any], body: bytes = b"") -> bytes:
 
 
 def frame_start(head: bytes, packed_id: bytes, body_size: int) -> bytes:
-    """Return a frame up to its body, with an id added to a head that is packed already."""
-    if head[0] == 0xDE:
+    """Return a frame's sizes and head, adding the `id` key to a head that is already packed."""
+    if head[0] == 0xDE:  # a msgpack map with a 16-bit count; a smaller map has its count in this byte
         count, entries = int.from_bytes(head[1:3], "big"), head[3:]
     else:
         count, entries = head[0] & 0x0F, head[1:]

@@ -89,7 +89,7 @@ class BadRequest(Exception):
 
 
 def request_size(sizes: bytes) -> int:
-    """Return the size of the head that follows. After an error, the framing is lost."""
+    """Return the size of the head that follows. If this raises, the connection must be closed."""
     head_size, body_size = SIZES.unpack(sizes)
     if head_size > MAX_REQUEST_HEAD:
         raise BadRequest("limit", f"a request's head has at most {MAX_REQUEST_HEAD} bytes, not {head_size}")

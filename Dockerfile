@@ -5,6 +5,7 @@ ARG PREFIX=/opt/loaderd
 WORKDIR /src
 COPY pyproject.toml setup.py MANIFEST.in README.md ./
 COPY loaderd loaderd
+COPY examples examples
 RUN python3 -m venv tools && tools/bin/pip install --quiet build && tools/bin/python -m build
 RUN python3 -m venv "$PREFIX" && "$PREFIX/bin/pip" install --quiet dist/*.whl
 

@@ -21,6 +21,7 @@ COMMANDS = {
     "clean": "Remove twins.",
     "status": "Show what the daemon is doing.",
     "truck": "Inspect and format Rigs of Rods truckfiles.",
+    "example": "Write the example worlds into a folder.",
 }
 
 

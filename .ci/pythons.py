@@ -13,7 +13,7 @@ def fetch(version: str, folder: Path, platform: str | None = None) -> None:
         target = rattler.Platform(platform) if platform else rattler.Platform.current()
         windows = rattler.PackageName("__win"), rattler.Version("10"), rattler.BuildString("0")
         system = [rattler.GenericVirtualPackage(*windows)] if platform else rattler.VirtualPackage.detect()
-        wanted = [f"python {version}", "python-gil" if version.startswith(">") else "pip", "pip"]
+        wanted = [f"python {version}", "pip"]
         records = await rattler.solve(
             ["conda-forge"], wanted, platforms=[target, "noarch"], virtual_packages=system
         )

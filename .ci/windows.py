@@ -23,16 +23,18 @@ LIBRARIES = PYTHON / "Lib/site-packages"
 VERSION, TAG, LIBRARY = "3.12", "cp312", "python312"
 COMPILER = "x86_64-w64-mingw32-gcc"
 FOR_TESTS = ["colorama", "hypothesis", "msgpack", "pytest", "pytest-xdist", "trimesh"]
+TESTS = ["tests/system"]
 WINE = {
     "WINEDEBUG": "-all",
-    "WINEDLLOVERRIDES": "mscoree,mshtml,winemenubuilder.exe,winedbg.exe=",
+    "WINEDLLOVERRIDES": "mscoree,mshtml,winemenubuilder.exe,winedbg.exe=;ucrtbase=n,b",
     "WINEPATH": f"Z:{PYTHON};Z:{PYTHON}/Scripts;Z:{PYTHON}/Library/bin".replace("/", "\\"),
     "LC_ALL": "C.UTF-8",
     "PYTHONPATH": "",
     "PYTHONSAFEPATH": "1",  # The wheel is under test, and not the checkout.
 }
 
-# Two faults of Wine 8: it lacks this function, which modules in Rust need, and WMI crashes it.
+# Faults of Wine 8: it lacks this function, which modules in Rust need, and WMI crashes it. Its C library
+# lacks functions that numpy needs, so that of Microsoft is put first above.
 PROCESS_PRNG = """
 int SystemFunction036(void *, unsigned long);
 __declspec(dllexport) int ProcessPrng(void *data, unsigned long long size) {
@@ -128,10 +130,28 @@ def install(wheel: Path) -> None:
     run(*pip, "install", "--no-index", "--no-compile", f"Z:{wheel}", env=WINE)
 
 
+def build_c_client() -> None:
+    """Debian has no msgpack-c for MinGW, so only the part that differs between systems is linked and run."""
+    sources, strict = REPOSITORY / "clients/c", ["-std=c99", "-Wall", "-Wextra", "-Werror"]
+    run(COMPILER, *strict, "-fsyntax-only", "-idirafter", "/usr/include", *sources.glob("loaderd*.c"))
+    relay = sources / "loaderd_system.c", "tests/system/relay.c"
+    run(COMPILER, *strict, "-I", sources, *relay, "-o", PYTHON / "relay.exe")
+
+
 def test(arguments: list[str]) -> int:
     require("wine")
     wheel = build_wheel()
-    command = ["wine", str(PYTHON / "python.exe"), "-m", "pytest", "-o", "pythonpath=", "-q", *arguments]
+    build_c_client()
+    command = [
+        "wine",
+        str(PYTHON / "python.exe"),
+        "-m",
+        "pytest",
+        "-o",
+        "pythonpath=",
+        "-q",
+        *(arguments or TESTS),
+    ]
     with wine_running():
         install(wheel)
         # Python cannot start under Wine with a file for a standard stream, so all three are pipes.

@@ -26,7 +26,10 @@ LOADERD = [sys.executable, "-m", "loaderd"]
 PATIENCE = 30.0
 SIZES = struct.Struct("<II")
 
-needs_corpus = pytest.mark.skipif(not CORPUS.is_dir(), reason="the real files are not beside the checkout")
+needs_corpus = pytest.mark.skipif(  # In CI they run all the same, and fail.
+    not CORPUS.is_dir() and os.environ.get("CI") != "true",
+    reason="the real files are not beside the checkout",
+)
 
 
 def write(folder, files):
@@ -117,11 +120,45 @@ class Scene:
             self.diagnostics += msgpack.unpackb(body)
 
 
+class Pipe:
+    """Windows' named pipe, with as much of a socket's manner as `Wire` needs."""
+
+    file = None
+
+    def settimeout(self, seconds):
+        self.timeout = seconds
+
+    def connect(self, address):
+        try:
+            self.file = open(rf"\\.\pipe\loaderd\{address}", "r+b", buffering=0)  # noqa: SIM115
+        except OSError as error:
+            raise ConnectionRefusedError(*error.args) from None
+
+    def sendall(self, data):
+        self.file.write(data)
+
+    def recv(self, size):
+        import _winapi
+        import msvcrt
+
+        deadline = time.monotonic() + self.timeout
+        with suppress(BrokenPipeError):
+            while not _winapi.PeekNamedPipe(msvcrt.get_osfhandle(self.file.fileno()))[0]:
+                if time.monotonic() > deadline:
+                    raise TimeoutError
+                time.sleep(0.005)
+        return self.file.read(size)
+
+    def close(self):
+        if self.file:
+            self.file.close()
+
+
 class Wire:
     """A client that shares no code with the product."""
 
     def __init__(self, address, hello=True):
-        self.socket = socket.socket(socket.AF_UNIX)
+        self.socket = Pipe() if sys.platform == "win32" else socket.socket(socket.AF_UNIX)
         self.socket.settimeout(PATIENCE)
         self.ids = itertools.count(1)
         try:
@@ -215,7 +252,7 @@ class Daemon:
 @contextmanager
 def serving(*arguments, env=None, launcher=LOADERD, **popen):
     """Run `loaderd serve` on a private socket. A traceback in its log fails the test."""
-    with tempfile.TemporaryDirectory() as folder:
+    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
         address, log_file = Path(folder, "socket"), Path(folder, "log")
         command = [*launcher, "serve", *map(str, arguments), "--socket", str(address)]
         with log_file.open("wb") as log:

@@ -1,4 +1,4 @@
-# Builds libloaderd.a and the example. An engine may as well compile the three loaderd*.c files itself.
+# Builds libloaderd.a and the example. An engine may as well compile the four loaderd*.c files itself.
 
 BUILD ?= build
 CFLAGS ?= -std=c99 -O2 -Wall -Wextra

@@ -1,15 +1,10 @@
 /* The stream of one load: its requests, and what each frame means. */
 
-#ifndef _POSIX_C_SOURCE
-#define _POSIX_C_SOURCE 200809L
-#endif
-
 #include "loaderd_wire.h"
 
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <time.h>
 
 enum { PROTOCOL = 1 };
 enum { HELLO_ID = 1, LOAD_ID, FOCUS_ID }; /* Requests for assets take the ids after these. */
@@ -353,12 +348,6 @@ static bool take(loaderd_client *client, loaderd_frame *frame) {
 
 /* The client */
 
-static double seconds_now(void) {
-    struct timespec time;
-    clock_gettime(CLOCK_MONOTONIC, &time);
-    return (double)time.tv_sec + (double)time.tv_nsec / 1e9;
-}
-
 static bool has_ended(const loaderd_client *client) {
     return client->state == LOADERD_DONE || client->state == LOADERD_FAILED;
 }
@@ -396,11 +385,11 @@ bool loaderd_request_assets(loaderd_client *client, const loaderd_assets *reques
 
 loaderd_state loaderd_poll(loaderd_client *client, double budget) {
     if (has_ended(client)) return client->state;
-    double deadline = seconds_now() + budget;
+    double deadline = loaderd_seconds() + budget;
     send_requests(client);
     loaderd_frame *frame;
     while ((frame = loaderd_wire_receive(&client->wire))) {
-        if (take(client, frame) || seconds_now() >= deadline) break;
+        if (take(client, frame) || loaderd_seconds() >= deadline) break;
     }
     if (client->is_complete && !client->follows && !client->deliveries) client->state = LOADERD_DONE;
     if (*client->wire.error_code) client->state = LOADERD_FAILED;
@@ -418,7 +407,7 @@ void loaderd_focus(loaderd_client *client, const double position[3]) {
 }
 
 int loaderd_descriptor(const loaderd_client *client) {
-    return client->wire.connected ? client->wire.descriptor : -1;
+    return client->wire.link.connected ? client->wire.link.descriptor : -1;
 }
 
 const char *loaderd_error_code(const loaderd_client *client) { return client->wire.error_code; }

@@ -25,7 +25,7 @@ typedef enum { LOADERD_BOTH_PASSES, LOADERD_INFRASTRUCTURE_ONLY, LOADERD_VISUAL_
 /* Zero it, and set what you need. Only `path` is required. */
 typedef struct {
     const char *path;           /* absolute, or relative to one of the daemon's roots */
-    const char *socket;         /* NULL: $LOADERD_SOCKET, else loaderd.sock in the runtime folder */
+    const char *socket;         /* NULL: $LOADERD_SOCKET, else the usual socket or pipe */
     const uint32_t *seed;       /* NULL: a new one */
     const double *position;     /* x, y and z, where chunks start from; NULL: the scene's start */
     const char *const *options; /* key, value, key, value, NULL */
@@ -134,7 +134,8 @@ loaderd_state loaderd_poll(loaderd_client *client, double budget);
  * load with a radius. It may be called every frame. */
 void loaderd_focus(loaderd_client *client, const double position[3]);
 
-/* For poll(2), in a loop that would rather sleep until there is something to read. -1 if not connected. */
+/* For poll(2), in a loop that would rather sleep until there is something to read.
+ * -1 if not connected, and on Windows. */
 int loaderd_descriptor(const loaderd_client *client);
 
 /* The daemon's code, or `no_daemon`, `disconnected`, `bad_frame` or `no_memory`. Empty before a failure. */

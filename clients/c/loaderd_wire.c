@@ -1,18 +1,11 @@
-#ifndef _POSIX_C_SOURCE
-#define _POSIX_C_SOURCE 200809L
-#endif
-
 #include "loaderd_wire.h"
 
-#include <errno.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/socket.h>
-#include <unistd.h>
 
-enum { SIZES = 8, ALIGNMENT = 16, MAX_BODY = 4 << 20, MAX_HEAD = 256 << 20 };
+enum { SIZES = 8, MAX_BODY = 4 << 20, MAX_HEAD = 256 << 20 };
 
 void loaderd_wire_fail(loaderd_wire *wire, const char *code, const char *format, ...) {
     if (*wire->error_code) return;
@@ -23,34 +16,15 @@ void loaderd_wire_fail(loaderd_wire *wire, const char *code, const char *format,
     va_end(arguments);
 }
 
-static const char *setting(const char *name) {
-    const char *value = getenv(name);
-    return value && *value ? value : NULL;
-}
-
 void loaderd_wire_open(loaderd_wire *wire, const char *socket_path) {
-    const char *named = socket_path ? socket_path : setting("LOADERD_SOCKET");
-    const char *folder = setting("XDG_RUNTIME_DIR");
-    char *path = wire->address.sun_path;
-    const size_t room = sizeof wire->address.sun_path;
-    int length = named    ? snprintf(path, room, "%s", named)
-                 : folder ? snprintf(path, room, "%s/loaderd.sock", folder)
-                          : snprintf(path, room, "/tmp/loaderd-%u/loaderd.sock", (unsigned)getuid());
-    if (length < 1 || (size_t)length >= room)
-        loaderd_wire_fail(wire, "no_daemon", "a socket's path must have 1 to %zu bytes", room - 1);
-
-    wire->address.sun_family = AF_UNIX;
-    wire->descriptor = socket(AF_UNIX, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
-    if (wire->descriptor < 0)
-        loaderd_wire_fail(wire, "no_daemon", "cannot make a socket: %s", strerror(errno));
+    const char *problem = loaderd_link_open(&wire->link, socket_path);
+    if (problem) loaderd_wire_fail(wire, "no_daemon", "%s", problem);
 }
 
 void loaderd_wire_close(loaderd_wire *wire) {
-    if (wire->descriptor >= 0) close(wire->descriptor);
+    loaderd_link_close(&wire->link);
     free(msgpack_sbuffer_release(&wire->outbox));
     loaderd_frames_free(wire->incoming);
-    wire->descriptor = -1;
-    wire->connected = false;
     wire->incoming = NULL;
 }
 
@@ -60,7 +34,7 @@ void loaderd_frames_free(loaderd_frame *frame) {
         msgpack_unpacked_destroy(&frame->head);
         msgpack_unpacked_destroy(&frame->body);
         free(frame->head_bytes);
-        free(frame->body_bytes);
+        loaderd_aligned_free(frame->body_bytes);
         free(frame);
         frame = next;
     }
@@ -88,23 +62,15 @@ void loaderd_wire_end(loaderd_wire *wire, size_t begun) {
         wire->outbox.data[begun - SIZES + index] = (char)((wire->outbox.size - begun) >> 8 * index);
 }
 
-static bool must_wait(void) { return errno == EAGAIN || errno == EINTR; }
-
 void loaderd_wire_send(loaderd_wire *wire) {
     if (*wire->error_code) return;
-    if (!wire->connected) {
-        /* A Unix socket connects at once or not at all. EAGAIN means that the daemon's backlog is full. */
-        wire->connected = !connect(wire->descriptor, (struct sockaddr *)&wire->address, sizeof wire->address);
-        if (!wire->connected && !must_wait())
-            loaderd_wire_fail(wire, "no_daemon", "cannot connect to %s: %s", wire->address.sun_path,
-                              strerror(errno));
-    }
-    if (!wire->connected || !wire->outbox.size) return;
+    const char *problem = wire->link.connected ? NULL : loaderd_link_connect(&wire->link);
+    if (problem) loaderd_wire_fail(wire, "no_daemon", "%s", problem);
+    if (!wire->link.connected || !wire->outbox.size) return;
 
     /* The next read reports a closed connection, after any error that the daemon sent. */
-    ssize_t count =
-        send(wire->descriptor, wire->outbox.data + wire->sent, wire->outbox.size - wire->sent, MSG_NOSIGNAL);
-    if (count > 0) wire->sent += (size_t)count;
+    size_t unsent = wire->outbox.size - wire->sent;
+    wire->sent += loaderd_link_send(&wire->link, wire->outbox.data + wire->sent, unsent);
     if (wire->sent == wire->outbox.size) wire->sent = wire->outbox.size = 0;
 }
 
@@ -114,10 +80,9 @@ void loaderd_wire_send(loaderd_wire *wire) {
 static bool fill(loaderd_wire *wire, void *piece, size_t start, size_t size) {
     while (wire->received < start + size) {
         size_t filled = wire->received - start;
-        ssize_t count = recv(wire->descriptor, (char *)piece + filled, size - filled, 0);
+        long count = loaderd_link_receive(&wire->link, (char *)piece + filled, size - filled);
         if (count <= 0) {
-            if (!count || !must_wait())
-                loaderd_wire_fail(wire, "disconnected", "the daemon closed the connection");
+            if (count < 0) loaderd_wire_fail(wire, "disconnected", "the daemon closed the connection");
             return false;
         }
         wire->received += (size_t)count;
@@ -137,10 +102,8 @@ static loaderd_frame *new_frame(loaderd_wire *wire) {
         return NULL;
     }
     loaderd_frame *frame = (loaderd_frame *)calloc(1, sizeof *frame);
-    void *body = NULL;
     if (frame && (frame->head_bytes = (char *)malloc(head_size)) &&
-        !posix_memalign(&body, ALIGNMENT, body_size)) {
-        frame->body_bytes = (char *)body;
+        (frame->body_bytes = (char *)loaderd_aligned_alloc(body_size))) {
         frame->head_size = head_size;
         frame->body_size = body_size;
         return frame;
@@ -163,7 +126,7 @@ bool loaderd_wire_unpack(loaderd_wire *wire, msgpack_unpacked *value, const char
 }
 
 loaderd_frame *loaderd_wire_receive(loaderd_wire *wire) {
-    if (!wire->connected || *wire->error_code || !fill(wire, wire->sizes, 0, SIZES)) return NULL;
+    if (!wire->link.connected || *wire->error_code || !fill(wire, wire->sizes, 0, SIZES)) return NULL;
     if (!wire->incoming) wire->incoming = new_frame(wire);
 
     loaderd_frame *frame = wire->incoming;

@@ -1,10 +1,9 @@
-/* Frames over a socket that never blocks. Private to the library. */
+/* Frames over a link that never blocks. Private to the library. */
 #ifndef LOADERD_WIRE_H
 #define LOADERD_WIRE_H
 
 #include "loaderd.h"
-
-#include <sys/un.h>
+#include "loaderd_system.h"
 
 typedef struct loaderd_frame {
     struct loaderd_frame *next;
@@ -14,9 +13,7 @@ typedef struct loaderd_frame {
 } loaderd_frame;
 
 typedef struct {
-    struct sockaddr_un address;
-    int descriptor;
-    bool connected;
+    loaderd_link link;
 
     msgpack_sbuffer outbox;
     size_t sent;
@@ -31,8 +28,7 @@ typedef struct {
 
 void loaderd_wire_open(loaderd_wire *wire, const char *socket_path);
 void loaderd_wire_close(loaderd_wire *wire);
-void loaderd_wire_fail(loaderd_wire *wire, const char *code, const char *format, ...)
-    __attribute__((format(printf, 3, 4)));
+void loaderd_wire_fail(loaderd_wire *wire, const char *code, const char *format, ...) LOADERD_PRINTF(3, 4);
 
 /* A request is whatever is packed between these two. */
 size_t loaderd_wire_begin(loaderd_wire *wire, msgpack_packer *packer);

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 
 from loaderd.scene.errors import LoadError, shown
 from loaderd.scene.pages import read_at
-from loaderd.system.files import fstat, lstat, open_regular, set_mode
+from loaderd.system.files import exists, fstat, lstat, open_regular, set_mode
 from loaderd.system.folders import cache_folder
 from loaderd.system.paths import mirrored, real_path, unmirrored
 from loaderd.twins import container
@@ -182,7 +182,7 @@ def _fresh_identity(slot: Slot) -> Identity:
 def _existing_place(places: Sequence[str]) -> tuple[str, os.stat_result]:
     """A twin in the cache folder hides one beside the source: that one could not be replaced."""
     for place in reversed(places):
-        if os.access(place, os.F_OK, follow_symlinks=False):
+        if exists(place):
             with suppress(OSError):
                 return place, lstat(place)
     raise Stale("it has no twin")
@@ -198,7 +198,7 @@ def _write_twin(slot: Slot, identity: Identity, pieces: list[bytes]) -> str | No
             elif not os.stat(os.path.dirname(place)).st_mode & 0o222:
                 continue  # The folder is meant to be read-only, although root could write to it.
             write_atomically(place, pieces, Source(slot.source, identity.mode, identity.owner))
-            if place != slot.places[-1] and os.access(slot.places[-1], os.F_OK, follow_symlinks=False):
+            if place != slot.places[-1] and exists(slot.places[-1]):
                 Path(slot.places[-1]).unlink(missing_ok=True)
         except OSError as error:
             causes.append(f"cannot write {shown(place)}: {error.strerror}")

@@ -10,6 +10,7 @@ import stat
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from functools import partial
 from io import FileIO
 from pathlib import Path
 from typing import IO
@@ -24,6 +25,7 @@ fstat = os.fstat
 preadv = os.preadv
 set_mode = os.fchmod
 replace = os.replace
+exists = partial(os.access, mode=os.F_OK, follow_symlinks=False)  # It raises nothing, which is quicker.
 
 if sys.platform == "linux":
     FOLDER_ONLY = os.O_PATH | os.O_DIRECTORY

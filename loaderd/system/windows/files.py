@@ -57,6 +57,10 @@ def lstat_as_spelled(path: str) -> os.stat_result:
     return status
 
 
+def exists(path: str) -> bool:
+    return os.access(literal(path), os.F_OK)
+
+
 def fstat(descriptor: int) -> os.stat_result:
     handle, times, outcome = msvcrt.get_osfhandle(descriptor), api.FileTimes(), api.Overlapped()
     wanted = byref(times), sizeof(times), NETWORK_OPEN_INFORMATION

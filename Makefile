@@ -1,6 +1,6 @@
 PYTHON ?= python3
 BIN := .venv/bin
-PIP := $(BIN)/pip install --quiet --disable-pip-version-check --no-compile
+PIP := $(BIN)/pip install --quiet --quiet --disable-pip-version-check --no-compile
 EDITABLE := LOADERD_SKIP_MODULES=1 $(PIP) --no-build-isolation --editable
 CORE := $(shell find loaderd -name '*.pyx' -o -name '*.pxd' -o -name '*.h')
 PYTEST := $(BIN)/pytest --numprocesses auto

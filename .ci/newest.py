@@ -12,7 +12,7 @@ from tempfile import TemporaryDirectory
 from pythons import fetch
 
 REPOSITORY = Path(__file__).resolve().parents[1]
-FOR_TESTS = ["hypothesis", "msgpack", "pytest", "pytest-xdist"]
+FOR_TESTS = ["hypothesis", "msgpack", "pytest", "pytest-asyncio", "pytest-xdist"]
 TESTS = [
     "tests/system",
     "tests/test_cases.py",

@@ -22,7 +22,7 @@ PYTHON = FOLDER / "python"
 LIBRARIES = PYTHON / "Lib/site-packages"
 VERSION, TAG, LIBRARY = "3.12", "cp312", "python312"
 COMPILER = "x86_64-w64-mingw32-gcc"
-FOR_TESTS = ["colorama", "hypothesis", "msgpack", "pytest", "pytest-xdist", "trimesh"]
+FOR_TESTS = ["colorama", "hypothesis", "msgpack", "pytest", "pytest-lsp", "trimesh"]
 TESTS = ["tests/system"]
 WINE = {
     "WINEDEBUG": "-all",
@@ -113,7 +113,7 @@ def install(wheel: Path) -> None:
     """This machine's pip fetches the libraries. That of Windows installs the wheel, and misses none."""
     project = tomllib.loads((REPOSITORY / "pyproject.toml").read_text())["project"]
     extras = project["optional-dependencies"]
-    needs = map(Requirement, [*project["dependencies"], *extras["play"], *extras.get("lsp", []), *FOR_TESTS])
+    needs = map(Requirement, [*project["dependencies"], *extras["play"], *FOR_TESTS])
     wanted = [
         f"{need.name}{need.specifier}"
         for need in needs

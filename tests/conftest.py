@@ -8,6 +8,29 @@ settings.register_profile(
 )
 settings.load_profile("seeded")
 
+# `make test` leaves these to `make test-slow`.
+SLOW = (
+    "tests/c_client/",
+    "tests/daemon/test_random_edits.py",
+    "tests/daemon/test_stress.py",
+    "tests/daemon/test_unfinished_writes.py",
+    "tests/daemon/test_watching.py",
+    "tests/fuzz/",
+    "tests/operations/",
+    "tests/play/test_command.py",
+    "tests/test_benchmarks.py",
+    "tests/test_docs.py::test_the_commands_of_a_page_run",
+    "tests/truck/test_random_edits.py",
+    "tests/viewer/",
+)
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if item.nodeid.startswith(SLOW):
+            item.add_marker(pytest.mark.slow)
+
 
 @pytest.fixture(autouse=True, scope="session")
 def private_environment(tmp_path_factory):

@@ -23,7 +23,7 @@ REPOSITORY = Path(__file__).parents[1]
 EXAMPLE = REPOSITORY / "examples/scenery/brzezina.scn"
 CORPUS = REPOSITORY.parent / "shared/corpus"
 LOADERD = [sys.executable, "-m", "loaderd"]
-PATIENCE = 30.0
+PATIENCE = 120.0 if sys.platform == "win32" else 30.0  # Wine is slow to start a program.
 SIZES = struct.Struct("<II")
 
 needs_corpus = pytest.mark.skipif(  # In CI they run all the same, and fail.

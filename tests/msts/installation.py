@@ -1,5 +1,7 @@
 """Writes small installations, and loads them in this process."""
 
+import os
+
 import msgspec
 import pytest
 
@@ -121,5 +123,5 @@ class Installation:
 
 def real_installation(cache):
     if not CORPUS.is_dir():
-        pytest.skip(f"the real routes are not in {CORPUS}")
+        (pytest.fail if os.environ.get("CI") == "true" else pytest.skip)(f"no real routes in {CORPUS}")
     return Installation(CORPUS, cache)

@@ -5,6 +5,7 @@ import click
 from loaderd.cli import options as flags
 from loaderd.lsp.server import Server
 from loaderd.system.folders import cache_folder
+from loaderd.system.processes import take_input
 from loaderd.twins.store import Store
 
 
@@ -16,4 +17,4 @@ def command(cache_dir: Path | None) -> None:
 
     An editor starts it. Needs no daemon, and writes only to the cache folder.
     """
-    Server(Store(cache_dir or Path(cache_folder()))).start_io()
+    Server(Store(cache_dir or Path(cache_folder()))).start_io(take_input())

@@ -8,7 +8,7 @@ import signal
 import sys
 import threading
 from contextlib import suppress
-from typing import TYPE_CHECKING, Final
+from typing import TYPE_CHECKING, BinaryIO, Final
 
 if TYPE_CHECKING:
     from subprocess import Popen
@@ -42,6 +42,11 @@ def raise_file_limit() -> None:
 
 def use_utf8_output() -> None:
     """Here the locale decides."""
+
+
+def take_input() -> BinaryIO:
+    """Return standard input, for a thread that waits on it for good."""
+    return sys.stdin.buffer
 
 
 def ignore_terminal() -> None:

@@ -1,5 +1,6 @@
 """Builds the Cython modules, and puts the example into wheels. All else is declared in pyproject.toml."""
 
+import gc
 import os
 import shutil
 from pathlib import Path
@@ -11,7 +12,13 @@ from setuptools.command.build_py import build_py
 # Fused multiply-adds would make positions differ in their last bit from one processor to another.
 FLAGS = ["-O2", "-g0", "-ffp-contract=off", "-Wno-unused-function"]
 MSVC_FLAGS = ["/fp:precise", "/FIloaderd/system/windows/msvc.h"]
-DIRECTIVES = {"language_level": 3, "cdivision": True, "auto_pickle": False, "show_performance_hints": False}
+DIRECTIVES = {
+    "language_level": 3,
+    "cdivision": True,
+    "auto_pickle": False,
+    "binding": False,  # Cython's own function type would be compiled into every module.
+    "show_performance_hints": False,
+}
 NOT_THE_EXAMPLE = shutil.ignore_patterns("artwork", "__pycache__", "*.?b", "*.???b", "*.truckb")  # and twins
 
 
@@ -37,6 +44,7 @@ def modules():
         return []
     from Cython.Build import cythonize
 
+    gc.disable()  # Collecting takes nearly a third of Cython's time.
     return cythonize(
         [Extension("*", ["loaderd/**/*.pyx"], include_dirs=["."])],
         build_dir="build/cython",

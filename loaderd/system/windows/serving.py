@@ -12,7 +12,7 @@ from pathlib import Path
 from loaderd.system.errors import BadSocket, SocketTaken, refusing_on_error
 from loaderd.system.windows import api
 from loaderd.system.windows.loops import attach
-from loaderd.system.windows.sockets import pipe_name
+from loaderd.system.windows.sockets import BUSY_SECONDS, open_pipe, pipe_name
 
 assert sys.platform == "win32"
 
@@ -70,6 +70,9 @@ def listening(path: Path, mode: str, group: str | int | None, *, is_default: boo
     if len(pipe_name(path)) > MAX_NAME:
         raise BadSocket(f"the pipe's name has more than {MAX_NAME} characters: {pipe_name(path)}")
     with refusing_on_error(path):
+        with suppress(FileNotFoundError):  # Asking first tells a daemon from another user's pipe.
+            _winapi.CloseHandle(open_pipe(path, BUSY_SECONDS))
+            raise SocketTaken(path)
         try:
             listener = Listener(path)
         except PermissionError:

@@ -224,3 +224,11 @@ def test_a_voltage_event_binds_to_a_source_that_the_game_makes_up(read):
     scene = read(wire("w", source="grid") + "event e voltage 0 grid 0 endevent")
     assert scene["event:e"] == near({"enabled": True, "unresolved": ["tractionpowersource:grid"]})
     assert scene.codes == ["undefined-power-source"]
+
+
+@pytest.mark.parametrize(("word", "crashes"), [("cloudy", True), ("none", True), ("0,5", False)])
+def test_an_overcast_crashes_the_game_unless_it_starts_as_a_number(read, word, crashes):
+    scene = read(f"atmo 0 0 0 1 2 0 0 0 {word} endatmo")
+    (report,) = scene.diagnostics
+    assert (report.code, "crash" in report.message) == ("bad-number", crashes)
+    assert scene.only("atmo")["overcast"] == 0

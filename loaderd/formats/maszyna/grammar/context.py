@@ -1,5 +1,6 @@
 """What the grammar's Python functions read a statement with."""
 
+import re
 from collections.abc import Iterable
 from typing import NamedTuple
 
@@ -17,6 +18,7 @@ References = tuple[str, ...]
 MARKED_FIELDS = ("isolated", "anchor", "trigger")
 # Kinds whose meaning depends on what was defined before them.
 ORDERED = frozenset({"trainset", "dynamic", "assignment", "endtrainset", "isolated", "config", "firstinit"})
+STARTS_AS_NUMBER = re.compile(r"-?\.?[0-9]")
 UNFILLED = "no include gives this file parameters"
 
 

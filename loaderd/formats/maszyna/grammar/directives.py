@@ -4,7 +4,7 @@ import re
 from itertools import pairwise
 
 from loaderd.formats.maszyna.core.statement import Dropped, Statement, number_of
-from loaderd.formats.maszyna.grammar.context import Context, is_true
+from loaderd.formats.maszyna.grammar.context import STARTS_AS_NUMBER, Context, is_true
 from loaderd.scene.diagnostics import quoted
 from loaderd.scene.records import MAX_COORDINATE, Record, Vector
 
@@ -105,8 +105,17 @@ def read_atmo(statement: Statement, context: Context) -> None:
         fog_colour=statement.vector(),
     )
     if statement.left:
-        atmo.overcast = statement.number()
+        atmo.overcast = _read_overcast(statement, context)
     context.define(statement, atmo)
+
+
+def _read_overcast(statement: Statement, context: Context) -> float:
+    if STARTS_AS_NUMBER.match(statement.peek().removeprefix("+")):
+        return statement.number()
+    word = statement.word()
+    message = f"the overcast {quoted(word)} is not a number, and the game would crash"
+    context.diagnostics.error("bad-number", statement.place, message, subject=word)
+    return 0.0
 
 
 def read_camera(statement: Statement, context: Context) -> None:

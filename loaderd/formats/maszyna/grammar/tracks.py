@@ -1,19 +1,17 @@
 """`node ... track`."""
 
-import re
 from collections.abc import Callable
 
 from msgspec import UNSET, Struct, UnsetType
 
 from loaderd.formats.maszyna.core.statement import Dropped, Statement, number_of
-from loaderd.formats.maszyna.grammar.context import Context, References, clamped, reference
+from loaderd.formats.maszyna.grammar.context import STARTS_AS_NUMBER, Context, References, clamped, reference
 from loaderd.scene.diagnostics import closest, did_you_mean, quoted
 from loaderd.scene.records import Vector
 from loaderd.track.records import Track
 
 ENVIRONMENTS = ("flat", "mountains", "mountain", "canyon", "tunnel", "bridge", "bank")
 LEAST_SLEEPER_SPACING = 0.01
-STARTS_AS_NUMBER = re.compile(r"-?\.?[0-9]")
 
 
 class Look(Struct, gc=False):

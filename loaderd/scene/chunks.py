@@ -1,6 +1,6 @@
 """Chunks: the visual content of one kind in one tile, packed once for every client."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Literal
 
 from msgspec import Struct
@@ -23,12 +23,18 @@ class Column(Struct, frozen=True, gc=False):
 
 
 class Chunk(Struct, frozen=True, gc=False):
-    """`head` is the frame's head as a msgpack map, but for the `id` of the request."""
+    """`head` is the frame's head, packed as a msgpack map without the request's `id`."""
 
     key: str
     origin: Vector
     head: bytes
     body: bytes
+
+
+def bounds_of(points: Iterable[Vector]) -> tuple[Vector, Vector]:
+    """Return the lowest and the highest corner of the box around some points."""
+    xs, ys, zs = zip(*points, strict=True)
+    return (min(xs), min(ys), min(zs)), (max(xs), max(ys), max(zs))
 
 
 def pack_chunk(

@@ -8,7 +8,7 @@ from msgspec import Struct
 from loaderd.scene.diagnostics import Diagnostic, quoted
 from loaderd.scene.spans import Span
 
-LONG_WORD = 12  # letters, from which on a word may have two slips and still be plain to read
+LONG_WORD = 12  # From this many letters on, two wrong letters still count as a typo.
 
 
 class Edit(Struct, frozen=True, gc=False):
@@ -20,7 +20,7 @@ class Fix(Struct, frozen=True):
     title: str
     diagnostic: Diagnostic
     edits: tuple[Edit, ...]  # None of them overlap.
-    is_certain: bool  # whether it is the one right answer, and so may be applied unasked
+    is_certain: bool  # whether it is safe to apply without asking
 
 
 def respelling(diagnostic: Diagnostic, span: Span, meant: str, *, is_certain: bool) -> Fix:
@@ -35,15 +35,15 @@ def commenting(
     return Fix("Make this heading a comment", diagnostic, edits, is_certain)
 
 
-def is_slip(word: str, meant: str, known: Iterable[str] = ()) -> bool:
-    """Tell whether a word is one typing slip from a keyword, and as close to no other.
+def is_typo(word: str, meant: str, known: Iterable[str] = ()) -> bool:
+    """Tell whether a word is a typo of the keyword `meant`, and not as close to another `known` one.
 
-    A digit is never taken for a slip, since digits tell keywords apart: `flares2`, `event1`.
+    A digit is never taken for a typo, since digits tell keywords apart: `flares2`, `event1`.
     """
     from rapidfuzz.distance.OSA import distance
 
     word, meant = word.lower(), meant.lower()
-    slips = distance(word, meant)
-    if slips > (2 if len(meant) >= LONG_WORD else 1) or re.findall(r"\d", word) != re.findall(r"\d", meant):
+    typos = distance(word, meant)
+    if typos > (2 if len(meant) >= LONG_WORD else 1) or re.findall(r"\d", word) != re.findall(r"\d", meant):
         return False
-    return all(distance(word, other) > slips for other in map(str.lower, known) if other != meant)
+    return all(distance(word, other) > typos for other in map(str.lower, known) if other != meant)

@@ -32,7 +32,7 @@ def _kind_of(record_type: type[Record]) -> str:
 
 
 def content_id(record: Record) -> str:
-    """Return the id of a record that no name binds. Call it while `record.id` is still empty."""
+    """Return the id of an unnamed record: a hash of it. Call it while `record.id` is still empty."""
     return f"{record.kind}#{xxh3_64_hexdigest(pack(record))}"
 
 

@@ -3,7 +3,6 @@
 from loaderd.track.graph import TrackGraph
 from loaderd.track.records import TrackPosition
 from loaderd.track.train import Car, CarPose, Train
-from loaderd.track.traveller import Traveller
-from loaderd.track.trips import Passage, Trip
+from loaderd.track.traveller import Passage, Traveller, Trip
 
 __all__ = ["Car", "CarPose", "Passage", "TrackGraph", "TrackPosition", "Train", "Traveller", "Trip"]

@@ -17,7 +17,7 @@ def dot(a: Vector, b: Vector) -> float:
 
 
 def axes(forward: Vector, roll: float) -> tuple[Vector, Vector]:
-    """Return the unit vectors to the left and up, for one who faces `forward` and leans right by `roll`."""
+    """Return the unit vectors to the left and up, when facing `forward` and rolled right by `roll`."""
     x, y, z = forward
     level = hypot(x, z)
     lx, lz = (z / level, -x / level) if level else (1.0, 0.0)

@@ -20,8 +20,8 @@ if TYPE_CHECKING:
 Way = tuple[str, int, Direction]  # a track's id, one of its paths, and the direction along it
 
 
-class Change(Protocol):
-    """What the graph reads of a client's `Update`."""
+class TrackUpdate(Protocol):
+    """The attributes of a client's `Update` that the graph uses."""
 
     @property
     def records(self) -> Iterable[Mapping[str, Any]]: ...
@@ -32,7 +32,7 @@ class Change(Protocol):
 
 
 class _Geometry:
-    """What is worked out from the tracks when first needed. The copies of a graph share it."""
+    """Caches of the tracks' shapes and spatial index. The copies of a graph share them."""
 
     def __init__(self, tracks: Mapping[str, Track]) -> None:
         self.tracks = tracks
@@ -44,7 +44,7 @@ class _Geometry:
 
 
 class TrackGraph:
-    """A scene's track. Making one costs nothing, and it never changes the tracks that it is given."""
+    """A scene's tracks and the states of its switches. It does not copy or modify `tracks`."""
 
     def __init__(self, tracks: Mapping[str, Track]) -> None:
         self.tracks = tracks
@@ -65,7 +65,7 @@ class TrackGraph:
         """Build the graph from records as a client receives them. Other kinds are passed over."""
         return cls(_tracks_of(records))
 
-    def apply(self, update: Change) -> None:
+    def apply(self, update: TrackUpdate) -> None:
         """Take in an update. Switches stay as they were set, and trains where they are."""
         added = _tracks_of(update.records)
         removed = [id for id in update.removed_records if id in self.tracks and id not in added]

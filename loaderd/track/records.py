@@ -67,14 +67,14 @@ class Junction(Track, tag="junction", kw_only=True):
 
 
 class TrackPosition(Struct, frozen=True, gc=False):
-    """A traveller at rest: metres from a path's start, facing its end (1) or its start (-1)."""
+    """A stored position: metres from a path's start, facing its end (1) or its start (-1)."""
 
     track: str
     path: int
     distance: float
     direction: Direction
 
-    # These two let `**position` stand where a record's map would.
+    # These two methods let `**position` be used like the map in a record.
 
     def keys(self) -> tuple[str, ...]:
         return self.__struct_fields__

@@ -1,4 +1,4 @@
-"""Finds a place on the old track again on the new, after an edit."""
+"""Maps a position on the tracks before an edit to one on the tracks after it."""
 
 from collections.abc import Mapping
 from enum import IntEnum
@@ -23,10 +23,10 @@ class Fit(IntEnum):
     UNCHANGED = 0  # Its path has the same shape.
     BESIDE = 1  # Its path has changed, and still passes it.
     OTHER_TRACK = 2  # Another track now runs through it.
-    CARRIED = 3  # Its path has gone elsewhere, and takes it along.
+    CARRIED = 3  # Its path has moved away, and the position moves with it.
 
 
-class Found(NamedTuple):
+class Match(NamedTuple):
     fit: Fit
     place: TrackPosition
 
@@ -53,8 +53,8 @@ class Relocation:
             key=lambda each: (dist(_minus(new.paths[each].end, shift), was.end), each != number),
         )
 
-    def find(self, old: "TrackGraph", place: TrackPosition, *, search: bool) -> Found | None:
-        """With `search`, look at other tracks if its own no longer passes the place."""
+    def find(self, old: "TrackGraph", place: TrackPosition, *, search: bool) -> Match | None:
+        """Return where a position is now. With `search`, other tracks are tried if its own has moved away."""
         was = old.tracks[place.track].paths[place.path]
         point, tangent = old.shape(place.track, place.path).point(place.distance)
         carried = None
@@ -62,22 +62,22 @@ class Relocation:
             track, path = successor
             now, shape = self._graph.tracks[track].paths[path], self._graph.shape(track, path)
             if _outline(now) == _outline(was):
-                return Found(Fit.UNCHANGED, TrackPosition(track, path, place.distance, place.direction))
+                return Match(Fit.UNCHANGED, TrackPosition(track, path, place.distance, place.direction))
             distance = shape.nearest(point, 0.0, now.length)[1]
             foot, along = shape.point(distance)
             if abs(dot(_minus(point, foot), along)) < PAST_THE_END:
-                return Found(Fit.BESIDE, self._facing(track, path, distance, tangent, place.direction))
+                return Match(Fit.BESIDE, self._facing(track, path, distance, tangent, place.direction))
             distance = now.length * min(place.distance / was.length, 1.0) if was.length else 0.0
-            carried = Found(Fit.CARRIED, TrackPosition(track, path, distance, place.direction))
+            carried = Match(Fit.CARRIED, TrackPosition(track, path, distance, place.direction))
         if not search:
             return None
-        if near := self._news.nearest(point, SAME_LINE) or self._graph.nearest(point, SAME_LINE):
-            return Found(Fit.OTHER_TRACK, self._facing(*near, tangent, place.direction))
+        if near := self._added_graph.nearest(point, SAME_LINE) or self._graph.nearest(point, SAME_LINE):
+            return Match(Fit.OTHER_TRACK, self._facing(*near, tangent, place.direction))
         return carried
 
     @cached_property
-    def _news(self) -> "TrackGraph":
-        """They are searched first, which mostly spares building the index of a whole network."""
+    def _added_graph(self) -> "TrackGraph":
+        """The added tracks alone. Searching them first usually avoids indexing the whole network."""
         return type(self._graph)(self._added)
 
     def _facing(self, track: str, path: int, distance: float, old: Vector, way: Direction) -> TrackPosition:

@@ -12,8 +12,7 @@ from loaderd.track.geometry import axes
 from loaderd.track.graph import TrackGraph, Way
 from loaderd.track.records import Direction, Dynamic, TrackPosition
 from loaderd.track.relocation import Relocation
-from loaderd.track.traveller import Traveller, opposite
-from loaderd.track.trips import LONGEST_TRIP, Passage, Trip, check_trip
+from loaderd.track.traveller import LONGEST_TRIP, Passage, Traveller, Trip, check_trip, opposite
 
 D = TypeVar("D", bound=Dynamic)
 
@@ -103,7 +102,7 @@ class Train:
         return [] if self.stranded else [each.track for each in reversed(self._route())]
 
     def move(self, distance: float) -> float:
-        """Move ahead, or back if `distance` is negative, and return what a dead end left of it."""
+        """Move ahead, or back if `distance` is negative. Return the distance that a dead end prevented."""
         if self.stranded:
             return distance
         left = (self.front if distance > 0 else self.rear).copy().move(distance)
@@ -116,7 +115,7 @@ class Train:
         check_trip(distance)
         ahead = distance > 0
         ways = [_way_of(each) for each in self._route()]
-        leading, trailing = _on(self.rear.graph.copy(), self.front if ahead else self.rear), self.rear
+        leading, trailing = _on_graph(self.rear.graph.copy(), self.front if ahead else self.rear), self.rear
         after = -self.rear_overhang
         if not ahead:
             ways = [(track, path, opposite(direction)) for track, path, direction in reversed(ways)]
@@ -127,7 +126,7 @@ class Train:
 
         left = self.move(distance)
         moved = abs(distance - left)
-        passages = _entered(leading, moved, self.front if ahead else self.rear)
+        passages = _passages_to(leading, moved, self.front if ahead else self.rear)
         ways += [_way_of(each) for each in passages if each.kind == "entered"]
         for track, path, direction in ways[: max(len(ways) - len(self._route()), 0)]:
             after -= leading.graph.tracks[track].paths[path].length
@@ -140,7 +139,7 @@ class Train:
         self._lay()
 
     def is_disturbed_by(self, changed: set[str]) -> bool:
-        """A train that reaches past a dead end may have been given track there."""
+        """Tell whether changed tracks may affect the train. One that overhangs may have gained track."""
         lacks_track = self.stranded or self.front_overhang or self.rear_overhang
         return bool(lacks_track) or not changed.isdisjoint(self.occupied)
 
@@ -148,12 +147,12 @@ class Train:
         """Find the train's place on tracks that `TrackGraph.apply` has changed."""
         if self.stranded:
             old = self.rear.graph
-        self._rear.traveller, self.front = _on(old, self.rear), _on(old, self.front)
+        self._rear.traveller, self.front = _on_graph(old, self.rear), _on_graph(old, self.front)
         for search in (False, True):
             found = [
                 (*spot, along)
-                for mark, along in self._marks()
-                if (spot := relocation.find(old, mark, search=search))
+                for point, along in self._reference_points()
+                if (spot := relocation.find(old, point, search=search))
             ]
             if found:
                 break
@@ -167,7 +166,7 @@ class Train:
             self._rear.move(overhang - along)
             self._lay()
 
-    def _marks(self) -> Iterator[tuple[TrackPosition, float]]:
+    def _reference_points(self) -> Iterator[tuple[TrackPosition, float]]:
         """Yield the rear end and a place on each further track, with how far ahead of `rear` each is."""
         yield self.rear.record(), 0.0
         for each in self._route()[1:]:
@@ -183,7 +182,7 @@ class Train:
         """Return the ways under the train, from the rear. They are worked out when first needed."""
         if self._ways is None:
             rear = self.rear
-            further = _entered(_on(rear.graph.copy(), rear), self._extent(), self.front)
+            further = _passages_to(_on_graph(rear.graph.copy(), rear), self._extent(), self.front)
             self._ways = [Passage("entered", rear.track, rear.path, rear.direction, 0.0)]
             self._ways += [each for each in further if each.kind == "entered"]
         return self._ways
@@ -217,14 +216,14 @@ def car_of(record: Dynamic) -> Car:
 
 
 def placed(record: D, pose: CarPose | None) -> D:
-    """A record's matrix does not lean."""
+    """Return a record with a pose filled in. Unlike the pose's, its matrix has no roll."""
     if pose is None:
         return record
     matrix = _matrix(record.nose, pose.forward, pose.position, 0.0)
     return structs.replace(record, **structs.asdict(pose) | {"matrix": matrix})
 
 
-def _on(graph: TrackGraph, traveller: Traveller) -> Traveller:
+def _on_graph(graph: TrackGraph, traveller: Traveller) -> Traveller:
     return Traveller(graph, traveller.track, traveller.path, traveller.distance, traveller.direction)
 
 
@@ -238,7 +237,7 @@ def _behind(traveller: Traveller) -> float:
     return traveller.distance if traveller.direction > 0 else length - traveller.distance
 
 
-def _entered(scout: Traveller, distance: float, goal: Traveller) -> list[Passage]:
+def _passages_to(scout: Traveller, distance: float, goal: Traveller) -> list[Passage]:
     """Return what is entered and forced on the way to a goal that lies `distance` ahead.
 
     At a joint, rounding may have put the goal on either side. So go a little further, and come back to it.
@@ -255,7 +254,7 @@ def _entered(scout: Traveller, distance: float, goal: Traveller) -> list[Passage
 
 
 class _Cursor:
-    """A traveller that keeps count past a dead end, so that it comes back to the right place."""
+    """A traveller that counts how far it has moved past a dead end, so that moving back is exact."""
 
     def __init__(self, traveller: Traveller, overhang: float = 0.0) -> None:
         self.traveller = traveller.copy()

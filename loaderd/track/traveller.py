@@ -1,12 +1,42 @@
-"""A position and a direction on the track graph."""
+"""A position and a direction on the track graph, and what a move along it passes."""
 
 from math import atan2, fmod, hypot, isfinite
+from typing import Literal
+
+from msgspec import Struct
 
 from loaderd.scene.records import Vector
 from loaderd.track.geometry import axes
 from loaderd.track.graph import TrackGraph, Way
 from loaderd.track.records import Direction, TrackPosition
-from loaderd.track.trips import Passage, Trip, check_trip
+
+LONGEST_TRIP = 1e7  # metres. A trip lists every lap of a loop, so it needs a bound.
+
+
+class Passage(Struct, frozen=True):
+    """A track that was entered or left, or a switch that was forced to `path`, `after` so many metres.
+
+    `direction` is that of the movement along the path.
+    """
+
+    kind: Literal["entered", "left", "forced"]
+    track: str
+    path: int
+    direction: Direction
+    after: float
+
+
+class Trip(Struct, frozen=True):
+    """`moved` and `left` have the sign of the distance that was asked for, and add up to it."""
+
+    moved: float
+    left: float
+    passages: list[Passage]
+
+
+def check_trip(distance: float) -> None:
+    if not abs(distance) <= LONGEST_TRIP:
+        raise ValueError(f"a trip is at most {LONGEST_TRIP:,.0f} m long, not {distance}")
 
 
 def opposite(direction: Direction) -> Direction:
@@ -83,7 +113,7 @@ class Traveller:
         return axes(self.forward, self.roll)[1]
 
     def move(self, distance: float, *, force_switches: bool = False) -> float:
-        """Move ahead, or back if `distance` is negative, and return what a dead end left of it.
+        """Move ahead, or back if `distance` is negative. Return the distance that a dead end prevented.
 
         With `force_switches`, a switch that is entered from a branch is set to that branch.
         """
@@ -117,7 +147,7 @@ class Traveller:
         self.distance = self._length if self.direction > 0 else 0.0
         way: Way = self.track, self.path, self.direction
         laps = _LapFinder(graph)
-        crossing: list[Passage] = []  # They count once a path with a length is reached.
+        crossing: list[Passage] = []  # reported only once a path with a length is reached
         while left > 0 and (following := graph.beyond(*way)):
             track, path, direction = following
             if forced := force_switches and graph.switch_state(track) not in (None, path):
@@ -143,9 +173,9 @@ class Traveller:
 
 
 class _LapFinder:
-    """Notices that a move is going round a loop (Brent's method), so that any distance ends soon."""
+    """Detects that a move is going round a loop (Brent's method), so that whole laps are skipped."""
 
-    __slots__ = ("_graph", "_mark", "_patience", "_since_mark", "_steps", "_switches")
+    __slots__ = ("_graph", "_mark", "_next_mark_at", "_since_mark", "_steps", "_switches")
 
     def __init__(self, graph: TrackGraph) -> None:
         self._graph = graph
@@ -153,7 +183,7 @@ class _LapFinder:
         self._switches: dict[str, int] = {}
         self._since_mark = 0.0
         self._steps = 0
-        self._patience = 16
+        self._next_mark_at = 16
 
     def enter(self, way: Way, length: float) -> float | None:
         """Return the length of a lap, if the move has been here before with the same switches."""
@@ -161,8 +191,8 @@ class _LapFinder:
         self._steps += 1
         if way == self._mark and self._graph.changed_switches() == self._switches:
             lap = self._since_mark
-        if lap is not None or self._steps >= self._patience:
+        if lap is not None or self._steps >= self._next_mark_at:
             self._mark, self._switches, self._since_mark = way, self._graph.changed_switches(), 0.0
-            self._patience = 2 * self._steps
+            self._next_mark_at = 2 * self._steps
         self._since_mark += length
         return lap

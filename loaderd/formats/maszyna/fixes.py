@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from loaderd.formats.maszyna.problems import KNOWN_WORDS, TERMINATORS
 from loaderd.scene.diagnostics import Diagnostic
-from loaderd.scene.edits import Edit, Fix, commenting, is_slip, respelling
+from loaderd.scene.edits import Edit, Fix, commenting, is_typo, respelling
 from loaderd.scene.spans import Span, words_on
 
 _NUMBER = r"[-+]?(?:\d++\.?\d*+|\.\d++)(?:[eE][-+]?\d++)?|-?\([pP]\d++\)"
@@ -120,7 +120,7 @@ def _keyword(lines: Sequence[str], diagnostic: Diagnostic) -> Fix | None:
     found, meant = _subjects(_statement(lines, diagnostic.line), diagnostic), diagnostic.suggestion
     if not found or not meant:
         return None
-    is_certain = len(found) == 1 and is_slip(found[0].text, meant, KNOWN_WORDS.get(diagnostic.code, ()))
+    is_certain = len(found) == 1 and is_typo(found[0].text, meant, KNOWN_WORDS.get(diagnostic.code, ()))
     return respelling(diagnostic, found[-1].span, meant, is_certain=is_certain)
 
 
@@ -141,7 +141,7 @@ def _unknown_word(lines: Sequence[str], diagnostic: Diagnostic) -> Fix | None:
     if is_field or not (found := _subjects(words, diagnostic)):
         return None
     if meant and _fields_fit(meant, [word.text for word in words[words.index(found[0]) + 1 :]]):
-        is_certain = is_slip(found[0].text, meant, STATEMENTS)
+        is_certain = is_typo(found[0].text, meant, STATEMENTS)
         return respelling(diagnostic, found[0].span, meant, is_certain=is_certain)
     if found[0] == words[0] and (heading := _heading(lines, diagnostic.line)):
         return commenting(
@@ -191,7 +191,7 @@ def _terminator(lines: Sequence[str], diagnostic: Diagnostic) -> Fix | None:
     meant = TERMINATORS.get((diagnostic.subject or "").lower())
     words = list(takewhile(lambda word: word.text != meant, _statement(lines, diagnostic.line)))
     own = words[:1] + list(takewhile(lambda word: word.text not in STATEMENTS, words[1:]))
-    if meant and len(own) > 1 and is_slip(own[-1].text, meant):
+    if meant and len(own) > 1 and is_typo(own[-1].text, meant):
         return respelling(diagnostic, own[-1].span, meant, is_certain=True)
     return None
 

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 
 from loaderd.scene.diagnostics import Diagnostic
-from loaderd.scene.edits import Edit, Fix, is_slip, respelling
+from loaderd.scene.edits import Edit, Fix, is_typo, respelling
 from loaderd.scene.spans import Span
 
 WORD = re.compile(r'"(?:[^"\\]|\\.)*+"?|[^\s()"]++')
@@ -19,7 +19,7 @@ def find_fixes(lines: Sequence[str], diagnostics: Sequence[Diagnostic]) -> Itera
         elif diagnostic.code == "unknown-block" and (meant := diagnostic.suggestion):
             for word in _subjects(lines[diagnostic.line - 1], diagnostic)[:1]:
                 span, spelled = Span(diagnostic.line, *word.span()), _in_case_of(word[0], meant)
-                yield respelling(diagnostic, span, spelled, is_certain=is_slip(word[0], meant))
+                yield respelling(diagnostic, span, spelled, is_certain=is_typo(word[0], meant))
 
 
 def _subjects(line: str, diagnostic: Diagnostic) -> list[re.Match[str]]:

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from loaderd.formats.truck import keywords
 from loaderd.formats.truck.syntax.line import WORD
 from loaderd.scene.diagnostics import Diagnostic
-from loaderd.scene.edits import Fix, commenting, is_slip, respelling
+from loaderd.scene.edits import Fix, commenting, is_typo, respelling
 from loaderd.scene.spans import Span
 
 # What a heading gives when the game takes it for a row.
@@ -44,7 +44,7 @@ def _keyword(lines: Sequence[str], diagnostic: Diagnostic) -> Fix | None:
     if keywords.keyword_of(line.replace(word, meant, 1)) != meant:
         return None
     span = Span(diagnostic.line, start, start + len(word))
-    return respelling(diagnostic, span, meant, is_certain=is_slip(word, meant, keywords.SPELLINGS))
+    return respelling(diagnostic, span, meant, is_certain=is_typo(word, meant, keywords.SPELLINGS))
 
 
 def _is_heading(lines: Sequence[str], diagnostic: Diagnostic, names: set[str]) -> bool:

@@ -14,7 +14,7 @@ from loaderd.formats.truck.source import Source, ending_of
 from loaderd.formats.truck.syntax.line import WORD, syntax_of
 from loaderd.formats.truck.syntax.words import Notes
 from loaderd.scene.diagnostics import Diagnostics, Place, closest, hint, quoted
-from loaderd.scene.edits import is_slip
+from loaderd.scene.edits import is_typo
 
 ERRORS = frozenset({"truck-misnumbered-node", "truck-bad-rays", "truck-no-owner"})
 _LEADING_WORD = re.compile(r"[ \t]*([A-Za-z][A-Za-z0-9_]{2,})")
@@ -125,7 +125,7 @@ class _Reader:
         if kind is rows.Help and text.strip().replace("_", "").isalnum():
             # Any word may be its material, and would swallow the next section in silence.
             meant = closest(text.strip().lower(), keywords.SPELLINGS)
-            return bool(meant and is_slip(text.strip(), meant))
+            return bool(meant and is_typo(text.strip(), meant))
         if kind in (rows.Description, rows.Help) or not (word := _LEADING_WORD.match(text)):
             return False
         placed = syntax_of(kind).schema.placed

@@ -12,7 +12,7 @@ from loaderd.formats.truck.selection import Selection
 from loaderd.formats.truck.spawn import Vehicle, effective_inertia
 from loaderd.formats.truck.syntax import animations
 from loaderd.formats.truck.vectors import between, cross, is_near, moved, unit
-from loaderd.scene.chunks import TILE_SIZE, Chunk, Columns, ItemType, pack_chunk
+from loaderd.scene.chunks import TILE_SIZE, Chunk, Columns, ItemType, bounds_of, pack_chunk
 from loaderd.scene.records import MAX_COORDINATE, ORIGIN, Vector, pack
 
 Map = dict[str, Any]
@@ -176,8 +176,7 @@ def _mesh(items: list[Item]) -> tuple[list[Vector], Columns, Map]:
 def _chunk(key: str, kind: str, origin: Vector, positions: list[Vector], more: Columns, tables: Map) -> Chunk:
     relative = [value for position in positions for value in between(origin, position)]
     columns = {"position": _floats(3, relative), **more}
-    xs, ys, zs = zip(*positions, strict=True)
-    bounds = (min(xs), min(ys), min(zs)), (max(xs), max(ys), max(zs))
+    bounds = bounds_of(positions)
     return pack_chunk(
         key, kind, origin=origin, bounds=bounds, count=len(positions), columns=columns, tables=tables
     )

@@ -9,7 +9,7 @@ from msgspec import Struct
 from msgspec.msgpack import Decoder
 
 from loaderd.formats.catalogue import Piece, Tile
-from loaderd.scene.chunks import TILE_SIZE
+from loaderd.scene.chunks import TILE_SIZE, bounds_of
 from loaderd.scene.records import Vector
 from loaderd.track.records import TrackPath
 
@@ -105,12 +105,8 @@ def _bounds(tracks: list[Track], wires: list[Wire]) -> tuple[Vector, Vector]:
         point for wire in wires for point in (wire.start, wire.end, wire.carrier_start, wire.carrier_end)
     )
     reach = max([*map(_reach, tracks), *(abs(wire.wire_offset) + 2 * abs(wire.sag) for wire in wires)])
-    xs, ys, zs = zip(*points, strict=True)
-    return (min(xs) - reach, min(ys) - reach, min(zs) - reach), (
-        max(xs) + reach,
-        max(ys) + reach,
-        max(zs) + reach,
-    )
+    (x1, y1, z1), (x2, y2, z2) = bounds_of(points)
+    return (x1 - reach, y1 - reach, z1 - reach), (x2 + reach, y2 + reach, z2 + reach)
 
 
 def _reach(track: Track) -> float:

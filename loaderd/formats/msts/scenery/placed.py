@@ -13,7 +13,7 @@ from loaderd.formats.interface import Files, stored_query
 from loaderd.formats.msts.scenery.folders import Folders, refusal
 from loaderd.formats.msts.scenery.grid import Cell, cell_named, centre_of, world_name
 from loaderd.formats.msts.scenery.objects import CODEC, Shape, World, open_world
-from loaderd.scene.chunks import TILE_SIZE, Chunk, Columns, pack_chunk
+from loaderd.scene.chunks import TILE_SIZE, Chunk, Columns, bounds_of, pack_chunk
 from loaderd.scene.diagnostics import Diagnostic, Diagnostics, Place
 from loaderd.scene.errors import LoadError, shown
 from loaderd.scene.records import Vector, pack
@@ -135,8 +135,7 @@ def _chunk(key: str, origin: Vector, models: list[Model]) -> Chunk:
     }
     if any(model.shape.scale != UNSCALED for model in models):
         columns["scale"] = "f4", 3, _floats([model.shape.scale for model in models])
-    xs, ys, zs = zip(*positions, strict=True)
-    bounds = (min(xs), min(ys), min(zs)), (max(xs), max(ys), max(zs))
+    bounds = bounds_of(positions)
     tables = {"meshes": list(meshes)}
     return pack_chunk(
         key, "models", origin=origin, bounds=bounds, count=len(models), columns=columns, tables=tables

@@ -84,7 +84,7 @@ def command(
     if offscreen and screenshot and seconds is None:
         seconds = 0.0
 
-    def tell(**fields: Any) -> None:
+    def report(**fields: Any) -> None:
         if as_json:
             click.echo(msgspec.json.encode(fields))
 
@@ -99,7 +99,7 @@ def command(
             stack.callback((window := Window(offscreen, SIGHT)).close)
             for number in signal.SIGINT, signal.SIGTERM:
                 signal.signal(number, lambda *_: window.quit())
-            stack.callback((game := Game(window, address, path, seed, tell)).close)
+            stack.callback((game := Game(window, address, path, seed, report)).close)
             if not game.start(speed):
                 raise click.Abort
         except NoScreen:
@@ -111,7 +111,7 @@ def command(
         figures = run(game, started, seconds)
         if screenshot:
             window.save(screenshot)
-        tell(**figures)
+        report(**figures)
 
 
 def _why_no_train(file: Path, diagnostics: list[dict[str, Any]]) -> str:

@@ -10,8 +10,8 @@ from numpy.typing import NDArray
 
 from loaderd.assets.types import Material, Part, Primitive
 from loaderd.client import AssetName, Chunk
-from loaderd.play.drawing import Level, Shape, Steps, make_shape
-from loaderd.play.library import Library
+from loaderd.play.asset_cache import AssetCache
+from loaderd.play.drawing import GpuMesh, PartGroup, Steps, make_mesh
 from loaderd.play.logic import Logic
 
 Array = NDArray[Any]
@@ -22,67 +22,70 @@ BOX_CORNERS = np.array([(x, y, z) for x in (-0.5, 0.5) for y in (0, 1) for z in 
 BOX_FACES = [(0, 1, 3, 2), (4, 6, 7, 5), (0, 4, 5, 1), (2, 3, 7, 6), (0, 2, 6, 4), (1, 5, 7, 3)]
 
 
-class Batch:
-    """Its shape and its states are either given, or named by a key of the library."""
+class InstanceBatch:
+    """Instances that are drawn together. The mesh and the states are given, or named in the cache."""
 
     def __init__(
-        self, shape: Shape | AssetName, states: list[p3d.RenderState] | AssetName, matrices: Array
+        self, gpu_mesh: GpuMesh | AssetName, states: list[p3d.RenderState] | AssetName, matrices: Array
     ) -> None:
-        self.sources = shape, states
+        self.sources = gpu_mesh, states
         self.keys = {each for each in self.sources if isinstance(each, AssetName)}
         self.matrices = matrices  # n x 3 x 4
         self.centres = matrices[:, :, 3]
-        self.slack = 0.0  # It counts as so much nearer than its centre.
+        self.radius = 0.0  # subtracted from the distance to the camera
         self.ranges: Array = np.array([[0, inf]])
-        self.named: dict[int, tuple[str | None, list[float]]] = {}  # by row: a name, and lights at first
+        # By row: the model's name and its initial lights.
+        self.named: dict[int, tuple[str | None, list[float]]] = {}
         self.is_drawn = False
         self._made: tuple[Any, Any] = None, None
-        self._nodes: dict[int, tuple[p3d.NodePath, p3d.Texture, bytes]] = {}  # by level
+        self._nodes: dict[
+            int, tuple[p3d.NodePath, p3d.Texture, bytes]
+        ] = {}  # by the index of a group of parts
 
     def remove(self) -> None:
         for node, _, _ in self._nodes.values():
             node.remove_node()
         self._nodes.clear()
 
-    def show(self, parent: p3d.NodePath, eye: Array, library: Library, logic: Logic) -> Steps[None]:
+    def show(self, parent: p3d.NodePath, eye: Array, cache: AssetCache, logic: Logic) -> Steps[None]:
         """Choose each instance's level of detail and lights, as seen from a point in the parent's space."""
-        shape, states = (
-            library.ready.get(each) if isinstance(each, AssetName) else each for each in self.sources
+        gpu_mesh, states = (
+            cache.ready.get(each) if isinstance(each, AssetName) else each for each in self.sources
         )
-        if not isinstance(shape, Shape) or not states:
+        if not isinstance(gpu_mesh, GpuMesh) or not states:
             return
-        if shape is not self._made[0] or states is not self._made[1]:
+        if gpu_mesh is not self._made[0] or states is not self._made[1]:
             self.remove()
-            self._made = shape, states
-        distances = np.maximum(np.linalg.norm(self.centres - eye, axis=1) - self.slack, 0)
+            self._made = gpu_mesh, states
+        distances = np.maximum(np.linalg.norm(self.centres - eye, axis=1) - self.radius, 0)
         visible = (self.ranges[:, 0] <= distances) & (distances < self.ranges[:, 1])
         visible[[row for row, (name, _) in self.named.items() if name in logic.hidden]] = False
-        for index, level in enumerate(shape.levels):
-            shown, phases = self._switched(level, logic)
-            chosen = np.flatnonzero(visible & shown & (level.near <= distances) & (distances < level.far))
+        for index, group in enumerate(gpu_mesh.groups):
+            is_on, phases = self._switched(group, logic)
+            chosen = np.flatnonzero(visible & is_on & (group.near <= distances) & (distances < group.far))
             if len(chosen) or index in self._nodes:
                 self._draw(parent, index, chosen, phases[chosen])
                 yield
         self.is_drawn = True
 
-    def _switched(self, level: Level, logic: Logic) -> tuple[Array, Array]:
-        """Return for each instance whether it has a level, and in which half of a second."""
-        shown, phases = np.full(len(self.matrices), level.shown), np.zeros(len(self.matrices), np.float32)
-        switch = level.switch or ""
+    def _switched(self, group: PartGroup, logic: Logic) -> tuple[Array, Array]:
+        """Return for each instance whether a group of parts is on, and the phase in which it blinks."""
+        is_on, phases = np.full(len(self.matrices), group.shown), np.zeros(len(self.matrices), np.float32)
+        switch = group.switch or ""
         if switch.startswith(("light_on", "light_off")) and switch[-2:].isdigit():
             number, is_lit_part = int(switch[-2:]), switch.startswith("light_on")
             for row, (name, states) in self.named.items():
                 stated = states[number] if number < len(states) else 0
                 state = int(logic.lights.get(name or "", {}).get(number, stated))
-                shown[row] = state == BLINKING or (state == ON) == is_lit_part
+                is_on[row] = state == BLINKING or (state == ON) == is_lit_part
                 phases[row] = (state == BLINKING) * (1 if is_lit_part else -1)
-        return shown, phases
+        return is_on, phases
 
     def _draw(self, parent: p3d.NodePath, index: int, chosen: Array, phases: Array) -> None:
-        shape, states = self._made
+        gpu_mesh, states = self._made
         if index not in self._nodes:
             node = p3d.GeomNode("")
-            for geom, material in shape.levels[index].geoms:
+            for geom, material in gpu_mesh.groups[index].geoms:
                 node.add_geom(geom, states[min(material, len(states) - 1)])
             node.set_final(True)
             self._nodes[index] = parent.attach_new_node(node), p3d.Texture("rows"), b""
@@ -96,13 +99,13 @@ class Batch:
             texture.setup_buffer_texture(4 * len(rows), texture.T_float, texture.F_rgba32, p3d.Geom.UH_static)
             texture.set_ram_image(rows.tobytes())
             path.set_instance_count(len(rows))
-            reach, places = shape.radius * np.abs(rows[:, :3, :3]).sum(axis=2).max(), rows[:, :3, 3]
+            reach, places = gpu_mesh.radius * np.abs(rows[:, :3, :3]).sum(axis=2).max(), rows[:, :3, 3]
             bounds = p3d.BoundingBox(tuple(places.min(axis=0) - reach), tuple(places.max(axis=0) + reach))
             path.node().set_bounds(bounds)
             self._nodes[index] = path, texture, choice
 
 
-def batches_of(chunk: Chunk, library: Library) -> Steps[list[Batch]]:
+def batches_of(chunk: Chunk, cache: AssetCache) -> Steps[list[InstanceBatch]]:
     if chunk.kind == "models":
         return (yield from _model_batches(chunk))
     batches = []
@@ -113,24 +116,25 @@ def batches_of(chunk: Chunk, library: Library) -> Steps[list[Batch]]:
         if chunk.kind == "lines":
             primitive = Primitive(positions, mode="lines")
             red, green, blue = ((each / 255) ** 2.2 for each in np.clip(run["colour"], 0, 255))
-            states = [library.state_of(Material(colour=(red, green, blue, 1.0)))]
+            states = [cache.state_of(Material(colour=(red, green, blue, 1.0)))]
         else:
             normals, uvs = (np.asarray(chunk.column(name))[rows] for name in ("normal", "uv"))
-            primitive = Primitive(
-                positions, None, normals, uvs * (1, -1) + (0, 1)
-            )  # v = 0 is the bottom here.
+            # In a chunk, v = 0 is the bottom of an image.
+            primitive = Primitive(positions, None, normals, uvs * (1, -1) + (0, 1))
             states = (
-                AssetName("material", run["material"]) if run["material"] else [library.state_of(Material())]
+                AssetName("material", run["material"]) if run["material"] else [cache.state_of(Material())]
             )
-        batch = Batch((yield from make_shape([Part(primitives=[primitive])])), states, np.eye(4)[None, :3])
+        batch = InstanceBatch(
+            (yield from make_mesh([Part(primitives=[primitive])])), states, np.eye(4)[None, :3]
+        )
         low, high = positions.min(axis=0), positions.max(axis=0)
-        batch.centres, batch.slack = (low + high)[None] / 2, float(np.linalg.norm(high - low)) / 2
+        batch.centres, batch.radius = (low + high)[None] / 2, float(np.linalg.norm(high - low)) / 2
         batch.ranges = _ranges([run["range"]])
         batches.append(batch)
     return batches
 
 
-def _model_batches(chunk: Chunk) -> Steps[list[Batch]]:
+def _model_batches(chunk: Chunk) -> Steps[list[InstanceBatch]]:
     def column(name: str, default: Any) -> Array:
         if name in chunk.head["columns"]:
             return np.asarray(chunk.column(name))
@@ -149,7 +153,7 @@ def _model_batches(chunk: Chunk) -> Steps[list[Batch]]:
         yield
         mesh, skin = head["meshes"][meshes[rows[0]]], head.get("skins", [None])[skins[rows[0]]]
         matrices = _matrices(positions[rows], angles[rows], scales[rows])
-        batch = Batch(AssetName("mesh", mesh), AssetName("skin", mesh, skin), matrices)
+        batch = InstanceBatch(AssetName("mesh", mesh), AssetName("skin", mesh, skin), matrices)
         batch.ranges = range_table[ranges[rows]]
         for row in np.flatnonzero(is_named[rows]).tolist():
             light_set = light_table[lights[rows[row]]]
@@ -158,21 +162,27 @@ def _model_batches(chunk: Chunk) -> Steps[list[Batch]]:
     return batches
 
 
-def vehicle_batches(vehicle: Mapping[str, Any], looks: list[Any], library: Library) -> Steps[list[Batch]]:
+def vehicle_batches(
+    vehicle: Mapping[str, Any], looks: list[Any], cache: AssetCache
+) -> Steps[list[InstanceBatch]]:
     """A vehicle without a model is a box."""
     batches = []
     for look in looks:
         matrix = np.reshape(look["matrix"], (4, 4)).T[None, :3]
         batches.append(
-            Batch(AssetName("mesh", look["mesh"]), AssetName("skin", look["mesh"], look["skin"]), matrix)
+            InstanceBatch(
+                AssetName("mesh", look["mesh"]), AssetName("skin", look["mesh"], look["skin"]), matrix
+            )
         )
     if not batches:
         corners = BOX_CORNERS[np.array(BOX_FACES)[:, (0, 1, 2, 0, 2, 3)].ravel()]
         normals = np.cross(corners[1::3] - corners[::3], corners[2::3] - corners[::3]).repeat(3, axis=0)
         size = vehicle.get("width") or 3.0, vehicle.get("height") or 4.0, vehicle["length"] * 0.96
-        shape = yield from make_shape([Part(primitives=[Primitive(corners * size, None, normals)])])
+        gpu_mesh = yield from make_mesh([Part(primitives=[Primitive(corners * size, None, normals)])])
         batches.append(
-            Batch(shape, [library.state_of(Material(colour=(0.5, 0.1, 0.05, 1)))], np.eye(4)[None, :3])
+            InstanceBatch(
+                gpu_mesh, [cache.state_of(Material(colour=(0.5, 0.1, 0.05, 1)))], np.eye(4)[None, :3]
+            )
         )
     return batches
 
@@ -186,7 +196,7 @@ def _equal_rows(meshes: Array, skins: Array) -> Iterator[Array]:
 
 
 def _ranges(table: Any) -> Array:
-    """A negative limit is none."""
+    """Return view ranges as an array. A negative far limit means no limit."""
     return np.array([(near, far if far >= 0 else inf) for near, far in table])
 
 

@@ -14,7 +14,7 @@ import panda3d.core as p3d
 from loaderd.assets.types import Material, Part, Primitive
 
 T = TypeVar("T")
-Steps = Generator[None, None, T]  # Work that yields whenever it may be put off until the next frame.
+Steps = Generator[None, None, T]  # a generator that yields wherever it can pause until the next frame
 
 COPY_SIZE = 1 << 18
 HAZE = 0.78, 0.85, 0.92
@@ -72,7 +72,7 @@ WRAPS = {
 
 
 @dataclass
-class Level:
+class PartGroup:
     """The parts of a mesh that show and hide together: a level of detail, or one state of a light."""
 
     near: float
@@ -83,8 +83,8 @@ class Level:
 
 
 @dataclass
-class Shape:
-    levels: list[Level]
+class GpuMesh:
+    groups: list[PartGroup]
     radius: float  # around its origin
 
 
@@ -120,16 +120,16 @@ def make_sky(camera: p3d.NodePath) -> None:
     sky.set_depth_write(False)
 
 
-def make_shape(parts: Iterable[Part]) -> Steps[Shape]:
-    levels: dict[object, Level] = {}
+def make_mesh(parts: Iterable[Part]) -> Steps[GpuMesh]:
+    groups: dict[object, PartGroup] = {}
     radius = 0.0
     for part in parts:
         key = part.near, part.far, part.switch, part.shown
         for primitive in part.primitives:
             geom = yield from _make_geom(primitive)
-            levels.setdefault(key, Level(*key)).geoms.append((geom, primitive.material))
+            groups.setdefault(key, PartGroup(*key)).geoms.append((geom, primitive.material))
             radius = max(radius, 3**0.5 * max(primitive.positions.max(), -primitive.positions.min()))
-    return Shape(list(levels.values()), float(radius))
+    return GpuMesh(list(groups.values()), float(radius))
 
 
 def _make_geom(primitive: Primitive) -> Steps[p3d.Geom]:
@@ -155,9 +155,8 @@ def _make_geom(primitive: Primitive) -> Steps[p3d.Geom]:
         drawn.set_index_type(p3d.Geom.NT_uint16 if indices.itemsize == 2 else p3d.Geom.NT_uint32)
         yield from _fill(drawn.modify_vertices(), indices)
         unused = p3d.GeomVertexArrayData(drawn.get_vertices().array_format, p3d.Geom.UH_static)
-        drawn.set_minmax(
-            0, len(primitive.positions) - 1, unused, unused
-        )  # Panda3D would go through them all.
+        # Without this, Panda3D would scan the indices for their range.
+        drawn.set_minmax(0, len(primitive.positions) - 1, unused, unused)
     geom = p3d.Geom(vertices)
     geom.add_primitive(drawn)
     geom.set_bounds(p3d.OmniBoundingVolume())  # It is the node that is culled, with all its instances.

@@ -1,4 +1,4 @@
-"""The connection to the daemon. If it is lost, the game goes on with what it has, and this tries again."""
+"""The connection to the daemon. If it is lost, the game runs on while this reconnects."""
 
 import time
 from collections.abc import Callable, Sequence
@@ -24,7 +24,7 @@ class Feed:
         on_asset: Callable[[Asset], None],
         on_dropped: Callable[[list[AssetName]], None],
     ) -> None:
-        self.trouble: str | None = None  # why there is no connection
+        self.failure: str | None = None  # why there is no connection
         self._address = address
         self._on_dropped = on_dropped
         self._delivered: int | None = None  # the generation whose assets have all come
@@ -37,7 +37,7 @@ class Feed:
         self.load.assets(on_asset, blocks=True, follow=True, on_delivered=self._on_delivered)
 
     @property
-    def is_whole(self) -> bool:
+    def is_complete(self) -> bool:
         """Whether all that is within sight has arrived."""
         is_current = self._delivered is not None and self._delivered == self.load.generation
         return is_current and time.monotonic() > self._answered_at
@@ -46,20 +46,23 @@ class Feed:
         self._client.close()
 
     def poll(self, budget: float) -> None:
-        """Until `playable` there is nothing else to do, so this waits, and a failure is the caller's."""
+        """Take in replies.
+
+        Before `playable` this waits for them and raises errors, and later it reconnects.
+        """
         if self.load.start is None:
             self._client.poll(budget, wait=True)
             return
         try:
-            if not self.trouble:
+            if not self.failure:
                 self._client.poll(budget)
             elif time.monotonic() > self._retry_at:
                 self._client = BlockingClient(self._address)
                 self._client.resume(self.load)
-                self.trouble = self._delivered = None
+                self.failure = self._delivered = None
         except (DaemonError, OSError) as error:
             self._client.close()
-            self.trouble, self._retry_at = self.trouble or str(error), time.monotonic() + RETRY_SECONDS
+            self.failure, self._retry_at = self.failure or str(error), time.monotonic() + RETRY_SECONDS
 
     def focus(self, position: Sequence[float]) -> None:
         """Move the circle that is loaded."""

@@ -8,15 +8,15 @@ from math import inf
 from pathlib import Path
 
 from loaderd.client import Update
-from loaderd.play.cameras import Camera, Mode
+from loaderd.play.asset_cache import AssetCache
+from loaderd.play.cameras import GameCamera, Mode
 from loaderd.play.feed import Feed
-from loaderd.play.library import Library
 from loaderd.play.railway import Railway
 from loaderd.play.window import Window
 from loaderd.play.world import World
 
 FRAME_SECONDS = 1 / 60
-# Work on arriving data starts no step later than this into a frame, so that it ends within 4 ms.
+# Seconds into a frame's work on arriving data after which each stage takes no further step. The aim is 4 ms.
 POLL_UNTIL, PREPARE_UNTIL, SHOW_UNTIL = 0.001, 0.002, 0.0026
 CAMERA_KEYS: dict[str, Mode] = {"f1": "cab", "f2": "chase", "f3": "free"}
 KEYS = (
@@ -26,24 +26,23 @@ KEYS = (
 
 
 class Game:
-    """`tell` is called with what happens, as keyword arguments."""
+    """`report` is called for each thing that happens, with its details as keyword arguments."""
 
     def __init__(
-        self, window: Window, address: Path, path: str, seed: int | None, tell: Callable[..., None]
+        self, window: Window, address: Path, path: str, seed: int | None, report: Callable[..., None]
     ) -> None:
         self.window = window
-        self.camera = Camera()
-        self.library = library = Library()
-        self.world = World(window.stage, library)
-        self.feed = Feed(
-            address, path, seed, self.world.add_chunk, self._on_update, library.add, library.drop
-        )
-        self.longest_arrival = self.longest_arrival_cpu = 0.0  # what arriving data has taken of one frame
-        self._tell = tell
+        self.camera = GameCamera()
+        self.cache = cache = AssetCache()
+        self.world = World(window.stage, cache)
+        self.feed = Feed(address, path, seed, self.world.add_chunk, self._on_update, cache.add, cache.drop)
+        # The most seconds of a frame spent on arriving data.
+        self.longest_arrival = self.longest_arrival_cpu = 0.0
+        self._report = report
 
     def close(self) -> None:
         self.feed.close()
-        self.library.close()
+        self.cache.close()
 
     def start(self, speed: float) -> bool:
         """Show a loading screen until the scene is playable. Return False if the window is closed first."""
@@ -71,20 +70,20 @@ class Game:
 
     @property
     def is_complete(self) -> bool:
-        return self.feed.is_whole and self.library.is_idle and self.world.is_idle
+        return self.feed.is_complete and self.cache.is_idle and self.world.is_idle
 
     def frame(self, seconds: float) -> None:
         """Play so many seconds, and draw."""
         railway, camera, is_down = self.railway, self.camera, self.window.is_down
         for passage in railway.drive(seconds, is_down("arrow_up"), is_down("arrow_down")):
-            self._tell(**{passage.kind: passage.track})
+            self._report(**{passage.kind: passage.track})
         camera.look_around(*self.window.dragged())
         ahead, right = is_down("w") - is_down("s"), is_down("d") - is_down("a")
-        camera.follow(railway.lookout(), ahead * seconds, right * seconds)
+        camera.follow(railway.leading_end(), ahead * seconds, right * seconds)
         eye = camera.eye.tolist()
         railway.logic.advance(seconds, eye)
         for name in railway.logic.changed_models & railway.logic.lights.keys():
-            self._tell(model=name, lights=railway.logic.lights[name])
+            self._report(model=name, lights=railway.logic.lights[name])
 
         self.feed.focus(eye)
         self._take_in(eye)
@@ -95,23 +94,23 @@ class Game:
         gc.collect(0)
 
     def _take_in(self, eye: list[float]) -> None:
-        began, computed, trouble = time.perf_counter(), time.thread_time(), self.feed.trouble
-        if not self.library.is_behind:
+        began, computed, failure = time.perf_counter(), time.thread_time(), self.feed.failure
+        if not self.cache.is_behind:
             self.feed.poll(POLL_UNTIL)
-        self.library.work(began + PREPARE_UNTIL)
+        self.cache.work(began + PREPARE_UNTIL)
         self.world.work(began + SHOW_UNTIL, eye, self.railway.logic)
-        self.library.work(began + SHOW_UNTIL)
+        self.cache.work(began + SHOW_UNTIL)
         self.longest_arrival = max(self.longest_arrival, time.perf_counter() - began)
         self.longest_arrival_cpu = max(self.longest_arrival_cpu, time.thread_time() - computed)
-        if trouble != self.feed.trouble:
-            self._tell(connected=not self.feed.trouble)
+        if failure != self.feed.failure:
+            self._report(connected=not self.feed.failure)
 
     def _on_update(self, update: Update) -> None:
         self.world.apply(update)
         if update.records or update.removed_records:
             self.railway.apply(update)
         if update.files or update.records:
-            self._tell(update=update.generation, files=update.files)
+            self._report(update=update.generation, files=update.files)
 
     def _display(self) -> str:
         railway = self.railway
@@ -125,10 +124,10 @@ class Game:
             lines.append("The track under the train is gone. Put it back to drive on.")
         if errors := sum(each["severity"] == "error" for each in self.feed.load.diagnostics):
             lines.append(f"Errors in the scene: {errors:,}. See loaderd check.")
-        if self.feed.trouble:
-            lines.append(f"Reconnecting: {self.feed.trouble}")
+        if self.feed.failure:
+            lines.append(f"Reconnecting: {self.feed.failure}")
         elif not self.is_complete:
-            lines.append(f"Loading: {len(self.world.chunks):,} chunks, {len(self.library.ready):,} assets")
+            lines.append(f"Loading: {len(self.world.chunks):,} chunks, {len(self.cache.ready):,} assets")
         return "\n".join(lines)
 
 
@@ -151,7 +150,7 @@ def run(game: Game, started: float, seconds: float | None) -> dict[str, object]:
             first_frame = now - started
         if complete is None and game.is_complete:
             complete = now - started
-        if left <= 0 and (game.is_complete or game.feed.trouble):
+        if left <= 0 and (game.is_complete or game.feed.failure):
             break
     return {
         "first_frame": first_frame,

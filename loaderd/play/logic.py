@@ -37,7 +37,7 @@ class Logic:
         self.time = 0.0  # seconds of play
         self.lights: defaultdict[str, dict[int, float]] = defaultdict(dict)  # by model and light, once set
         self.hidden: set[str] = set()  # names of models
-        self.changed_models: set[str] = set()  # for whoever draws them to empty
+        self.changed_models: set[str] = set()  # The renderer reads and clears it.
         self._records = records
         self._graph = graph
         self._random = random.Random(seed)
@@ -60,7 +60,7 @@ class Logic:
         return divmod(int(self.time - self._midnight) // 60 % (24 * 60), 60)
 
     def apply(self, update: Update) -> None:
-        """What is sent again starts afresh. Everything else keeps its state."""
+        """Apply an edit. A record that is sent again loses its state, and all others keep theirs."""
         for id in (*update.removed_records, *(record["id"] for record in update.records)):
             self._cells.pop(id, None)
             for hook in self._hooks.pop(id, ()):
@@ -108,7 +108,7 @@ class Logic:
             self._set_busy(section, self._busy[section] + change)
 
     def recount(self, occupied: Iterable[str]) -> None:
-        """Take stock of all occupied tracks, at the start and after an edit."""
+        """Count the occupied tracks of every section anew, at the start and after an edit."""
         busy = Counter(section for track in occupied for section in self._sections_of(track))
         for section in busy | self._busy:
             self._set_busy(section, busy[section])

@@ -1,4 +1,4 @@
-"""The trains, the one that the player drives, and what its moves set off. It draws nothing."""
+"""The trains, the player's driving, and the events that it triggers. It draws nothing."""
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
@@ -18,7 +18,7 @@ class NoTrain(Exception):
 
 
 @dataclass
-class Consist:
+class PlacedTrain:
     train: Train
     vehicles: list[Record]  # one for each of the train's cars
 
@@ -30,33 +30,35 @@ class Railway:
         self.speed = speed  # negative toward the train's rear
         self.reverser = -1 if speed < 0 else 1
         self.metres = 0.0
-        self.consists: dict[str, Consist] = {}  # by the id of a trainset, or of a lone vehicle
-        self._stock = {id: each for id, each in records.items() if each["kind"] in ("trainset", "dynamic")}
+        self.trains: dict[str, PlacedTrain] = {}  # by the id of a trainset, or of a lone vehicle
+        self._vehicle_records = {
+            id: each for id, each in records.items() if each["kind"] in ("trainset", "dynamic")
+        }
         self._driven = ""
         self._triggered: set[tuple[str, int]] = set()  # the leading track, with the ways it was run along
         self._place_trains()
-        if not self.consists:
+        if not self.trains:
             raise NoTrain
-        self._driven = next(iter(self.consists))
+        self._driven = next(iter(self.trains))
         if path := records.get(records[self._driven].get("path", "")):
             self._set_route(path)
         self._recount()
 
     @property
-    def driven(self) -> Consist:
-        return self.consists[self._driven]
+    def driven(self) -> PlacedTrain:
+        return self.trains[self._driven]
 
     @property
     def train(self) -> Train:
         return self.driven.train
 
     def poses(self) -> Iterator[tuple[Record, CarPose]]:
-        for consist in self.consists.values():
-            for vehicle, pose in zip(consist.vehicles, consist.train.poses, strict=True):
+        for placed in self.trains.values():
+            for vehicle, pose in zip(placed.vehicles, placed.train.poses, strict=True):
                 if pose:
                     yield vehicle, pose
 
-    def lookout(self) -> Traveller:
+    def leading_end(self) -> Traveller:
         """Return a traveller at the end that leads, facing away from the train."""
         end = (self.train.front if self.reverser > 0 else self.train.rear).copy()
         if self.reverser < 0:
@@ -70,7 +72,7 @@ class Railway:
             self.speed = copysign(max(abs(self.speed) - BRAKING * seconds, 0.0), self.speed)
         elif throttle and abs(self.speed) < TOP_SPEED:
             self.speed += self.reverser * ACCELERATION * seconds
-        self._trigger_track(self.lookout().track, self.lookout().direction if self.speed else 0)
+        self._trigger_track(self.leading_end().track, self.leading_end().direction if self.speed else 0)
         if not self.speed:
             return []
         trip = self.train.travel(self.speed * seconds)
@@ -94,7 +96,7 @@ class Railway:
 
     def next_switch(self) -> Passage | None:
         """Return the first switch ahead that offers a choice. `after` is how far away it is."""
-        for passage in self.lookout().travel(SWITCH_SIGHT).passages:
+        for passage in self.leading_end().travel(SWITCH_SIGHT).passages:
             is_facing = passage.kind == "entered" and passage.direction > 0 and not self.train.stranded
             if is_facing and self.graph.switch_state(passage.track) is not None:
                 return passage
@@ -130,44 +132,44 @@ class Railway:
         self.logic.apply(update)
         self._triggered = {(update.replaced.get(track, track), way) for track, way in self._triggered}
         for id in update.removed_records:
-            self._stock.pop(id, None)
-        self._stock |= {
+            self._vehicle_records.pop(id, None)
+        self._vehicle_records |= {
             each["id"]: each for each in update.records if each["kind"] in ("trainset", "dynamic")
         }
-        driven = self.consists.pop(self._driven)
+        driven = self.trains.pop(self._driven)
         self._driven = update.replaced.get(self._driven, self._driven)
-        self.consists[self._driven] = driven
+        self.trains[self._driven] = driven
         self._place_trains()
         self._recount()
 
     def _place_trains(self) -> None:
         """A train that has moved keeps its place and takes only its new cars. Any other is placed anew."""
         listed = self._listed()
-        for id in self.consists.keys() - listed.keys() - {self._driven}:
-            del self.consists[id]
+        for id in self.trains.keys() - listed.keys() - {self._driven}:
+            del self.trains[id]
         for id, vehicles in listed.items():
-            consist = self.consists.get(id)
+            placed = self.trains.get(id)
             has_moved = id == self._driven and self.metres
             vehicles = [each for each in vehicles if each["length" if has_moved else "position"]]
-            if consist and vehicles == consist.vehicles:
+            if placed and vehicles == placed.vehicles:
                 continue
-            if consist and vehicles and has_moved:
-                consist.train.refit(map(Car.from_record, vehicles))
-                consist.vehicles = vehicles
+            if placed and vehicles and has_moved:
+                placed.train.refit(map(Car.from_record, vehicles))
+                placed.vehicles = vehicles
             elif vehicles:
-                self.consists[id] = Consist(Train.from_records(self.graph, vehicles), vehicles)
-            elif consist and id != self._driven:
-                del self.consists[id]
+                self.trains[id] = PlacedTrain(Train.from_records(self.graph, vehicles), vehicles)
+            elif placed and id != self._driven:
+                del self.trains[id]
 
     def _listed(self) -> dict[str, list[Record]]:
         """Return the vehicles of each trainset, and then each lone vehicle."""
-        lone = {id: each for id, each in self._stock.items() if each["kind"] == "dynamic"}
+        lone = {id: each for id, each in self._vehicle_records.items() if each["kind"] == "dynamic"}
         trainsets = {
             id: [lone.pop(vehicle) for vehicle in each["vehicles"] if vehicle in lone]
-            for id, each in self._stock.items()
+            for id, each in self._vehicle_records.items()
             if each["kind"] == "trainset"
         }
         return trainsets | {id: [vehicle] for id, vehicle in lone.items()}
 
     def _recount(self) -> None:
-        self.logic.recount(track for each in self.consists.values() for track in each.train.occupied)
+        self.logic.recount(track for each in self.trains.values() for track in each.train.occupied)

@@ -1,4 +1,4 @@
-"""The window or the picture without one, its keys, and its lines of text."""
+"""The window or an offscreen buffer, with its keys and its lines of text."""
 
 import string
 from collections.abc import Callable, Sequence

@@ -13,31 +13,32 @@ import numpy as np
 import panda3d.core as p3d
 
 from loaderd.client import AssetName, Chunk, Update
-from loaderd.play.batches import Batch, batches_of, vehicle_batches
+from loaderd.play.asset_cache import AssetCache
+from loaderd.play.batches import InstanceBatch, batches_of, vehicle_batches
 from loaderd.play.drawing import Steps, take_step
-from loaderd.play.library import Library
 from loaderd.play.logic import Logic, Record
 from loaderd.track import CarPose
 
 Point = Sequence[float]
 
 RECENTRE_DISTANCE = 1000.0
-REVIEW_DISTANCE, REVIEW_SHARE = 8.0, 0.1  # Levels of detail are chosen anew after so much movement.
+# Levels of detail are chosen again after a move of so many metres plus this share of the distance.
+REVIEW_DISTANCE, REVIEW_SHARE = 8.0, 0.1
 
 
-class Group:
+class BatchGroup:
     def __init__(self, node: p3d.NodePath) -> None:
         self.node = node
-        self.make: Callable[[], Steps[list[Batch]]] | None = None  # what is still to make its batches
+        self.make: Callable[[], Steps[list[InstanceBatch]]] | None = None  # builds its next batches
         self.origin: Point = 0, 0, 0
         self.bounds: Sequence[Point] = (self.origin, self.origin)
-        self.batches: list[Batch] = []
+        self.batches: list[InstanceBatch] = []
         self.depends_on: set[AssetName | str | None] = set()  # assets, and the names of models
-        self.seen_from: Point | None = None  # None while it has changes to show
+        self.seen_from: Point | None = None  # the eye at the last refresh, or None if one is due
         self.pose: CarPose | None = None
         self.made_of: object = None  # a vehicle's record and looks
 
-    def remake(self, make: Callable[[], Steps[list[Batch]]]) -> None:
+    def remake(self, make: Callable[[], Steps[list[InstanceBatch]]]) -> None:
         """The old batches stay in view until the new ones are ready."""
         self.make, self.seen_from = make, None
 
@@ -47,18 +48,18 @@ class Group:
 
 
 class World:
-    def __init__(self, stage: p3d.NodePath, library: Library) -> None:
+    def __init__(self, stage: p3d.NodePath, cache: AssetCache) -> None:
         self.origin: Point = 0.0, 0.0, 0.0
-        self.chunks: dict[str, Group] = {}
-        self.vehicles: dict[str, Group] = {}
+        self.chunks: dict[str, BatchGroup] = {}
+        self.vehicles: dict[str, BatchGroup] = {}
         self._stage = stage
-        self._library = library
-        self._unneeded: list[Group] = []  # Freeing takes time too.
+        self._cache = cache
+        self._unneeded: list[BatchGroup] = []  # freed a few at a time, within the frame's budget
         self._job: Steps[None] | None = None
 
     @property
     def is_idle(self) -> bool:
-        return not self._job and not self._library.changed and all(each.seen_from for each in self._groups())
+        return not self._job and not self._cache.changed and all(each.seen_from for each in self._groups())
 
     def has_drawn(self, vehicle: str) -> bool:
         group = self.vehicles.get(vehicle)
@@ -66,7 +67,7 @@ class World:
 
     def add_chunk(self, chunk: Chunk) -> None:
         group = self._group(self.chunks, chunk.key)
-        group.remake(partial(batches_of, chunk, self._library))
+        group.remake(partial(batches_of, chunk, self._cache))
         group.origin, group.bounds = chunk.origin, chunk.head["bounds"]
         group.node.set_pos(*self.local(chunk.origin))
 
@@ -87,11 +88,11 @@ class World:
         gone = set(self.vehicles)
         for vehicle, pose in poses:
             gone.discard(id := vehicle["id"])
-            looks = self._library.ready.get(AssetName("vehicle", id))
+            looks = self._cache.ready.get(AssetName("vehicle", id))
             group = self._group(self.vehicles, id)
             if looks is not None and group.made_of != (vehicle, looks):
                 group.made_of = vehicle, looks
-                group.remake(partial(vehicle_batches, vehicle, looks, self._library))
+                group.remake(partial(vehicle_batches, vehicle, looks, self._cache))
             if group.pose is not pose or has_recentred:
                 group.pose, group.origin, group.bounds = pose, pose.position, (pose.position, pose.position)
                 group.node.set_mat(p3d.Mat4(*pose.matrix[:12], *self.local(pose.position), 1))
@@ -99,11 +100,11 @@ class World:
 
     def work(self, deadline: float, eye: Point, logic: Logic) -> None:
         """Prepare what has arrived and review what is drawn, nearest first, until the deadline."""
-        if changed := self._library.changed | logic.changed_models:
+        if changed := self._cache.changed | logic.changed_models:
             for group in self._groups():
                 if not changed.isdisjoint(group.depends_on):
                     group.seen_from = None
-            self._library.changed.clear()
+            self._cache.changed.clear()
             logic.changed_models.clear()
         due = self._due(eye)
         while time.perf_counter() < deadline:
@@ -116,15 +117,15 @@ class World:
             else:
                 break
 
-    def _group(self, groups: dict[str, Group], key: str) -> Group:
+    def _group(self, groups: dict[str, BatchGroup], key: str) -> BatchGroup:
         if key not in groups:
-            groups[key] = Group(self._stage.attach_new_node(key))
+            groups[key] = BatchGroup(self._stage.attach_new_node(key))
         return groups[key]
 
-    def _groups(self) -> list[Group]:
+    def _groups(self) -> list[BatchGroup]:
         return [*self.vehicles.values(), *self.chunks.values()]
 
-    def _due(self, eye: Point) -> Iterator[Group]:
+    def _due(self, eye: Point) -> Iterator[BatchGroup]:
         """Yield the groups that have changed, and then those that are seen from elsewhere, nearest first."""
         due = []
         for group in self._groups():
@@ -135,7 +136,7 @@ class World:
         for *_, group in sorted(due, key=lambda each: each[:2]):
             yield group
 
-    def _refresh(self, group: Group, eye: Point, logic: Logic) -> Steps[None]:
+    def _refresh(self, group: BatchGroup, eye: Point, logic: Logic) -> Steps[None]:
         seen_from = group.seen_from = _minus(eye, group.origin)
         outdated = []
         if make := group.make:
@@ -144,7 +145,7 @@ class World:
             group.depends_on = {key for each in group.batches for key in each.keys}
             group.depends_on |= {name for each in group.batches for name, _ in each.named.values()}
         for batch in group.batches:
-            yield from batch.show(group.node, np.array(seen_from), self._library, logic)
+            yield from batch.show(group.node, np.array(seen_from), self._cache, logic)
             yield
         for batch in outdated:
             batch.remove()

@@ -193,7 +193,7 @@ def test_ranges_levels_of_detail_saved_textures_and_what_is_far(tmp_path):
             tmp_path / "textures/a.dds", pixel_format="DXT1"
         )  # no mipmaps
         eventually(lambda: seen(0) == [False, True], "the saved texture")
-        ask("train.move(4000), until(lambda: not game.world.chunks and len(game.library.ready) == 1)")
+        ask("train.move(4000), until(lambda: not game.world.chunks and len(game.cache.ready) == 1)")
         assert ask("game.window.stage.get_num_children()") == 1  # the vehicle
 
 

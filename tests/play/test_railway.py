@@ -197,7 +197,7 @@ def test_the_game_outlives_an_empty_scene(tmp_path, speed):
     game.drive(5, False, False)
     game.edit(LINE + TRAIN)
     game.play(1)
-    assert (len(game.consists), game.train.front.distance) == (1, pytest.approx(50 + 2 * speed))
+    assert (len(game.trains), game.train.front.distance) == (1, pytest.approx(50 + 2 * speed))
 
 
 def test_a_scene_needs_a_train():

@@ -14,17 +14,16 @@ from PIL import Image
 from loaderd.assets.gltf import read_materials, read_mesh
 from loaderd.assets.types import Material
 from loaderd.client import Asset, AssetName
-from loaderd.play.drawing import Steps, make_shape, make_state, take_step
+from loaderd.play.drawing import Steps, make_mesh, make_state, take_step
 
 LONGEST_BACKLOG = 32  # assets
 
 
-class Library:
+class AssetCache:
     def __init__(self) -> None:
-        self.ready: dict[
-            AssetName, Any
-        ] = {}  # a mesh's `Shape`, the states of materials, or a vehicle's looks
-        self.changed: set[AssetName] = set()  # for the world to empty
+        # Each value is a `Shape`, a list of render states, or a vehicle's looks.
+        self.ready: dict[AssetName, Any] = {}
+        self.changed: set[AssetName] = set()  # `World.work` reads and clears it.
         self._textures: dict[str | None, p3d.Texture] = {}
         self._jobs: deque[Steps[None]] = deque()
         self._decoding: deque[tuple[p3d.Texture, Future[tuple[int, int, bytes]]]] = deque()
@@ -36,7 +35,7 @@ class Library:
 
     @property
     def is_behind(self) -> bool:
-        """Whether more would only pile up. The daemon waits for a client that does not read."""
+        """Whether the backlog is too long to read more. The daemon waits for a client that does not read."""
         return len(self._jobs) + len(self._decoding) > LONGEST_BACKLOG
 
     def close(self) -> None:
@@ -73,7 +72,7 @@ class Library:
         kind, name, _ = key
         match kind:
             case "mesh":
-                self.ready[key] = yield from make_shape(read_mesh(memoryview(data)).parts)
+                self.ready[key] = yield from make_mesh(read_mesh(memoryview(data)).parts)
             case "skin" | "material":
                 states = []
                 for material in read_materials(bytes(data)):

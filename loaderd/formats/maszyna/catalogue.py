@@ -10,14 +10,14 @@ from loaderd.formats.interface import Files
 from loaderd.formats.maszyna.graphics.finding import (
     IMAGE_SUFFIXES,
     MODEL_SUFFIXES,
-    SCENERY_PLACES,
-    Finder,
-    Places,
+    SCENERY_SEARCH_PATH,
+    AssetFinder,
+    SearchPath,
     is_vehicle_model,
-    places_from,
-    places_of_model,
+    search_path,
+    search_paths_of_model,
 )
-from loaderd.formats.maszyna.graphics.layout import WIRES, Layout
+from loaderd.formats.maszyna.graphics.layout import WIRES, TrackLayout
 from loaderd.formats.maszyna.link import root_of
 from loaderd.scene.diagnostics import quoted
 from loaderd.scene.errors import LoadError
@@ -42,7 +42,7 @@ class Scenery(Catalogue):
     def mesh(self, files: Files, name: str) -> AssetFile[Mesh] | Mesh:
         from loaderd.formats.maszyna.graphics import meshes, tracks, wires
 
-        finder = Finder(files, self._game)
+        finder = AssetFinder(files, self._game)
         if name.startswith("@") and (group := self._layout.groups.get(name)):
             if group.piece.kind == WIRES:
                 return wires.wire_mesh(group)
@@ -52,19 +52,21 @@ class Scenery(Catalogue):
         return meshes.mesh_of(files, self._game, finder.model(name), is_vehicle_model(name))
 
     def dress(self, files: Files, mesh: str, slot: Material, skin: str | None) -> Material:
-        from loaderd.formats.maszyna.graphics.materials import dressed
+        from loaderd.formats.maszyna.graphics.materials import resolve_material
 
-        finder = Finder(files, self._game)
+        finder = AssetFinder(files, self._game)
         own_places, skin_places = self._places(mesh)
         if not slot.skin:
-            return dressed(finder, slot, slot.name, own_places)
+            return resolve_material(finder, slot, slot.name, own_places)
         skins = finder.skins(skin, skin_places)
-        return dressed(finder, slot, skins[slot.skin - 1] if slot.skin <= len(skins) else "", skin_places)
+        return resolve_material(
+            finder, slot, skins[slot.skin - 1] if slot.skin <= len(skins) else "", skin_places
+        )
 
     def material(self, files: Files, name: str) -> Material:
-        from loaderd.formats.maszyna.graphics.materials import dressed
+        from loaderd.formats.maszyna.graphics.materials import resolve_material
 
-        return dressed(Finder(files, self._game), Material(name), name, SCENERY_PLACES)
+        return resolve_material(AssetFinder(files, self._game), Material(name), name, SCENERY_SEARCH_PATH)
 
     def image(self, files: Files, name: str) -> AssetFile[Image]:
         from loaderd.assets.images import BOTTOM_UP_DDS
@@ -78,7 +80,7 @@ class Scenery(Catalogue):
 
         if not record_id.startswith(("dynamic:", "dynamic#")) or record_id not in self._records:
             raise LoadError("not_found", f"the scene has no vehicle {quoted(record_id)}")
-        return looks_of(Finder(files, self._game), self._records[record_id])
+        return looks_of(AssetFinder(files, self._game), self._records[record_id])
 
     def tiles(self, files: Files) -> Sequence[Tile]:
         return self._layout.tiles
@@ -87,12 +89,12 @@ class Scenery(Catalogue):
         return Generated(self._layout.pieces.get(tile.name, ()))
 
     @cached_property
-    def _layout(self) -> Layout:
-        return Layout(self._records)
+    def _layout(self) -> TrackLayout:
+        return TrackLayout(self._records)
 
-    def _places(self, mesh: str) -> tuple[Places, Places]:
+    def _places(self, mesh: str) -> tuple[SearchPath, SearchPath]:
         is_generated = mesh.startswith("@") and mesh in self._layout.groups
-        return (SCENERY_PLACES, SCENERY_PLACES) if is_generated else places_of_model(mesh)
+        return (SCENERY_SEARCH_PATH, SCENERY_SEARCH_PATH) if is_generated else search_paths_of_model(mesh)
 
 
 class LoneModel(Scenery):
@@ -108,8 +110,8 @@ class LoneModel(Scenery):
 
         return mesh_of(files, self._game, self._path, is_vehicle=self._parts[0].lower() == "dynamic")
 
-    def _places(self, mesh: str) -> tuple[Places, Places]:
-        as_in_a_scenery, _ = places_of_model("/".join(self._parts[1:]))
+    def _places(self, mesh: str) -> tuple[SearchPath, SearchPath]:
+        as_in_a_scenery, _ = search_paths_of_model("/".join(self._parts[1:]))
         around = ("/".join(self._parts[:depth]) + "/" for depth in range(len(self._parts) - 1, 0, -1))
-        places = places_from(*as_in_a_scenery, *around)
+        places = search_path(*as_in_a_scenery, *around)
         return places, places

@@ -10,8 +10,8 @@ from numpy.typing import NDArray
 
 from loaderd.formats.maszyna.graphics.finding import SKIN_SLOTS
 from loaderd.formats.maszyna.graphics.submodels import (
-    Allowance,
     Floats,
+    SizeBudget,
     Spotlight,
     Submodel,
     check_triangles,
@@ -77,11 +77,11 @@ def read_e3d(data: bytes) -> list[Submodel]:
     records = tables.rows(b"SUB", 0, tables.count(b"SUB"), "the file")
     if not len(records):
         raise damaged("it holds no submodel")
-    allowance = Allowance()
-    allowance.take(len(records), "submodels")
+    budget = SizeBudget()
+    budget.take(len(records), "submodels")
     meshes = records[records["type"] == TRIANGLES]
-    allowance.take(int(meshes["vertex_count"].clip(0).sum()), "vertices")
-    allowance.take(int(meshes["index_count"].clip(0).sum()), "indices")
+    budget.take(int(meshes["vertex_count"].clip(0).sum()), "vertices")
+    budget.take(int(meshes["index_count"].clip(0).sum()), "indices")
     with np.errstate(invalid="ignore"):  # Widening a damaged float may signal.
         return [_submodel(tables, records[index], parent) for index, parent in _parents_first(records)]
 

@@ -18,26 +18,26 @@ SKIN_SLOTS = 4
 # In the name of a vehicle's model, this ends the vehicle's folder, where its materials are looked for.
 END_OF_FOLDER = "/./"
 
-Places = tuple[str, ...]  # the folders in which a material is looked for, in order
+SearchPath = tuple[str, ...]  # the folders that are searched for a material, in order
 
 
-def places_from(*current: str) -> Places:
+def search_path(*current: str) -> SearchPath:
     return tuple(dict.fromkeys([*current, "", TEXTURES]))
 
 
-SCENERY_PLACES = places_from(TEXTURES)
+SCENERY_SEARCH_PATH = search_path(TEXTURES)
 
 
 def is_vehicle_model(name: str) -> bool:
     return name.startswith("dynamic/") and END_OF_FOLDER in name
 
 
-def places_of_model(name: str) -> tuple[Places, Places]:
-    """Return the places of a model's own materials, and those of its skins."""
+def search_paths_of_model(name: str) -> tuple[SearchPath, SearchPath]:
+    """Return the search path for a model's own materials, and the one for its skins."""
     if is_vehicle_model(name):
-        places = places_from(name.partition(END_OF_FOLDER)[0] + "/")
-        return places, places
-    return places_from(TEXTURES + name[: name.rfind("/") + 1]), SCENERY_PLACES
+        folders = search_path(name.partition(END_OF_FOLDER)[0] + "/")
+        return folders, folders
+    return search_path(TEXTURES + name[: name.rfind("/") + 1]), SCENERY_SEARCH_PATH
 
 
 def stem_of(written: str) -> str:
@@ -47,32 +47,31 @@ def stem_of(written: str) -> str:
 
 
 @dataclass(frozen=True)
-class Finder:
+class AssetFinder:
     files: Files
     game: Path
 
     def model(self, written: str) -> Path:
         stem = posixpath.splitext(written.replace("\\", "/"))[0]
-        path = self._first(place + stem + suffix for suffix in MODEL_SUFFIXES for place in ("", "models/"))
+        path = self._first(folder + stem + suffix for suffix in MODEL_SUFFIXES for folder in ("", "models/"))
         if not path:
-            self.files.find(
-                self.game, f"models/{written}"
-            )  # This raises for a name that leads outside the roots.
+            # This raises for a name that leads outside the roots.
+            self.files.find(self.game, f"models/{written}")
             where = "" if is_vehicle_model(written) else " in models/"
             name = quoted(stem.replace(END_OF_FOLDER, "/"))
             raise LoadError("not_found", f"there is no {name}{where}, as .e3d or as .t3d")
         return path
 
-    def mat(self, written: str, places: Places) -> Path | None:
-        return self._first(f"{place}{stem_of(written)}.mat" for place in places)
+    def mat(self, written: str, folders: SearchPath) -> Path | None:
+        return self._first(f"{folder}{stem_of(written)}.mat" for folder in folders)
 
-    def image(self, written: str, places: Places) -> Path | None:
-        """A .dds in any place comes before the other formats."""
-        stems = [place + stem_of(written) for place in places]
+    def image(self, written: str, folders: SearchPath) -> Path | None:
+        """A `.dds` in any folder of the search path is preferred to every other format."""
+        stems = [folder + stem_of(written) for folder in folders]
         names = (stem + suffix for stem in stems for suffix in IMAGE_SUFFIXES[1:])
         return self._first(f"{stem}.dds" for stem in stems) or self._first(names)
 
-    def skins(self, word: str | None, places: Places) -> list[str]:
+    def skins(self, word: str | None, folders: SearchPath) -> list[str]:
         """Return the materials that a skin's word puts into the slots, from the first."""
         if not word or word.lower() == "none" or word.startswith("*"):  # A star starts a display's text.
             return []
@@ -81,7 +80,7 @@ class Finder:
         numbered: list[str] = []
         for slot in range(1, SKIN_SLOTS + 1):
             name = f"{word},{slot}.mat"  # The extension is dropped again, and not a part of the word.
-            if not (self.mat(name, places) or self.image(name, places)):
+            if not (self.mat(name, folders) or self.image(name, folders)):
                 break
             numbered.append(name)
         return numbered or [word]

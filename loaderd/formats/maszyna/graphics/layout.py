@@ -18,7 +18,7 @@ WIRES = "wires"
 TORN_DOWN = 128  # a bit of a wire's damage
 
 
-class Look(Struct, frozen=True, gc=False):
+class TrackLook(Struct, frozen=True, gc=False):
     material1: str | None
     repeat_length: float
     material2: str | None
@@ -27,14 +27,14 @@ class Look(Struct, frozen=True, gc=False):
     slope_width: float
 
 
-class Track(Struct, frozen=True, gc=False):
+class DrawnTrack(Struct, frozen=True, gc=False):
     id: str
     track_type: str
     category: str
     paths: tuple[TrackPath, ...]
     state: int | None
     width: float
-    look: Look | None
+    look: TrackLook | None
     trackbed: str | None
     rail_profile: str | None
 
@@ -53,21 +53,21 @@ class Wire(Struct, frozen=True, gc=False):
     visible: bool
 
 
-class Group(NamedTuple):
-    """What one piece is made from."""
+class PieceContents(NamedTuple):
+    """The tracks or wires that one generated mesh is made from."""
 
     piece: Piece
-    tracks: list[Track]
+    tracks: list[DrawnTrack]
     wires: list[Wire]
 
 
-class Layout:
+class TrackLayout:
     def __init__(self, records: Mapping[str, bytes]) -> None:
-        tracks, wires = Decoder(Track), Decoder(Wire)
+        tracks, wires = Decoder(DrawnTrack), Decoder(Wire)
         self.tracks = {
             id: tracks.decode(records[id]) for id in records if id.startswith(("track:", "track#"))
         }
-        members: defaultdict[tuple[str, int, int], tuple[list[Track], list[Wire]]] = defaultdict(
+        members: defaultdict[tuple[str, int, int], tuple[list[DrawnTrack], list[Wire]]] = defaultdict(
             lambda: ([], [])
         )
         for track in self.tracks.values():
@@ -80,12 +80,12 @@ class Layout:
             if wire.visible and wire.wires > 0 and not wire.damage & TORN_DOWN:
                 members[WIRES, *_tile_between(wire.start, wire.end)][1].append(wire)
 
-        self.groups: dict[str, Group] = {}  # by the name of their mesh
+        self.groups: dict[str, PieceContents] = {}  # by the name of their mesh
         self.pieces: dict[str, list[Piece]] = {}  # by the name of their tile
         for (kind, x, z), (its_tracks, its_wires) in sorted(members.items()):
             origin = (x + 0.5) * TILE_SIZE, 0.0, (z + 0.5) * TILE_SIZE
             piece = Piece(f"@{kind}/{x}/{z}", kind, origin, _bounds(its_tracks, its_wires))
-            self.groups[piece.mesh] = Group(piece, its_tracks, its_wires)
+            self.groups[piece.mesh] = PieceContents(piece, its_tracks, its_wires)
             self.pieces.setdefault(f"{x}/{z}", []).append(piece)
         self.tiles = [_tile(name, pieces) for name, pieces in self.pieces.items()]
 
@@ -98,7 +98,7 @@ def _tile_between(start: Vector, end: Vector) -> tuple[int, int]:
     return floor((start[0] + end[0]) / 2 / TILE_SIZE), floor((start[2] + end[2]) / 2 / TILE_SIZE)
 
 
-def _bounds(tracks: list[Track], wires: list[Wire]) -> tuple[Vector, Vector]:
+def _bounds(tracks: list[DrawnTrack], wires: list[Wire]) -> tuple[Vector, Vector]:
     """A curve stays within its control points, and what is drawn stays within `reach` of the curve."""
     points = [point for track in tracks for path in track.paths for point in points_of(path)]
     points += (
@@ -109,7 +109,7 @@ def _bounds(tracks: list[Track], wires: list[Wire]) -> tuple[Vector, Vector]:
     return (x1 - reach, y1 - reach, z1 - reach), (x2 + reach, y2 + reach, z2 + reach)
 
 
-def _reach(track: Track) -> float:
+def _reach(track: DrawnTrack) -> float:
     assert track.look
     return (
         abs(track.width) / 2

@@ -24,7 +24,7 @@ class Mat:
 
 
 def read_mat(words: Words) -> Mat:
-    reader = _Reader(words)
+    reader = _MatReader(words)
     reader.read_block(0, 0)
     if not reader.keys:
         raise damaged("it holds no key, such as 'texture1: name'")
@@ -41,7 +41,7 @@ def read_mat(words: Words) -> Mat:
     )
 
 
-class _Reader:
+class _MatReader:
     def __init__(self, words: Words) -> None:
         self.keys = 0
         self.names: dict[str, str] = {}

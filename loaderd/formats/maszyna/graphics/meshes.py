@@ -21,7 +21,7 @@ VERSION = 1
 LIGHT = re.compile(r"light_(on|off)\d\d")
 SEASONAL = re.compile(r"(spring|summer|autumn|winter)_variant")
 
-# A slot's alpha tells its pass. One that is "opaque" leaves that to its material.
+# The alpha mode for `Submodel.blended`. "opaque" leaves the choice to the slot's material.
 PASSES: dict[bool | None, Alpha] = {True: "blend", False: "mask", None: "opaque"}
 
 
@@ -103,7 +103,7 @@ def _inherit(parent: _Inherited, submodel: Submodel, is_vehicle: bool) -> _Inher
 
 
 def _switch(submodel: Submodel, is_vehicle: bool) -> tuple[str, bool] | None:
-    """Return what the game shows or hides a submodel by, and whether it shows at first."""
+    """Return the condition under which the game shows a submodel, and whether it does at first."""
     name = submodel.name.lower()
     if light := LIGHT.fullmatch(name):
         return name, light[1] == "off"

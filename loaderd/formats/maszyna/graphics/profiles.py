@@ -18,7 +18,7 @@ KERB_LEFT, KERB_RIGHT, KERB_IMAGE_WIDTH = 31 / 64, 33 / 64, 2.56
 PROFILE_SEPARATORS = re.compile(rb"[,{}]")
 
 
-class Point(NamedTuple):
+class ProfilePoint(NamedTuple):
     x: float
     y: float
     normal_x: float
@@ -26,7 +26,7 @@ class Point(NamedTuple):
     u: float
 
 
-Profile = tuple[Point, ...]
+Profile = tuple[ProfilePoint, ...]
 
 
 class Rail(NamedTuple):
@@ -36,7 +36,7 @@ class Rail(NamedTuple):
     blade: Profile
 
 
-class Size(NamedTuple):
+class EndSize(NamedTuple):
     """One end of a track."""
 
     half_width: float
@@ -50,7 +50,7 @@ def _in_millimetres(xs: list[int], ys: list[int], facing: list[int]) -> Profile:
     """`facing` is each normal's angle in degrees, from x toward y."""
     us = 0, 0.15, 0.25, 0.35, 0.4, 0.45, 0.55, 0.6, 0.65, 0.75, 0.85, 1
     rows = zip(xs, ys, map(radians, facing), us, strict=True)
-    return tuple(Point(x / 1000, y / 1000, cos(angle), sin(angle), u) for x, y, angle, u in rows)
+    return tuple(ProfilePoint(x / 1000, y / 1000, cos(angle), sin(angle), u) for x, y, angle, u in rows)
 
 
 BUILT_IN_RAIL = Rail(
@@ -69,17 +69,19 @@ BUILT_IN_RAIL = Rail(
 
 def read_rail(words: Words) -> Rail:
     """Read a rail profile's file, in which `PROFILE_SEPARATORS` have become spaces."""
-    points: list[Point] = []
+    points: list[ProfilePoint] = []
     while word := words.next():
         if len(points) == MAX_PROFILE_POINTS:
             raise LoadError("limit", f"it has more than {MAX_PROFILE_POINTS} points")
-        points.append(Point(words.as_number(word, "a number"), *(words.number("a number") for _ in range(4))))
+        points.append(
+            ProfilePoint(words.as_number(word, "a number"), *(words.number("a number") for _ in range(4)))
+        )
     if (half := len(points) // 2) < 2:
         raise damaged("it needs at least two points for the rail, and as many for the blade")
     return Rail(tuple(points[:half]), tuple(points[half : 2 * half]))
 
 
-def rail(shape: Profile, side: int, size: Size, inward: float = 0.0) -> Profile:
+def rail(shape: Profile, side: int, size: EndSize, inward: float = 0.0) -> Profile:
     """Place a rail on the right (1) or on the left (-1)."""
     sine, cosine = sin(radians(size.roll)), cos(radians(size.roll))
 
@@ -88,11 +90,11 @@ def rail(shape: Profile, side: int, size: Size, inward: float = 0.0) -> Profile:
 
     gauge = size.half_width - inward
     return tuple(
-        Point(*rolled(gauge + x, y), *rolled(across, up), u) for x, y, across, up, u in shape[::side]
+        ProfilePoint(*rolled(gauge + x, y), *rolled(across, up), u) for x, y, across, up, u in shape[::side]
     )
 
 
-def ballast(size: Size, rail_height: float, repeat: float) -> Profile:
+def ballast(size: EndSize, rail_height: float, repeat: float) -> Profile:
     """Roll moves the shoulders, and the feet stay on the ground."""
     shoulder, bank = size.half_width + size.side, hypot(size.slope, size.height) or 1.0
     if repeat == OLD_BALLAST_LENGTH:
@@ -103,44 +105,44 @@ def ballast(size: Size, rail_height: float, repeat: float) -> Profile:
     x, drop = shoulder * cos(radians(size.roll)), shoulder * sin(radians(size.roll))
     foot, bottom = shoulder + size.slope, -rail_height - size.height
     return (
-        Point(foot, bottom, across, up, 0.5 - to_foot),
-        Point(x, -rail_height - drop, across, up, 0.5 - to_shoulder),
-        Point(0, 0.01 - rail_height, 0, 1, 0.5),
-        Point(-x, -rail_height + drop, -across, up, 0.5 + to_shoulder),
-        Point(-foot, bottom, -across, up, 0.5 + to_foot),
+        ProfilePoint(foot, bottom, across, up, 0.5 - to_foot),
+        ProfilePoint(x, -rail_height - drop, across, up, 0.5 - to_shoulder),
+        ProfilePoint(0, 0.01 - rail_height, 0, 1, 0.5),
+        ProfilePoint(-x, -rail_height + drop, -across, up, 0.5 + to_shoulder),
+        ProfilePoint(-foot, bottom, -across, up, 0.5 + to_foot),
     )
 
 
-def road(size: Size, image_width: float) -> Profile:
+def road(size: EndSize, image_width: float) -> Profile:
     """`image_width` is the metres that one repeat of the image covers across the road."""
     x, y = _edge(size)
     half = size.half_width / image_width
-    return Point(x, y, 0, 1, 0.5 - half), Point(-x, -y, 0, 1, 0.5 + half)
+    return ProfilePoint(x, y, 0, 1, 0.5 - half), ProfilePoint(-x, -y, 0, 1, 0.5 + half)
 
 
-def verge(size: Size, side: int) -> Profile:
+def verge(size: EndSize, side: int) -> Profile:
     """A level strip beside a road, and a bank that falls from it."""
     x, y = _edge(size)
     foot = size.half_width + size.side + size.slope
     return (
-        Point(side * foot, -size.height, side, 0, 0),
-        Point(side * (x + size.side), side * y, 0, 1, 0.5),
-        Point(side * x, side * y, 0, 1, 1),
+        ProfilePoint(side * foot, -size.height, side, 0, 0),
+        ProfilePoint(side * (x + size.side), side * y, 0, 1, 0.5),
+        ProfilePoint(side * x, side * y, 0, 1, 1),
     )[::side]
 
 
-def pavement(size: Size, side: int, image_width: float) -> Profile:
+def pavement(size: EndSize, side: int, image_width: float) -> Profile:
     """A negative height is a kerb's. The slope's width is then that of the right pavement."""
     x, y = _edge(size)
     width, kerb_u = (size.slope, KERB_RIGHT) if side == 1 else (size.side, KERB_LEFT)
     kerb = -size.height / KERB_SLOPE
     top = side * y - (size.height if width > kerb else 0)
     return (
-        Point(side * (x + width), top, 0, 1, kerb_u + side * width / image_width),
-        Point(side * (x + kerb), top, 0, 1, kerb_u),
-        Point(side * x, side * y, -side, 0, kerb_u - side * kerb / KERB_IMAGE_WIDTH),
+        ProfilePoint(side * (x + width), top, 0, 1, kerb_u + side * width / image_width),
+        ProfilePoint(side * (x + kerb), top, 0, 1, kerb_u),
+        ProfilePoint(side * x, side * y, -side, 0, kerb_u - side * kerb / KERB_IMAGE_WIDTH),
     )[::side]
 
 
-def _edge(size: Size) -> tuple[float, float]:
+def _edge(size: EndSize) -> tuple[float, float]:
     return size.half_width * cos(radians(size.roll)), -size.half_width * sin(radians(size.roll))

@@ -35,7 +35,7 @@ class Submodel:
 
     name: str
     parent: int | None
-    matrix: Floats = field(default_factory=lambda: np.eye(4))  # a point is a row, and stands to its left
+    matrix: Floats = field(default_factory=lambda: np.eye(4))  # for row vectors: `point @ matrix`
     near: float = 0.0
     far: float = 0.0
     is_billboard: bool = False
@@ -49,8 +49,8 @@ class Submodel:
     indices: NDArray[np.int64] = field(default_factory=lambda: np.empty(0, np.int64))  # of triangles
 
 
-class Allowance:
-    """Counts what a model says that it holds, before memory is taken for it."""
+class SizeBudget:
+    """Adds up the counts that a model states, and refuses it before too much memory is allocated."""
 
     LIMITS: ClassVar = {"submodels": MAX_PARTS, "vertices": MAX_VERTICES, "indices": MAX_INDICES}
 

@@ -1,4 +1,4 @@
-"""What the track of one piece needs to know of its materials and rail profiles."""
+"""Looks up and caches the materials and rail profiles for one generated mesh of track."""
 
 from contextlib import suppress
 from functools import cache
@@ -7,7 +7,7 @@ from pathlib import Path
 from loaderd.assets.images import decoded, read_picture
 from loaderd.assets.types import BlockImage, Flaw, Material
 from loaderd.formats.interface import Files, query
-from loaderd.formats.maszyna.graphics.finding import SCENERY_PLACES, Finder
+from loaderd.formats.maszyna.graphics.finding import SCENERY_SEARCH_PATH, AssetFinder
 from loaderd.formats.maszyna.graphics.mat import Mat
 from loaderd.formats.maszyna.graphics.materials import mat_named
 from loaderd.formats.maszyna.graphics.profiles import BUILT_IN_RAIL, PROFILE_SEPARATORS, Rail, read_rail
@@ -21,7 +21,7 @@ SHORTEST_REPEAT = 0.01
 class Surfaces:
     """A damaged material or image counts as none here. It is reported when it is asked for itself."""
 
-    def __init__(self, finder: Finder) -> None:
+    def __init__(self, finder: AssetFinder) -> None:
         self.flaws: list[Flaw] = []
         self._finder = finder
         self._slots: dict[str, int] = {}
@@ -45,13 +45,15 @@ class Surfaces:
 
     def _find_mat(self, material: str) -> Mat:
         with suppress(LoadError):
-            return mat_named(self._finder, material, SCENERY_PLACES)
+            return mat_named(self._finder, material, SCENERY_SEARCH_PATH)
         return Mat()
 
     def _find_aspect(self, material: str) -> float:
         """Return the width of a material's image over its height."""
         with suppress(LoadError):
-            if (image := self._mat(material).image) and (path := self._finder.image(image, SCENERY_PLACES)):
+            if (image := self._mat(material).image) and (
+                path := self._finder.image(image, SCENERY_SEARCH_PATH)
+            ):
                 return _aspect_of(self._finder.files, path)
         return 1.0
 

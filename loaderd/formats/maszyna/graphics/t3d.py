@@ -10,8 +10,8 @@ from loaderd.formats.maszyna.graphics.submodels import (
     POSITION,
     UV,
     VERTEX_WIDTH,
-    Allowance,
     Floats,
+    SizeBudget,
     Spotlight,
     Submodel,
     check_triangles,
@@ -35,7 +35,7 @@ Z_UP_TO_Y_UP = np.array([[-1.0, 0, 0, 0], [0, 0, 1, 0], [0, 1, 0, 0], [0, 0, 0, 
 
 
 def read_t3d(words: Words) -> list[Submodel]:
-    reader = _Reader(words)
+    reader = _T3dReader(words)
     while label := words.next():
         if parent := words.next():
             reader.read_submodel(parent)
@@ -46,15 +46,15 @@ def read_t3d(words: Words) -> list[Submodel]:
     return reader.submodels
 
 
-class _Reader:
+class _T3dReader:
     def __init__(self, words: Words) -> None:
         self.submodels: list[Submodel] = []
         self._words = words
-        self._allowance = Allowance()
+        self._budget = SizeBudget()
         self._by_name: dict[str, int] = {}
 
     def read_submodel(self, parent: str) -> None:
-        self._allowance.take(1, "submodels")
+        self._budget.take(1, "submodels")
         kind = self._labelled("Type:").lower()
         if kind not in TYPES:
             raise damaged(f"{quoted(kind)} is no type of submodel{did_you_mean(kind, TYPES)}")
@@ -95,7 +95,7 @@ class _Reader:
             submodel.glow = 2.0 if glow == "true" else self._words.as_number(glow, "true, false or a number")
 
     def _read_spotlight(self, submodel: Submodel) -> None:
-        """Also read the label after it, which tells whether the last field is there."""
+        """Read a spotlight's fields and the next label, which shows whether HotspotPower is given."""
         self._labelled("NearAttenStart:")
         for label in ("NearAttenEnd:", "UseNearAtten:", "FarAttenDecayType:", "FarDecayRadius:"):
             self._word(label)
@@ -159,7 +159,7 @@ class _Reader:
         self._exactly(count * STAR_WIDTH + (count + 2) // 3, f"{count:,} stars")
 
     def _count(self, what: str) -> int:
-        return self._allowance.take(int(self._words.number(f"the number of {what}")), what)
+        return self._budget.take(int(self._words.number(f"the number of {what}")), what)
 
     def _exactly(self, count: int, what: str) -> Floats:
         if len(numbers := self._words.numbers(count)) != count:
@@ -187,7 +187,7 @@ class _Reader:
 
 
 def _triangles(numbers: Floats, starts: NDArray[np.int64]) -> Floats:
-    """Return the vertices of those that the game keeps, all with normals."""
+    """Return the vertices of the triangles that the game keeps, all with normals."""
     masks = numbers[starts]
     stated = masks == STATED_NORMALS
     triangles = np.zeros((len(starts), 3, VERTEX_WIDTH))

@@ -1,4 +1,4 @@
-"""Lays out rails, ballast, roads and rivers as the game does, and makes one mesh of a tile's."""
+"""Lays out rails, ballast, roads and rivers as the game does, as one mesh for each kind and tile."""
 
 from collections.abc import Iterable, Mapping
 from functools import cache
@@ -10,9 +10,9 @@ import numpy as np
 from loaderd.assets.geometry import merged
 from loaderd.assets.types import Mesh, Part, Primitive
 from loaderd.formats.maszyna.graphics import profiles
-from loaderd.formats.maszyna.graphics.finding import Finder
-from loaderd.formats.maszyna.graphics.layout import Group, Look, Track, points_of
-from loaderd.formats.maszyna.graphics.profiles import Profile, Size
+from loaderd.formats.maszyna.graphics.finding import AssetFinder
+from loaderd.formats.maszyna.graphics.layout import DrawnTrack, PieceContents, TrackLook, points_of
+from loaderd.formats.maszyna.graphics.profiles import EndSize, Profile
 from loaderd.formats.maszyna.graphics.strips import Curve, Strip, steps_along, swept
 from loaderd.formats.maszyna.graphics.surfaces import Surfaces
 from loaderd.scene.records import Vector
@@ -28,18 +28,18 @@ MAX_BED_SEARCH = 64  # tracks that are asked for a ballast's material
 SAME_POINT = 0.1
 
 
-def track_mesh(finder: Finder, group: Group, tracks: Mapping[str, Track]) -> Mesh:
+def track_mesh(finder: AssetFinder, contents: PieceContents, tracks: Mapping[str, DrawnTrack]) -> Mesh:
     """`tracks` are all of the scene's, since a track takes some of its look from those that it joins."""
-    builder = _Builder(Surfaces(finder), tracks, group.piece.origin)
-    for track in group.tracks:
+    builder = _Builder(Surfaces(finder), tracks, contents.piece.origin)
+    for track in contents.tracks:
         builder.add(track)
     with np.errstate(all="ignore"):  # What overflows is refused when the mesh is written.
-        primitives = merged([*swept(builder.strips, group.piece.origin), *builder.fans])
-    return Mesh([Part(group.piece.kind, primitives)], builder.surfaces.materials, builder.surfaces.flaws)
+        primitives = merged([*swept(builder.strips, contents.piece.origin), *builder.fans])
+    return Mesh([Part(contents.piece.kind, primitives)], builder.surfaces.materials, builder.surfaces.flaws)
 
 
 class _Builder:
-    def __init__(self, surfaces: Surfaces, tracks: Mapping[str, Track], origin: Vector) -> None:
+    def __init__(self, surfaces: Surfaces, tracks: Mapping[str, DrawnTrack], origin: Vector) -> None:
         self.surfaces = surfaces
         self.strips: list[Strip] = []
         self.fans: list[Primitive] = []
@@ -47,7 +47,7 @@ class _Builder:
         self._origin = origin
         self._rail = cache(profiles.rail)
 
-    def add(self, track: Track) -> None:
+    def add(self, track: DrawnTrack) -> None:
         look = track.look
         assert look
         if track.track_type == "switch":
@@ -59,7 +59,7 @@ class _Builder:
         else:
             self._add_road(track, look)
 
-    def _add_railway(self, track: Track, look: Look) -> None:
+    def _add_railway(self, track: DrawnTrack, look: TrackLook) -> None:
         curve, sizes = _curve(track.paths[0]), self._sizes(track)
         stock = self.surfaces.rail(track.rail_profile).stock
         for side in (RIGHT, LEFT):
@@ -67,7 +67,7 @@ class _Builder:
         if material := self._bed_material(track):
             self._strip(material, look, curve, self._beds(track, look, material, sizes))
 
-    def _add_switch(self, track: Track, look: Look) -> None:
+    def _add_switch(self, track: DrawnTrack, look: TrackLook) -> None:
         """Each path's blade is its rail on the side of the other path."""
         (ax, _, az), (bx, _, bz) = (np.subtract(path.end, path.start) for path in track.paths)
         turn = RIGHT if ax * bz - az * bx > 0 else LEFT
@@ -99,7 +99,7 @@ class _Builder:
                 beds = self._beds(track, look, bed, self._switch_bed_sizes(track, path))
                 self._strip(bed, look, curve, [_dipped(each, inner) for each in beds])
 
-    def _add_road(self, track: Track, look: Look) -> None:
+    def _add_road(self, track: DrawnTrack, look: TrackLook) -> None:
         curve, sizes = _curve(track.paths[0]), self._sizes(track)
         if look.material1:
             width = self._image_width(track, look, look.material1)
@@ -107,7 +107,9 @@ class _Builder:
         for side in (RIGHT, LEFT):
             self._add_roadside(track, look, curve, sizes, side)
 
-    def _add_roadside(self, track: Track, look: Look, curve: Curve, sizes: list[Size], side: int) -> None:
+    def _add_roadside(
+        self, track: DrawnTrack, look: TrackLook, curve: Curve, sizes: list[EndSize], side: int
+    ) -> None:
         if not look.material2:
             return
         if look.height >= 0:
@@ -116,7 +118,7 @@ class _Builder:
             width = self._image_width(track, look, look.material2)
             self._strip(look.material2, look, curve, [profiles.pavement(size, side, width) for size in sizes])
 
-    def _add_crossroads(self, track: Track, look: Look) -> None:
+    def _add_crossroads(self, track: DrawnTrack, look: TrackLook) -> None:
         """Its edges curve from each road to the next, and its surface is a fan between them."""
         size, curves = _size(track, 0.0), _around(track)
         for curve in curves:
@@ -145,7 +147,7 @@ class _Builder:
     def _strip(
         self,
         material: str | None,
-        look: Look,
+        look: TrackLook,
         curve: Curve,
         ends: list[Profile],
         steps: tuple[int, int] | None = None,
@@ -154,17 +156,17 @@ class _Builder:
             slot, repeat = self.surfaces.slot(material), self.surfaces.repeat(material, look.repeat_length)
             self.strips.append(Strip(slot, repeat, curve, ends[0], ends[1], *(steps or (0, curve.steps))))
 
-    def _beds(self, track: Track, look: Look, material: str, sizes: list[Size]) -> list[Profile]:
+    def _beds(self, track: DrawnTrack, look: TrackLook, material: str, sizes: list[EndSize]) -> list[Profile]:
         rail_height = abs(self.surfaces.rail(track.rail_profile).stock[0].y)
         repeat = self.surfaces.repeat(material, look.repeat_length)
         return [profiles.ballast(size, rail_height, repeat) for size in sizes]
 
-    def _image_width(self, track: Track, look: Look, material: str) -> float:
-        """The game heeds the shape of an image only on a plain road that has a surface."""
+    def _image_width(self, track: DrawnTrack, look: TrackLook, material: str) -> float:
+        """The game uses an image's aspect ratio only on a plain road that has a surface."""
         aspect = self.surfaces.aspect(material) if track.track_type == "road" and look.material1 else 1.0
         return aspect * self.surfaces.repeat(material, look.repeat_length)
 
-    def _sizes(self, track: Track) -> list[Size]:
+    def _sizes(self, track: DrawnTrack) -> list[EndSize]:
         """A plain track ends at the size of the next, if that is plain too and runs the same way."""
         path, last = track.paths[0], track
         following = self._visible(path.end_joins)
@@ -172,7 +174,7 @@ class _Builder:
             last = following if track.track_type in PLAIN and following.track_type in PLAIN else track
         return [_size(each, roll) for each, roll in zip((track, last), _rolls(path), strict=True)]
 
-    def _switch_bed_sizes(self, track: Track, path: TrackPath) -> list[Size]:
+    def _switch_bed_sizes(self, track: DrawnTrack, path: TrackPath) -> list[EndSize]:
         """A switch's bed takes its size from the tracks at its ends."""
         before, after = (
             each if each and each.track_type != "switch" else None
@@ -182,7 +184,7 @@ class _Builder:
         start = _size(before or after or track, start_roll)._replace(half_width=abs(track.width) / 2)
         return [start, _size(after, end_roll) if after else start._replace(roll=end_roll)]
 
-    def _bed_material(self, track: Track) -> str | None:
+    def _bed_material(self, track: DrawnTrack) -> str | None:
         """A switch without one, and a track beside a switch, take that of the nearest track that has one."""
         waiting, seen = [track], {track.id}
         while waiting and len(seen) <= MAX_BED_SEARCH:
@@ -200,7 +202,7 @@ class _Builder:
                 seen.update(each.id for each in rails)
         return None
 
-    def _visible(self, joint: Joint | None) -> Track | None:
+    def _visible(self, joint: Joint | None) -> DrawnTrack | None:
         track = self._tracks.get(joint.track) if joint else None
         return track if track and track.look else None
 
@@ -216,10 +218,10 @@ def _rolls(path: TrackPath) -> Iterable[float]:
     return path.bezier.roll if path.bezier else (0.0, 0.0)
 
 
-def _size(track: Track, roll: float) -> Size:
+def _size(track: DrawnTrack, roll: float) -> EndSize:
     look = track.look
     assert look
-    return Size(abs(track.width) / 2, look.height, abs(look.side_width), abs(look.slope_width), roll)
+    return EndSize(abs(track.width) / 2, look.height, abs(look.side_width), abs(look.slope_width), roll)
 
 
 def _dipped(bed: Profile, side: int) -> Profile:
@@ -231,7 +233,7 @@ def _dipped(bed: Profile, side: int) -> Profile:
     )
 
 
-def _around(crossroads: Track) -> list[Curve]:
+def _around(crossroads: DrawnTrack) -> list[Curve]:
     """Return the curves from each end to the next, clockwise, so that the outside is on their left."""
     first, second = (points_of(path) for path in crossroads.paths)
     one, two, three, four = first[:2], first[:1:-1], second[:2], second[:1:-1]  # each with its control point

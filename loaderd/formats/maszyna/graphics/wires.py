@@ -10,7 +10,7 @@ import numpy as np
 from loaderd.assets.geometry import linear_colour
 from loaderd.assets.limits import MAX_VERTICES, check_limit
 from loaderd.assets.types import Material, Mesh, Part, Primitive
-from loaderd.formats.maszyna.graphics.layout import Group, Wire
+from loaderd.formats.maszyna.graphics.layout import PieceContents, Wire
 from loaderd.scene.records import Vector
 
 MAX_SPANS = 200  # between one wire's hangers; with more, they are spaced wider
@@ -30,21 +30,21 @@ CARRIER_GAP = 0.05
 Line = tuple[Vector, Vector]
 
 
-def wire_mesh(group: Group) -> Mesh:
+def wire_mesh(contents: PieceContents) -> Mesh:
     check_limit(
-        sum(2 * MOST_LINES_IN_A_SPAN * _spans(wire) for wire in group.wires), MAX_VERTICES, "vertices"
+        sum(2 * MOST_LINES_IN_A_SPAN * _spans(wire) for wire in contents.wires), MAX_VERTICES, "vertices"
     )
     by_colour: defaultdict[Vector, list[Line]] = defaultdict(list)
-    for wire in group.wires:
+    for wire in contents.wires:
         by_colour[COLOURS.get((wire.material or "", bool(wire.damage & WEATHERED)), BLACKENED)] += _lines(
             wire
         )
     primitives = [
-        Primitive(np.reshape(lines, (-1, 3)) - group.piece.origin, material=slot, mode="lines")
+        Primitive(np.reshape(lines, (-1, 3)) - contents.piece.origin, material=slot, mode="lines")
         for slot, lines in enumerate(by_colour.values())
     ]
     materials = [Material(colour=linear_colour(*colour), unlit=True) for colour in by_colour]
-    return Mesh([Part(group.piece.kind, primitives)], materials)
+    return Mesh([Part(contents.piece.kind, primitives)], materials)
 
 
 def _spans(wire: Wire) -> int:

@@ -73,7 +73,7 @@ def read_file(
 
 
 @dataclass
-class _Source:
+class _OpenFile:
     name: str
     parameters: tuple[str, ...]
     text: str = ""
@@ -85,25 +85,25 @@ class _Source:
 
 
 class Words:
-    """Any method may raise `LoadError`."""
+    """A stream of words that follows includes. Any method may raise `LoadError`."""
 
     def __init__(self, includer: Includer | None, limit: int) -> None:
         self.flaws: list[Flaw] = []
         self._includer = includer
         self._limit = limit
-        self._sources: list[_Source] = []
+        self._sources: list[_OpenFile] = []
         self._includes = 0
         self._characters = 0
         self._has_misread = self._has_missed = False
 
     def open(self, name: str, data: bytes, parameters: tuple[str, ...]) -> None:
-        """Go on with a file's words, and then with the rest of those before."""
-        self._sources.append(source := _Source(name, parameters))
+        """Start to read a file. At its end, reading returns to the file that was open before."""
+        self._sources.append(source := _OpenFile(name, parameters))
         self._spend(len(data))
         source.text = self._filled_in(_text_of(data), parameters) if parameters else _text_of(data)
 
     def located(self, message: str) -> Flaw:
-        """Place a message at the last word. Its line is one of the outermost file."""
+        """Return a message with the current line of the outermost file. It names an included file too."""
         outermost, innermost = self._sources[0], self._sources[-1]
         if innermost is not outermost:
             message = f"in {quoted(innermost.name)}, line {innermost.line}: {message}"
@@ -156,7 +156,7 @@ class Words:
             count += len(blocks[-1])
         return np.concatenate(blocks)
 
-    def _block(self, source: _Source, block: re.Match[str]) -> NDArray[np.float64]:
+    def _block(self, source: _OpenFile, block: re.Match[str]) -> NDArray[np.float64]:
         words = block[0].replace(";", " ").split()
         try:
             numbers = np.array(words, np.float64)
@@ -167,7 +167,7 @@ class Words:
             pass
         return np.array([self.number("a number") for _ in words])
 
-    def _source_of_next_number(self) -> _Source | None:
+    def _source_of_next_number(self) -> _OpenFile | None:
         """Step out of finished files and into included ones, up to the next word."""
         while True:
             source = self._sources[-1]

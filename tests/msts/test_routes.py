@@ -229,7 +229,7 @@ def test_sections_accumulate_through_includes_and_the_routes_own_file_comes_last
 def test_a_twin_keeps_an_include_as_a_reference():
     text = HEADER + 'TrackSections ( 2 include ( "more.dat" ) TrackSection ( 1 ) )'
     twin = tsection.CODEC.open(memoryview(tsection.CODEC.compile(text.encode())))
-    assert twin.entries == [tsection.Include(2, "more.dat"), tsection.SectionType(2, 1, 0, 0, None)]
+    assert twin.entries == [tsection.IncludeEntry(2, "more.dat"), tsection.SectionType(2, 1, 0, 0, None)]
     with pytest.raises(ValueError, match="Expected"):
         tsection.CODEC.open(memoryview(b"\x01"))
 

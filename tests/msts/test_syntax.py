@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from loaderd.formats.msts import tdb, tsection
-from loaderd.formats.msts.fields import DISTANCE, MASS, SPEED, Fields, Malformed
+from loaderd.formats.msts.fields import DISTANCE, MASS, SPEED, BadBlock, Fields
 from loaderd.formats.msts.stf import Parser
 from loaderd.scene.diagnostics import Diagnostics, Place
 from loaderd.scene.errors import LoadError
@@ -127,7 +127,7 @@ def test_numbers(word, units, value, codes):
 
 @pytest.mark.parametrize("word", ["nan", "inf", "1e999", "-", "1.2.3", "1.5,2", "x", "1_0", ""])
 def test_what_is_not_a_number_is_malformed(word):
-    with pytest.raises(Malformed):
+    with pytest.raises(BadBlock):
         Fields(Diagnostics()).numbers(parse(f"A ( {word} )")[0].children[0], 0, 1)
 
 

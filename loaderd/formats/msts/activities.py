@@ -8,12 +8,12 @@ from pathlib import Path
 
 from loaderd.formats.msts.consists import read_cars
 from loaderd.formats.msts.fields import TIME, in_tile
-from loaderd.formats.msts.item_checks import absence
+from loaderd.formats.msts.item_checks import why_no_item
 from loaderd.formats.msts.network import Network
 from loaderd.formats.msts.paths import MAX_BESIDE, tracks_at
-from loaderd.formats.msts.reader import Reader
+from loaderd.formats.msts.reader import StfReader
 from loaderd.formats.msts.records import Activity
-from loaderd.formats.msts.services import Run, find_service, link_service
+from loaderd.formats.msts.services import LinkedService, find_service, link_service
 from loaderd.formats.msts.stf import Block
 from loaderd.scene.diagnostics import did_you_mean, quoted
 from loaderd.scene.errors import shown
@@ -25,7 +25,7 @@ EVENT_REFERENCES = ("activateevent", "restoreactlevel", "decactlevel", "incactle
 PLAYER_TRAIN = 0  # among the ids of loose consists
 
 
-def read_activity(reader: Reader, file: Path, block: Block) -> Activity:
+def read_activity(reader: StfReader, file: Path, block: Block) -> Activity:
     header, name = block.find("tr_activity_header"), shown(file.stem)
     return Activity(
         id=f"activity:{name}",
@@ -38,7 +38,7 @@ def read_activity(reader: Reader, file: Path, block: Block) -> Activity:
     )
 
 
-def _start_time(reader: Reader, activity: Block, header: Block | None) -> float | None:
+def _start_time(reader: StfReader, activity: Block, header: Block | None) -> float | None:
     if not header:
         timetable = activity.find(
             "tr_activity_file", "player_service_definition", "player_traffic_definition"
@@ -54,13 +54,13 @@ class ActivityCheck:
     """`player` is the player's service, if it could be linked."""
 
     def __init__(
-        self, reader: Reader, network: Network, route: Path, player: Run | None, assets: bool
+        self, reader: StfReader, network: Network, route: Path, player: LinkedService | None, assets: bool
     ) -> None:
         self._reader = reader
         self._network = network
         self._route = route
         self._assets = assets
-        self._runs = {player.service.id: player} if player else {}
+        self._services = {player.service.id: player} if player else {}
         self._cars = {(PLAYER_TRAIN, each.vehicle.uid or 0) for each in player.members} if player else set()
         self._knows_player = bool(player and player.members)
 
@@ -85,7 +85,7 @@ class ActivityCheck:
         reader = self._reader
         scheduled = self._read_traffic_file(traffic)
         for given in traffic.all("service_definition"):
-            with reader.costing("this train is not checked"):
+            with reader.recovering("this train is not checked"):
                 self._check_service(given)
                 self._check_stops(given)
                 name, start = self._departure(given)
@@ -103,14 +103,14 @@ class ActivityCheck:
         def missing(message: str) -> None:
             reader.diagnostics.error("missing-traffic", traffic.place, message)
 
-        with reader.costing("its timetables are not checked"):
+        with reader.recovering("its timetables are not checked"):
             name = reader.word(traffic)
             what, written = f"traffic {quoted(name)}", f"TRAFFIC/{name}.trf"
             file = reader.find(what, traffic.place, self._route, written, missing=missing)
             if definition := reader.read(file, "Traffic_Definition"):
                 departures = set()
                 for timetable in definition.all("service_definition"):
-                    with reader.costing("this timetable is not checked"):
+                    with reader.recovering("this timetable is not checked"):
                         departures.add(self._departure(timetable))
                         self._check_stops(timetable)
                 return departures
@@ -123,11 +123,11 @@ class ActivityCheck:
         """Link a service for its diagnostics, once however many trains run it."""
         if found := find_service(self._reader, self._route, given):
             file, block = found
-            if (id := f"trainset:{shown(file.stem)}") not in self._runs:
-                self._runs[id] = link_service(self._reader, self._network.graph, self._route, file, block)
+            if (id := f"trainset:{shown(file.stem)}") not in self._services:
+                self._services[id] = link_service(self._reader, self._network.graph, self._route, file, block)
 
     def _check_stops(self, timetable: Block) -> None:
-        """Times are of the day, so one that is far earlier than the last lies past midnight."""
+        """Times are times of day, so one that is over 12 hours before the last is on the next day."""
         last: tuple[float, Block] | None = None
         for block in timetable.children:
             if block.key == "platformstartid":
@@ -146,7 +146,7 @@ class ActivityCheck:
     def _check_loose_consist(self, loose: Block) -> None:
         reader = self._reader
         self._check_point("a loose consist", loose, "Tile")
-        with reader.costing("the loose consist has no vehicles"):
+        with reader.recovering("the loose consist has no vehicles"):
             train = reader.child(reader.child(loose, "Train_Config"), "TrainCfg")
             number = reader.optional_integer(loose.find("id")) or 0
             members = read_cars(reader, self._route.parent.parent, train)
@@ -166,7 +166,7 @@ class ActivityCheck:
                 self._unknown(change, f"the activity has no {change.name} {number} to change")
         numbers = {number for _, number in kinds}
         for block in _descendants(*events, *changes):
-            with reader.costing("it is not checked"):
+            with reader.recovering("it is not checked"):
                 if block.key in EVENT_REFERENCES and (number := reader.integer(block)) not in numbers:
                     self._unknown(
                         block, f"{block.name} names event {number}, which the activity does not have"
@@ -190,7 +190,7 @@ class ActivityCheck:
 
     def _check_train_name(self, block: Block) -> None:
         name = self._reader.word(block)
-        titles = [(run.service.title or "").lower() for run in self._runs.values()]
+        titles = [(linked.service.title or "").lower() for linked in self._services.values()]
         if name.lower() not in (*titles, "player"):
             hint = did_you_mean(name.lower(), titles)
             self._unknown(block, f"no service of the activity has the Name {quoted(name)}{hint}")
@@ -199,12 +199,12 @@ class ActivityCheck:
         number = self._reader.optional_integer(block)
         if number is None or not self._network.graph.tracks:
             return
-        if reason := absence(self._network.items, kind, number):
+        if reason := why_no_item(self._network.items, kind, number):
             self._unknown(block, f"{block.name} names no {kind}: {reason}")
 
     def _check_point(self, what: str, parent: Block, name: str) -> None:
         reader, graph = self._reader, self._network.graph
-        with reader.costing(f"the place of {what} is not known"):
+        with reader.recovering(f"the place of {what} is not known"):
             block = reader.child(parent, name)
             tile_x, tile_z, x, z = reader.numbers(block, 0, 4)
             point = reader.location(block, tile_x, tile_z, x, 0.0, z)

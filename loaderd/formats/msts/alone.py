@@ -1,4 +1,4 @@
-"""Checks a consist, a path, a vehicle or a shape that is named with no service."""
+"""Checks a consist, a path, a vehicle or a shape on its own, without a service that uses it."""
 
 from collections.abc import Iterable
 from pathlib import Path
@@ -8,11 +8,11 @@ from loaderd.assets.types import AssetFile
 from loaderd.formats.interface import Files, RecordsOnly, Request, only_checked
 from loaderd.formats.msts import link as routes
 from loaderd.formats.msts.catalogue import open_catalogue, root_of_model
-from loaderd.formats.msts.consists import read_consist, read_stock
+from loaderd.formats.msts.consists import read_consist, read_vehicle_file
 from loaderd.formats.msts.paths import link_path
-from loaderd.formats.msts.reader import Reader
-from loaderd.formats.msts.records import Vehicle
-from loaderd.formats.msts.scenery.folders import refusal
+from loaderd.formats.msts.reader import StfReader
+from loaderd.formats.msts.records import RailVehicle
+from loaderd.formats.msts.scenery.folders import unusable_file
 from loaderd.scene.diagnostics import Diagnostic, Place, quoted
 from loaderd.scene.errors import LoadError, shown
 from loaderd.system.paths import slashed
@@ -24,17 +24,17 @@ def root_of(entry: Path) -> Path:
 
 def link(files: Files, request: Request) -> RecordsOnly:
     check = CHECKS[request.entry.name.lower().rpartition(".")[2]]
-    return only_checked(request, lambda: check(Reader(files), request))
+    return only_checked(request, lambda: check(StfReader(files), request))
 
 
-def _check_consist(reader: Reader, request: Request) -> Iterable[Diagnostic]:
+def _check_consist(reader: StfReader, request: Request) -> Iterable[Diagnostic]:
     read_consist(reader, root_of(request.entry), request.entry)
     return reader.diagnostics
 
 
-def _check_vehicle(reader: Reader, request: Request) -> Iterable[Diagnostic]:
-    entry, vehicle = request.entry, Vehicle(name="", folder="", engine=False, lift=0.0, nose=-1)
-    if read_stock(reader, entry, vehicle) and request.assets and vehicle.shape:
+def _check_vehicle(reader: StfReader, request: Request) -> Iterable[Diagnostic]:
+    entry, vehicle = request.entry, RailVehicle(name="", folder="", engine=False, lift=0.0, nose=-1)
+    if read_vehicle_file(reader, entry, vehicle) and request.assets and vehicle.shape:
         folder = entry.parent.parent if entry.parent.name.lower() == "openrails" else entry.parent
         place = Place(shown(entry), 1)
 
@@ -45,8 +45,8 @@ def _check_vehicle(reader: Reader, request: Request) -> Iterable[Diagnostic]:
     return reader.diagnostics
 
 
-def _check_path(reader: Reader, request: Request) -> Iterable[Diagnostic]:
-    """The route's own faults are left to a check of the route, unless they leave no track to lie on."""
+def _check_path(reader: StfReader, request: Request) -> Iterable[Diagnostic]:
+    """Check a path. The route's own errors are reported only if they leave it without track."""
     graph, causes = routes.track_under(reader.files, request)
     link_path(reader, graph, request.entry)
     if graph.tracks:
@@ -54,7 +54,7 @@ def _check_path(reader: Reader, request: Request) -> Iterable[Diagnostic]:
     return [*causes, *(each for each in reader.diagnostics if each.code != "point-off-track")]
 
 
-def _check_shape(reader: Reader, request: Request) -> Iterable[Diagnostic]:
+def _check_shape(reader: StfReader, request: Request) -> Iterable[Diagnostic]:
     from loaderd.assets.gltf import write_mesh
 
     files, entry, place = reader.files, request.entry, Place(shown(request.entry), 1)
@@ -64,7 +64,7 @@ def _check_shape(reader: Reader, request: Request) -> Iterable[Diagnostic]:
         mesh = mesh.converter.read(files.read(mesh.path)) if isinstance(mesh, AssetFile) else mesh
         write_mesh(mesh)
     except LoadError as error:
-        return [refusal(entry, error, "clients get a stand-in")]
+        return [unusable_file(entry, error, "clients get a stand-in")]
     for message, line in mesh.flaws:
         reader.diagnostics.warning("flawed-mesh", place.at_line(line), message)
     materials = (catalogue.dress(files, slashed(entry), slot, None) for slot in mesh.materials)

@@ -1,4 +1,4 @@
-"""Leads from the names in a route to its shapes, images and generated meshes.
+"""Resolves the names in a route to its shapes, images and generated meshes.
 
 What needs numpy is imported where it is used, so that a load which asks for no asset does without it.
 """
@@ -111,7 +111,7 @@ class RouteCatalogue(ShapeCatalogue):
         if folder.lower().endswith("/openrails"):  # A file there stands for the one in the folder above.
             folder = posixpath.dirname(folder)
         shape = joined(folder, vehicle.shape.replace("\\", "/"))
-        return [Look(self.folders.spelled(files, shape), folder)]
+        return [Look(self.folders.first_existing(files, shape), folder)]
 
     def tiles(self, files: Files) -> Sequence[Tile]:
         cells = {*terrain_cells(files, self.folders), *world_cells(files, self.folders), *self._laid}

@@ -5,9 +5,9 @@ from pathlib import Path
 
 from msgspec import structs
 
-from loaderd.formats.msts.fields import DISTANCE, MASS, Malformed, in_tile
-from loaderd.formats.msts.reader import Reader
-from loaderd.formats.msts.records import Vehicle
+from loaderd.formats.msts.fields import DISTANCE, MASS, BadBlock, in_tile
+from loaderd.formats.msts.reader import StfReader
+from loaderd.formats.msts.records import RailVehicle
 from loaderd.formats.msts.stf import Block
 from loaderd.scene.diagnostics import Place, quoted
 from loaderd.scene.errors import shown
@@ -17,7 +17,11 @@ from loaderd.track.traveller import Traveller
 
 CARS = {"engine": "EngineData", "wagon": "WagonData", "ortseot": "EOTData"}
 # The folder under TRAINS and the suffix of a vehicle's file, by the keyword that names it.
-STOCK = {"enginedata": ("TRAINSET", "eng"), "eotdata": ("ORTS_EOT", "eot"), "wagondata": ("TRAINSET", "wag")}
+VEHICLE_PATHS = {
+    "enginedata": ("TRAINSET", "eng"),
+    "eotdata": ("ORTS_EOT", "eot"),
+    "wagondata": ("TRAINSET", "wag"),
+}
 BOGIE_SPACING = 0.65  # of a car's length
 LIFT = 0.275  # metres from the track's points up to a car's origin
 DEFAULT_LENGTH = 40.0
@@ -25,26 +29,26 @@ MIN_MASS = 0.1
 
 
 @dataclass
-class Member:
-    vehicle: Vehicle
+class ConsistCar:
+    vehicle: RailVehicle
     place: Place
 
 
 @dataclass(frozen=True)
-class Stock:
+class VehicleFile:
     """What a vehicle's file says."""
 
-    vehicle: Vehicle
+    vehicle: RailVehicle
     gaps: tuple[float, ...]  # of the rear coupler, and of the front one if it differs
 
 
-def read_consist(reader: Reader, installation: Path, file: Path | None) -> list[Member]:
+def read_consist(reader: StfReader, installation: Path, file: Path | None) -> list[ConsistCar]:
     """Return the cars, front first. One whose file cannot be used has no length."""
     train = reader.read(file, "Train", "TrainCfg")
     return read_cars(reader, installation, train) if train else []
 
 
-def read_cars(reader: Reader, installation: Path, train: Block) -> list[Member]:
+def read_cars(reader: StfReader, installation: Path, train: Block) -> list[ConsistCar]:
     """Return the cars of a `TrainCfg`, which a consist or an activity holds."""
     reader.expect(train, CARS)
     if not train.values and train.children and train.children[0].key in CARS:
@@ -53,26 +57,28 @@ def read_cars(reader: Reader, installation: Path, train: Block) -> list[Member]:
     if not (cars := train.all(*CARS)):
         reader.diagnostics.error("bad-block", train.place, f"{train.name} has no Engine or Wagon")
     members = []
-    known: dict[Path, Stock | None] = {}
+    known: dict[Path, VehicleFile | None] = {}
     for car in cars:
-        with reader.costing("the car is left out"):
-            data = (car.all(*STOCK) or [reader.child(car, CARS[car.key])])[-1]
+        with reader.recovering("the car is left out"):
+            data = (car.all(*VEHICLE_PATHS) or [reader.child(car, CARS[car.key])])[-1]
             name, folder = reader.word(data, 0), reader.word(data, 1)
-            vehicle = Vehicle(name=name, folder=folder, engine=data.key == "enginedata", lift=LIFT, nose=-1)
-            shed, suffix = STOCK[data.key]
-            written = f"TRAINS/{shed}/{folder}/{name}.{suffix}"
+            vehicle = RailVehicle(
+                name=name, folder=folder, engine=data.key == "enginedata", lift=LIFT, nose=-1
+            )
+            subfolder, suffix = VEHICLE_PATHS[data.key]
+            written = f"TRAINS/{subfolder}/{folder}/{name}.{suffix}"
             path = reader.find(f"vehicle {quoted(name)}", data.place, installation, written)
             path = path and (reader.open_rails_version(path) or path)
             if path and path not in known:
-                known[path] = read_stock(
+                known[path] = read_vehicle_file(
                     reader, path, structs.replace(vehicle, file=_relative(path, installation))
                 )
             flipped = car.find("flip") is not None
-            if stock := path and known[path]:
-                gap = stock.gaps[-1 if flipped else 0]
-                vehicle = structs.replace(stock.vehicle, name=name, folder=folder, gap=gap)
+            if vehicle_file := path and known[path]:
+                gap = vehicle_file.gaps[-1 if flipped else 0]
+                vehicle = structs.replace(vehicle_file.vehicle, name=name, folder=folder, gap=gap)
             vehicle.flipped, vehicle.uid = flipped, reader.optional_integer(car.find("uid"))
-            members.append(Member(vehicle, car.place))
+            members.append(ConsistCar(vehicle, car.place))
     return members
 
 
@@ -80,12 +86,12 @@ def _relative(path: Path, installation: Path) -> str:
     return shown(path.relative_to(installation) if path.is_relative_to(installation) else path)
 
 
-def read_stock(reader: Reader, path: Path, vehicle: Vehicle) -> Stock | None:
+def read_vehicle_file(reader: StfReader, path: Path, vehicle: RailVehicle) -> VehicleFile | None:
     """A file may have several `Wagon` blocks, the later ones changing what an include gave."""
     root = reader.read(path)
     if not root:
         return None
-    with reader.costing("the vehicle is not placed"):
+    with reader.recovering("the vehicle is not placed"):
         wagon = reader.merged(root, "Wagon")
         length = DEFAULT_LENGTH
         if size := wagon.find("size"):
@@ -93,7 +99,7 @@ def read_stock(reader: Reader, path: Path, vehicle: Vehicle) -> Stock | None:
                 reader.number(size, index, DISTANCE) for index in range(3)
             )
             if not reader.length(size, length):
-                raise Malformed(size, f"{size.name} gives no length")
+                raise BadBlock(size, f"{size.name} gives no length")
             if len(size.values) > 3:
                 message = (
                     f"{quoted(size.values[3])} after the length is ignored; a unit must touch its number"
@@ -106,11 +112,11 @@ def read_stock(reader: Reader, path: Path, vehicle: Vehicle) -> Stock | None:
         vehicle.vehicle_type, vehicle.shape = wagon.text("type"), wagon.text("wagonshape")
         mass = reader.optional(wagon.find("mass"), MASS)
         vehicle.mass = None if mass is None else max(mass, MIN_MASS)
-        return Stock(vehicle, _gaps(reader, wagon.all("coupling")))
+        return VehicleFile(vehicle, _gaps(reader, wagon.all("coupling")))
     return None
 
 
-def _gaps(reader: Reader, couplings: list[Block]) -> tuple[float, ...]:
+def _gaps(reader: StfReader, couplings: list[Block]) -> tuple[float, ...]:
     """A third and a fourth coupling, as a file adds to the one that it includes, replace the first two."""
     if len(couplings) <= 2:
         return tuple(_gap(reader, coupling) for coupling in couplings) or (0.0,)
@@ -119,7 +125,7 @@ def _gaps(reader: Reader, couplings: list[Block]) -> tuple[float, ...]:
     return _gap(reader, rear), _gap(reader, couplings[3]) if len(couplings) > 3 else 0.0
 
 
-def _gap(reader: Reader, coupling: Block) -> float:
+def _gap(reader: StfReader, coupling: Block) -> float:
     rest = coupling.find("spring", "r0")
     gap = reader.optional(rest, DISTANCE) or 0.0
     if rest:
@@ -127,7 +133,7 @@ def _gap(reader: Reader, coupling: Block) -> float:
     return gap
 
 
-def place_train(reader: Reader, rear: Traveller, members: list[Member]) -> Train | None:
+def place_train(reader: StfReader, rear: Traveller, members: list[ConsistCar]) -> Train | None:
     """Lay the cars ahead from `rear`, and give each its pose. One without a length takes no room."""
     present = [member for member in members if member.vehicle.length is not None]
     if not present:

@@ -27,8 +27,8 @@ QUANTITY = re.compile(
 HEXADECIMAL = re.compile(r"0*[0-9a-fA-F]{1,8}")
 
 
-class Malformed(Exception):
-    """A block cannot be used. It costs the entry that it belongs to."""
+class BadBlock(Exception):
+    """A block cannot be used, so the entry that it belongs to is left out."""
 
     def __init__(self, block: Block, message: str, word: str | None = None) -> None:
         super().__init__(message)
@@ -37,17 +37,17 @@ class Malformed(Exception):
 
 
 class Fields:
-    """Every method raises `Malformed` for a value that is missing or unreadable."""
+    """Every method raises `BadBlock` for a value that is missing or unreadable."""
 
     def __init__(self, diagnostics: Diagnostics) -> None:
         self.diagnostics = diagnostics
 
     @contextmanager
-    def costing(self, consequence: str) -> Iterator[None]:
-        """Turn `Malformed` into an error that says what it costs."""
+    def recovering(self, consequence: str) -> Iterator[None]:
+        """Catch `BadBlock`, and report it as an error that ends with its `consequence`."""
         try:
             yield
-        except Malformed as error:
+        except BadBlock as error:
             self.diagnostics.error(
                 "bad-block", error.block.place, f"{error}; {consequence}", subject=error.word
             )
@@ -55,7 +55,7 @@ class Fields:
     def child(self, block: Block, name: str) -> Block:
         if found := block.find(name.lower()):
             return found
-        raise Malformed(block, f"{block.name} has no {name}")
+        raise BadBlock(block, f"{block.name} has no {name}")
 
     def merged(self, block: Block, name: str) -> Block:
         return block.merged(name.lower()) or self.child(block, name)
@@ -82,7 +82,7 @@ class Fields:
 
     def word(self, block: Block, index: int = 0) -> str:
         if index >= len(block.values):
-            raise Malformed(
+            raise BadBlock(
                 block, f"{block.name} has {len(block.values)} values and needs at least {index + 1}"
             )
         return block.values[index]
@@ -95,12 +95,11 @@ class Fields:
         bare = text.rstrip(",")
         match = QUANTITY.fullmatch(bare)
         if not match or (match[2] and not units):
-            raise Malformed(block, f"{quoted(word)} in {block.name} is not a number", word)
+            raise BadBlock(block, f"{quoted(word)} in {block.name} is not a number", word)
         digits, unit = match.groups()
         if units.get(unit, 1) != 1:
-            unit += (
-                text[len(bare) :] if "#" not in bare else ""
-            )  # The game reads a comma as part of the unit.
+            # The game reads a comma as part of the unit.
+            unit += text[len(bare) :] if "#" not in bare else ""
         value = float(digits.replace(",", ""))
         if "," in digits:
             message = f"a comma separates thousands, so {quoted(word)} in {block.name} is read as {value:g}"
@@ -110,7 +109,7 @@ class Fields:
             self.diagnostics.warning("unknown-unit", block.place, message, subject=word)
         value *= units.get(unit, 1)
         if not isfinite(value):
-            raise Malformed(block, f"{quoted(word)} in {block.name} is not finite", word)
+            raise BadBlock(block, f"{quoted(word)} in {block.name} is not finite", word)
         return value
 
     def numbers(self, block: Block, start: int, count: int) -> list[float]:
@@ -130,52 +129,52 @@ class Fields:
 
     def whole(self, block: Block, value: float) -> int:
         if not value.is_integer() or abs(value) >= 2**32:
-            raise Malformed(block, f"{value:g} in {block.name} is not a whole number of 32 bits")
+            raise BadBlock(block, f"{value:g} in {block.name} is not a whole number of 32 bits")
         return int(value)
 
     def flags(self, block: Block, index: int = 0) -> int:
         if not HEXADECIMAL.fullmatch(word := self.word(block, index)):
-            raise Malformed(block, f"{quoted(word)} in {block.name} is not a hexadecimal number")
+            raise BadBlock(block, f"{quoted(word)} in {block.name} is not a hexadecimal number")
         return int(word, 16)
 
     def length(self, block: Block, value: float) -> float:
         if not 0 <= value <= MAX_LENGTH:
-            raise Malformed(block, f"{value:g} m in {block.name} is not between 0 and {MAX_LENGTH:,.0f} m")
+            raise BadBlock(block, f"{value:g} m in {block.name} is not between 0 and {MAX_LENGTH:,.0f} m")
         return value
 
     def location(self, block: Block, tile_x: float, tile_z: float, x: float, y: float, z: float) -> Vector:
         """Return world coordinates: the tile is added in, and z is negated."""
         point = TILE_SIZE * tile_x + x, y, 0.0 - (TILE_SIZE * tile_z + z)
         if not max(abs(point[0]), abs(y), abs(point[2])) <= MAX_COORDINATE:
-            raise Malformed(
+            raise BadBlock(
                 block, f"a point in {block.name} is more than {MAX_COORDINATE:,.0f} m from the origin"
             )
         return point
 
     def or_zero(self, read: Callable[[Block, int], N], block: Block, index: int = 0) -> N | int:
-        """Return a value that is not worth its entry. Like the game, take an unreadable one for 0."""
+        """Return a minor value. As in the game, an unreadable one counts as 0, with a warning."""
         try:
             return read(block, index)
-        except Malformed as error:
+        except BadBlock as error:
             self.diagnostics.warning("bad-value", error.block.place, f"{error}; it counts as 0")
             return 0
 
     def optional(self, block: Block | None, units: Units = PLAIN) -> float | None:
-        """Return a number that nothing depends on. An unreadable one costs only a warning."""
+        """Return an optional number, or None if it is absent. An unreadable one also gives a warning."""
         try:
             return self.number(block, 0, units) if block else None
-        except Malformed as error:
+        except BadBlock as error:
             self._ignore(error)
             return None
 
     def optional_integer(self, block: Block | None) -> int | None:
         try:
             return self.integer(block) if block else None
-        except Malformed as error:
+        except BadBlock as error:
             self._ignore(error)
             return None
 
-    def _ignore(self, error: Malformed) -> None:
+    def _ignore(self, error: BadBlock) -> None:
         self.diagnostics.warning("bad-value", error.block.place, f"{error}; it is ignored")
 
 

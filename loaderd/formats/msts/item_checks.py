@@ -7,7 +7,7 @@ from loaderd.formats.interface import Files, query
 from loaderd.formats.msts.fields import in_tile
 from loaderd.formats.msts.network import link_network
 from loaderd.formats.msts.paths import MAX_BESIDE, MAX_PAST, tracks_at
-from loaderd.formats.msts.records import Crossover, Item, Platform, RouteSection, Siding, Signal
+from loaderd.formats.msts.records import Crossover, Platform, RouteSection, Siding, Signal, TrackItem
 from loaderd.scene.diagnostics import Diagnostic, Diagnostics, Place
 from loaderd.track.graph import TrackGraph
 
@@ -24,14 +24,14 @@ def check_items(files: Files, route: Path, name: str, place: Place) -> list[Diag
     return list(diagnostics)
 
 
-def absence(items: Mapping[int, Item], kind: str, number: int) -> str | None:
-    """Return why an item is not of the kind that something takes it for, or None if it is."""
+def why_no_item(items: Mapping[int, TrackItem], kind: str, number: int) -> str | None:
+    """Return why there is no item of this kind and number, or None if there is one."""
     if number not in items:
         return f"the track database has no item {number}"
     return None if items[number].kind == kind else f"item {number} is a {items[number].kind}"
 
 
-def _misplacement(graph: TrackGraph, item: Item) -> str | None:
+def _misplacement(graph: TrackGraph, item: TrackItem) -> str | None:
     if not item.track:
         return None
     track = graph.tracks[item.track]
@@ -48,11 +48,11 @@ def _misplacement(graph: TrackGraph, item: Item) -> str | None:
     return None
 
 
-def _broken_link(graph: TrackGraph, items: Mapping[int, Item], item: Item) -> str | None:
+def _broken_link(graph: TrackGraph, items: Mapping[int, TrackItem], item: TrackItem) -> str | None:
     what = f"{item.kind} {item.number}"
     if isinstance(item, Platform | Siding | Crossover) and item.other_end:
         number = int(item.other_end.partition("#")[2])
-        if reason := absence(items, item.kind, number):
+        if reason := why_no_item(items, item.kind, number):
             return f"{what} has no other end: {reason}"
     for link in item.links if isinstance(item, Signal) else ():
         junction, node = graph.tracks.get(link.junction), link.junction.partition(":")[2]

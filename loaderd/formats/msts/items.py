@@ -6,7 +6,7 @@ from typing import Any
 
 from loaderd.formats.msts import records
 from loaderd.formats.msts.fields import SPEED, Fields
-from loaderd.formats.msts.payload import Entry
+from loaderd.formats.msts.payload import TwinEntry
 from loaderd.formats.msts.stf import Block
 
 POST_TYPES: tuple[records.PostType, ...] = ("milepost", "warning", "limit", "resume")
@@ -17,7 +17,7 @@ WITH_SPEED, SHOWS_NUMBER, PASSENGER, FREIGHT, EVERY_TRAIN, MILES, FRACTIONAL = (
 Details = dict[str, Any]
 
 
-class ItemEntry(Entry, gc=False):
+class ItemEntry(TwinEntry, gc=False):
     number: int
     item: records.AnyItem | None  # None for an empty slot
 
@@ -74,7 +74,7 @@ def signal(fields: Fields, block: Block) -> Details:
         "angle": float(fields.or_zero(fields.number, data, 2)),
         "signal_type": fields.word(data, 3),
         "links": tuple(
-            records.Setting(records.junction_id(fields.integer(link)), fields.integer(link, 2))
+            records.SwitchSetting(records.junction_id(fields.integer(link)), fields.integer(link, 2))
             for link in (fields.counted(links, "trsignaldir") if links else ())
         ),
     }
@@ -115,7 +115,7 @@ def crossover(fields: Fields, block: Block) -> Details:
     return {"other_end": item_id("crossover", fields.integer(data)), "shape": fields.integer(data, 1)}
 
 
-ITEM_READERS: dict[str, Callable[[Fields, Block], Entry]] = {
+ITEM_READERS: dict[str, Callable[[Fields, Block], TwinEntry]] = {
     "sidingitem": partial(read_item, records.Siding, siding),
     "platformitem": partial(read_item, records.Platform, platform),
     "signalitem": partial(read_item, records.Signal, signal),

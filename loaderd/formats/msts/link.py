@@ -11,15 +11,15 @@ from msgspec import structs
 from loaderd.formats.interface import Files, Infrastructure, RecordsOnly, Request
 from loaderd.formats.msts.activities import ActivityCheck, read_activity
 from loaderd.formats.msts.consists import tracks_under
-from loaderd.formats.msts.fields import SPEED, Malformed
+from loaderd.formats.msts.fields import SPEED, BadBlock
 from loaderd.formats.msts.item_checks import check_items
 from loaderd.formats.msts.network import Network, link_network
 from loaderd.formats.msts.paths import link_path
-from loaderd.formats.msts.reader import Reader
+from loaderd.formats.msts.reader import StfReader
 from loaderd.formats.msts.records import Route
 from loaderd.formats.msts.scenery.folders import Folders
 from loaderd.formats.msts.scenery.link import LinkedRoute
-from loaderd.formats.msts.services import Run, find_service, link_service
+from loaderd.formats.msts.services import LinkedService, find_service, link_service
 from loaderd.formats.msts.stf import Block
 from loaderd.scene.diagnostics import Diagnostic, Place
 from loaderd.scene.errors import LoadError, shown
@@ -46,17 +46,17 @@ def link(files: Files, request: Request) -> LinkedRoute:
 
 
 def _first_pass(files: Files, request: Request) -> RecordsOnly:
-    entry, reader = request.entry, Reader(files)
+    entry, reader = request.entry, StfReader(files)
     folder, kind = route_of(entry), entry.suffix.lower()
     if kind == ".trk":
-        scene = _Scene(reader, folder, entry, request)
+        scene = _RouteLinker(reader, folder, entry, request)
         if request.thorough:
             scene.check_paths()
         return scene.linked()
     if kind == ".act":
         entry = _base_activity(files, entry)
     block = _required(reader, entry, "Tr_Activity" if kind == ".act" else "Service_Definition")
-    scene = _Scene(reader, folder, _route_file(files, entry), request)
+    scene = _RouteLinker(reader, folder, _route_file(files, entry), request)
     if kind == ".act":
         scene.add_activity(entry, block)
     else:
@@ -66,9 +66,9 @@ def _first_pass(files: Files, request: Request) -> RecordsOnly:
 
 def track_under(files: Files, request: Request) -> tuple[TrackGraph, list[Diagnostic]]:
     """Return the track of the route that a file belongs to, and the errors met in reading it."""
-    reader, entry = Reader(files), request.entry
+    reader, entry = StfReader(files), request.entry
     try:
-        graph = _Scene(reader, route_of(entry), _route_file(files, entry), Request(entry)).graph
+        graph = _RouteLinker(reader, route_of(entry), _route_file(files, entry), Request(entry)).graph
     except LoadError as error:
         reader.refuse(Place(shown(entry), 1), error)
         graph = TrackGraph({})
@@ -90,18 +90,18 @@ def _base_activity(files: Files, entry: Path) -> Path:
     return (is_addition and files.find(entry.parent.parent, entry.name)) or entry
 
 
-def _required(reader: Reader, path: Path, name: str) -> Block:
+def _required(reader: StfReader, path: Path, name: str) -> Block:
     """Return the main block of a file without which there is no scene."""
     try:
         root = reader.parse(path)
         return reader.merged(root, name) if name == "Service_Definition" else reader.child(root, name)
-    except Malformed:
+    except BadBlock:
         causes = "".join(f"; {diagnostic.message}" for diagnostic in list(reader.diagnostics)[:3])
         raise LoadError("unsupported", f"{shown(path)} has no {name} block{causes}") from None
 
 
-class _Scene:
-    def __init__(self, reader: Reader, folder: Path, trk: Path, request: Request) -> None:
+class _RouteLinker:
+    def __init__(self, reader: StfReader, folder: Path, trk: Path, request: Request) -> None:
         self._reader = reader
         self._request = request
         self._folder = folder
@@ -119,7 +119,7 @@ class _Scene:
     def _route(self, trk: Path, block: Block) -> Route:
         reader, start = self._reader, None
         for given in block.all("routestart")[:1]:
-            with reader.costing("the route has no start"):
+            with reader.recovering("the route has no start"):
                 tile_x, tile_z, x, z = reader.numbers(given, 0, 4)
                 start = reader.location(given, tile_x, tile_z, x, 0.0, z)
         return Route(
@@ -134,7 +134,7 @@ class _Scene:
 
     def _link_network(self, trk: Path, block: Block) -> Network:
         name, place = trk.stem, block.place
-        with self._reader.costing("the track database is taken to have this file's name"):
+        with self._reader.recovering("the track database is taken to have this file's name"):
             given = self._reader.child(block, "FileName")
             name, place = self._reader.word(given), given.place
         network = link_network(self._reader.files, self._folder, name, place)
@@ -144,24 +144,24 @@ class _Scene:
         return network
 
     def add_activity(self, file: Path, block: Block) -> None:
-        reader, run = self._reader, None
+        reader, linked = self._reader, None
         activity = read_activity(reader, file, block)
-        with reader.costing("the activity has no train"):
+        with reader.recovering("the activity has no train"):
             player = reader.child(reader.child(block, "Tr_Activity_File"), "Player_Service_Definition")
             if found := find_service(reader, self._folder, player):
-                run = self.add_service(*found)
-                activity.service = run.service.id
+                linked = self.add_service(*found)
+                activity.service = linked.service.id
         self._add(activity, block.place)
         if self._request.thorough and (body := block.find("tr_activity_file")):
-            ActivityCheck(reader, self._network, self._folder, run, self._request.assets).run(file, body)
+            ActivityCheck(reader, self._network, self._folder, linked, self._request.assets).run(file, body)
 
-    def add_service(self, file: Path, block: Block) -> Run:
-        run = link_service(self._reader, self.graph, self._folder, file, block)
-        service, members = run.service, run.members
-        if run.itinerary:
-            self._add(run.itinerary.record, run.itinerary.place)
-        if run.train:
-            graph, covered = run.train.rear.graph, tracks_under(run.train)
+    def add_service(self, file: Path, block: Block) -> LinkedService:
+        linked = link_service(self._reader, self.graph, self._folder, file, block)
+        service, members = linked.service, linked.members
+        if linked.linked_path:
+            self._add(linked.linked_path.record, linked.linked_path.place)
+        if linked.train:
+            graph, covered = linked.train.rear.graph, tracks_under(linked.train)
             for junction, state in graph.changed_switches().items():
                 if junction in covered:
                     self._records[junction] = pack(structs.replace(graph.tracks[junction], state=state))
@@ -172,7 +172,7 @@ class _Scene:
             self._start = self._start or member.vehicle.position
         service.vehicles = tuple(member.vehicle.id for member in members)
         self._add(service, block.place)
-        return run
+        return linked
 
     def check_paths(self) -> None:
         """Look for faults in every path of the route, since a player can pick any of them."""

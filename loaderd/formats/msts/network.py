@@ -10,9 +10,9 @@ from loaderd.formats.interface import Files, query
 from loaderd.formats.msts import tdb, tsection
 from loaderd.formats.msts.fields import in_tile
 from loaderd.formats.msts.items import ItemEntry
-from loaderd.formats.msts.reader import Reader
-from loaderd.formats.msts.records import Item, RouteJunction, RouteSection, junction_id, track_id
-from loaderd.formats.msts.tdb import LaidSection, Node
+from loaderd.formats.msts.reader import StfReader
+from loaderd.formats.msts.records import RouteJunction, RouteSection, TrackItem, junction_id, track_id
+from loaderd.formats.msts.tdb import LaidSection, TrackNode
 from loaderd.scene.diagnostics import Diagnostic, Place
 from loaderd.scene.errors import LoadError, shown
 from loaderd.scene.records import Vector, packed
@@ -31,17 +31,17 @@ class Network:
     graph: TrackGraph
     records: dict[str, bytes]
     places: dict[str, Place]
-    items: dict[int, Item]
+    items: dict[int, TrackItem]
     diagnostics: list[Diagnostic]
 
 
-class Catalogue:
+class SectionDefinitions:
     """The sections and shapes that a route can use.
 
     A later definition replaces an earlier one. The route's own file can add only sections.
     """
 
-    def __init__(self, reader: Reader, route: Path, place: Place) -> None:
+    def __init__(self, reader: StfReader, route: Path, place: Place) -> None:
         self.sections: dict[int, tsection.SectionType] = {}
         self.main_routes: dict[int, int] = {}
         self._files: dict[str, None] = {}
@@ -60,7 +60,7 @@ class Catalogue:
         return " or ".join(self._files) or "any tsection.dat"
 
 
-def _local_sections(reader: Reader, route: Path) -> Path | None:
+def _local_sections(reader: StfReader, route: Path) -> Path | None:
     path = route / "tsection.dat"
     try:
         if not (found := reader.files.find(route, path.name)):
@@ -81,10 +81,10 @@ def _local_sections(reader: Reader, route: Path) -> Path | None:
 @query
 def link_network(files: Files, route: Path, name: str, place: Place) -> Network:
     """`name` is the database's, and `place` where the route file gives it."""
-    reader = Reader(files)
+    reader = StfReader(files)
     files.prefetch(route, [*STANDARD_SECTIONS[::-1], "tsection.dat"], tsection.CODEC)
     files.prefetch(route, [f"{name}.tdb"], tdb.CODEC)
-    linker = _Linker(reader, Catalogue(reader, route, place))
+    linker = _NetworkLinker(reader, SectionDefinitions(reader, route, place))
     if path := reader.find("the track database", place, route, f"{name}.tdb"):
         reported = len(reader.diagnostics)
         linker.take(reader.entries(path, tdb.CODEC))
@@ -96,18 +96,18 @@ def link_network(files: Files, route: Path, name: str, place: Place) -> Network:
     return Network(graph, records, linker.places, items, list(reader.diagnostics))
 
 
-class _Linker:
-    def __init__(self, reader: Reader, catalogue: Catalogue) -> None:
-        self.nodes: dict[int, Node] = {}
+class _NetworkLinker:
+    def __init__(self, reader: StfReader, definitions: SectionDefinitions) -> None:
+        self.nodes: dict[int, TrackNode] = {}
         self.places: dict[str, Place] = {}
         self._items: dict[int, ItemEntry] = {}
         self._diagnostics = reader.diagnostics
-        self._catalogue = catalogue
+        self._definitions = definitions
 
-    def take(self, entries: list[tuple[Node | ItemEntry, Place]]) -> None:
+    def take(self, entries: list[tuple[TrackNode | ItemEntry, Place]]) -> None:
         for entry, source in entries:
             place = source.at_line(entry.line)
-            if isinstance(entry, Node) and entry.index not in self.nodes:
+            if isinstance(entry, TrackNode) and entry.index not in self.nodes:
                 self.nodes[entry.index] = entry
                 self.places[_id(entry)] = place
             elif isinstance(entry, ItemEntry) and entry.number not in self._items:
@@ -115,7 +115,7 @@ class _Linker:
                 if entry.item:
                     self.places[entry.item.id] = place
             else:
-                what = f"node {entry.index}" if isinstance(entry, Node) else f"item {entry.number}"
+                what = f"node {entry.index}" if isinstance(entry, TrackNode) else f"item {entry.number}"
                 self._diagnostics.error(
                     "duplicate-index", place, f"there is already a {what}; this one is left out"
                 )
@@ -127,8 +127,8 @@ class _Linker:
             if node.kind != "end"
         }
 
-    def items(self, graph: TrackGraph) -> dict[int, Item]:
-        owners: dict[int, Node] = {}
+    def items(self, graph: TrackGraph) -> dict[int, TrackItem]:
+        owners: dict[int, TrackNode] = {}
         for node in self.nodes.values():
             for number in node.items:
                 if (first := owners.setdefault(number, node)) is not node:
@@ -139,7 +139,7 @@ class _Linker:
         for number in sorted(owners.keys() - self._items.keys()):
             message = f"node {owners[number].index} refers to item {number}, which is not in TrItemTable"
             self._warn("missing-item", owners[number], message)
-        items: dict[int, Item] = {}
+        items: dict[int, TrackItem] = {}
         for entry in self._items.values():
             if item := entry.item:
                 if owner := owners.get(item.number):
@@ -150,7 +150,7 @@ class _Linker:
                 items[item.number] = item
         return items
 
-    def _vector(self, node: Node) -> Track:
+    def _vector(self, node: TrackNode) -> Track:
         joints = self._joints(node)
         neighbour = self.nodes.get(node.pins[1].link)
         far_end = neighbour.position if neighbour and neighbour.kind != "vector" else None
@@ -159,7 +159,7 @@ class _Linker:
         if missing := dict.fromkeys(str(section.section) for section in sections if section.missing):
             message = (
                 f"node {node.index} uses section {', '.join(missing)}, not defined in "
-                f"{self._catalogue.consulted}; a straight stands in for it"
+                f"{self._definitions.consulted}; a straight stands in for it"
             )
             self._diagnostics.error("missing-section", self.places[_id(node)], message, node.position)
         self._check_gaps(node, sections, ends)
@@ -171,7 +171,7 @@ class _Linker:
     def _section(self, laid: LaidSection, end: Vector | None) -> RouteSection:
         start, forward, right = laid.start, laid.forward, laid.right
         origin = laid.section, laid.shape, laid.world_object
-        if known := self._catalogue.sections.get(laid.section):
+        if known := self._definitions.sections.get(laid.section):
             return RouteSection(start, forward, right, known.length, known.curvature, *origin, known.gauge)
         x, y, z = (to - at for to, at in zip(end or start, start, strict=True))
         length = hypot(x, y, z)
@@ -179,7 +179,9 @@ class _Linker:
             forward, right = (x / length, y / length, z / length), (-z / level, 0.0, x / level)
         return RouteSection(start, forward, right, length, 0.0, *origin, None, missing=True)
 
-    def _check_gaps(self, node: Node, sections: tuple[RouteSection, ...], ends: list[Vector | None]) -> None:
+    def _check_gaps(
+        self, node: TrackNode, sections: tuple[RouteSection, ...], ends: list[Vector | None]
+    ) -> None:
         for number, (section, stored) in enumerate(zip(sections, ends, strict=True)):
             end, tangent = section_point(section, section.length)
             if stored and (gap := dist(end, stored)) > MAX_GAP:
@@ -192,12 +194,12 @@ class _Linker:
                 )
                 self._diagnostics.warning("section-gap", self.places[_id(node)], message, stored)
 
-    def _junction(self, node: Node) -> RouteJunction:
+    def _junction(self, node: TrackNode) -> RouteJunction:
         trunk, *exits = self._joints(node)
-        state = self._catalogue.main_routes.get(node.shape)
+        state = self._definitions.main_routes.get(node.shape)
         if state is None:
             message = (
-                f"junction {node.index} uses shape {node.shape}, not defined in {self._catalogue.consulted}"
+                f"junction {node.index} uses shape {node.shape}, not defined in {self._definitions.consulted}"
             )
             self._warn("missing-shape", node, f"{message}; it is set to exit 0")
         elif not 0 <= state < len(exits):
@@ -214,10 +216,10 @@ class _Linker:
             shape=node.shape,
         )
 
-    def _joints(self, node: Node) -> list[Joint | None]:
+    def _joints(self, node: TrackNode) -> list[Joint | None]:
         return [self._joint(node, number) for number in range(len(node.pins))]
 
-    def _joint(self, node: Node, number: int) -> Joint | None:
+    def _joint(self, node: TrackNode, number: int) -> Joint | None:
         pin = node.pins[number]
         other = self.nodes.get(pin.link)
         if other and other.kind == "end":
@@ -240,9 +242,9 @@ class _Linker:
         self._warn("bad-pin", node, message)
         return None
 
-    def _warn(self, code: str, node: Node, message: str) -> None:
+    def _warn(self, code: str, node: TrackNode, message: str) -> None:
         self._diagnostics.warning(code, self.places[_id(node)], message, node.position)
 
 
-def _id(node: Node) -> str:
+def _id(node: TrackNode) -> str:
     return junction_id(node.index) if node.kind == "junction" else track_id(node.index)

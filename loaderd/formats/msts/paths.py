@@ -6,7 +6,7 @@ from math import atan2, copysign, dist, hypot, inf
 from pathlib import Path
 
 from loaderd.formats.msts.fields import in_tile
-from loaderd.formats.msts.reader import Reader
+from loaderd.formats.msts.reader import StfReader
 from loaderd.formats.msts.records import PathNode, TrainPath
 from loaderd.formats.msts.stf import Block
 from loaderd.scene.diagnostics import Place, quoted
@@ -28,7 +28,7 @@ MAX_FROM_JUNCTION = 10.0
 
 
 @dataclass
-class Point:
+class PathPoint:
     """A node of a path, and where it was found."""
 
     node: PathNode
@@ -38,18 +38,18 @@ class Point:
 
 
 @dataclass(frozen=True)
-class Itinerary:
+class LinkedPath:
     record: TrainPath
     place: Place
     start: Traveller | None  # on a copy of the graph, with its switches set up to the first reversal
 
 
-def link_path(reader: Reader, graph: TrackGraph, file: Path | None) -> Itinerary | None:
+def link_path(reader: StfReader, graph: TrackGraph, file: Path | None) -> LinkedPath | None:
     root = reader.read(file)
     if not file or not root:
         return None
     name = shown(file.stem)
-    with reader.costing("the path is not used"):
+    with reader.recovering("the path is not used"):
         block = reader.merged(root, "TrackPath")
         reader.child(block, "TrPathNodes")
         points = _read_points(reader, name, reader.merged(root, "TrackPDPs"), block.all("trpathnodes"))
@@ -66,11 +66,11 @@ def link_path(reader: Reader, graph: TrackGraph, file: Path | None) -> Itinerary
         for number, point in enumerate(points):
             _locate(reader, graph, f"node {number} of path {quoted(name)}", point, is_start=number == 0)
         _check_sidings(reader, graph, name, points)
-        return Itinerary(record, block.place, _start(reader, graph.copy(), name, _main_line(points)))
+        return LinkedPath(record, block.place, _start(reader, graph.copy(), name, _main_line(points)))
     return None
 
 
-def _read_points(reader: Reader, name: str, pdps: Block, lists: list[Block]) -> list[Point]:
+def _read_points(reader: StfReader, name: str, pdps: Block, lists: list[Block]) -> list[PathPoint]:
     listed = pdps.all("trackpdp")
     blocks = [block for nodes in lists for block in reader.counted(nodes, "trpathnode")]
     if not blocks:
@@ -91,17 +91,17 @@ def _read_points(reader: Reader, name: str, pdps: Block, lists: list[Block]) -> 
         if 0 <= pdp < len(listed):
             node.position = reader.location(listed[pdp], *reader.numbers(listed[pdp], 0, 5))
             is_junction = reader.or_zero(reader.integer, listed[pdp], 5) == JUNCTION_POINT
-            points.append(Point(node, listed[pdp].place, is_junction))
+            points.append(PathPoint(node, listed[pdp].place, is_junction))
         else:
             message = (
                 f"node {number} of path {quoted(name)} uses point {pdp}, but TrackPDPs has {len(listed)}"
             )
             reader.diagnostics.error("missing-point", block.place, message)
-            points.append(Point(node, block.place))
+            points.append(PathPoint(node, block.place))
     return points
 
 
-def _main_line(points: list[Point]) -> list[Point]:
+def _main_line(points: list[PathPoint]) -> list[PathPoint]:
     numbers: dict[int, None] = {}
     number = 0 if points else None
     while number is not None and number not in numbers:
@@ -110,7 +110,7 @@ def _main_line(points: list[Point]) -> list[Point]:
     return [points[number] for number in numbers]
 
 
-def _locate(reader: Reader, graph: TrackGraph, what: str, point: Point, is_start: bool) -> None:
+def _locate(reader: StfReader, graph: TrackGraph, what: str, point: PathPoint, is_start: bool) -> None:
     position = point.node.position
     if position is None:
         return
@@ -139,7 +139,10 @@ def nearest_junction(graph: TrackGraph, point: Vector) -> str | None:
 
 
 def tracks_at(graph: TrackGraph, point: Vector) -> dict[str, float]:
-    """Each track offers its first section that accepts the point. The closest, then the lowest, is first."""
+    """Return the distance along each track that passes a point, nearest first, then by lowest index.
+
+    On each track, the first section that is close enough counts, as in the game.
+    """
     offers: dict[str, tuple[float, int, float]] = {}
     for piece in sorted(graph.near(point, MAX_BESIDE + MAX_PAST), key=lambda piece: piece.offset):
         if piece.section and piece.track not in offers:
@@ -167,7 +170,7 @@ def _index(track: str) -> int:
     return int(track.partition(":")[2])
 
 
-def _start(reader: Reader, graph: TrackGraph, name: str, line: list[Point]) -> Traveller | None:
+def _start(reader: StfReader, graph: TrackGraph, name: str, line: list[PathPoint]) -> Traveller | None:
     """Set the switches, and face the second node from the best track that leads to it."""
     _choose_tracks(reader, graph, name, line)
     settings: dict[str, int] = {}
@@ -189,7 +192,7 @@ def _start(reader: Reader, graph: TrackGraph, name: str, line: list[Point]) -> T
     return starts[0] if starts else None
 
 
-def _choose_tracks(reader: Reader, graph: TrackGraph, name: str, line: list[Point]) -> None:
+def _choose_tracks(reader: StfReader, graph: TrackGraph, name: str, line: list[PathPoint]) -> None:
     """Give each node the track that leads to the next, and each junction the exit that the path uses."""
     previous = None
     for here, there in pairwise(line):
@@ -204,13 +207,15 @@ def _choose_tracks(reader: Reader, graph: TrackGraph, name: str, line: list[Poin
                         node.state = exit
 
 
-def _check_sidings(reader: Reader, graph: TrackGraph, name: str, points: list[Point]) -> None:
+def _check_sidings(reader: StfReader, graph: TrackGraph, name: str, points: list[PathPoint]) -> None:
     for point in points:
         if point.node.next_siding is not None:
             _tracks_between(reader, graph, name, point, points[point.node.next_siding])
 
 
-def _tracks_between(reader: Reader, graph: TrackGraph, name: str, here: Point, there: Point) -> list[str]:
+def _tracks_between(
+    reader: StfReader, graph: TrackGraph, name: str, here: PathPoint, there: PathPoint
+) -> list[str]:
     leaving, arriving = _tracks_of(graph, here), _tracks_of(graph, there)
     shared = [track for track in leaving if track in arriving]
     if leaving and arriving and not shared and there.node.position:
@@ -220,7 +225,7 @@ def _tracks_between(reader: Reader, graph: TrackGraph, name: str, here: Point, t
     return shared
 
 
-def _tracks_of(graph: TrackGraph, point: Point) -> list[str]:
+def _tracks_of(graph: TrackGraph, point: PathPoint) -> list[str]:
     if not point.node.junction:
         return list(point.tracks)
     paths = graph.tracks[point.node.junction].paths
@@ -228,7 +233,7 @@ def _tracks_of(graph: TrackGraph, point: Point) -> list[str]:
     return sorted({joint.track for joint in joints if joint}, key=_index)
 
 
-def _distance_to(start: Traveller, direction: Direction, goal: Point) -> float:
+def _distance_to(start: Traveller, direction: Direction, goal: PathPoint) -> float:
     """Return how far it is to a point in one direction, as the switches are set, or infinity."""
     graph, covered = start.graph, 0.0
     for step, (track, path, along) in enumerate(ways_from(graph, (start.track, start.path, direction))):

@@ -1,4 +1,4 @@
-"""What the two kinds of twin share: a file's entries in order, with its includes as references."""
+"""The payload of `.tdb` and `tsection.dat` twins: a file's entries in order, with its includes unexpanded."""
 
 from collections.abc import Callable, Collection, Iterator, Mapping
 from typing import Annotated, Generic, TypeVar
@@ -13,16 +13,18 @@ from loaderd.scene.records import MAX_COORDINATE, pack
 
 E = TypeVar("E")
 
-# Decoding refuses a number that no compile gives, not-a-number included.
+# Decoding refuses a number that the compiler cannot have written, such as NaN.
 Bounded = Annotated[float, Meta(ge=-MAX_COORDINATE, le=MAX_COORDINATE)]
 BoundedVector = tuple[Bounded, Bounded, Bounded]
 
 
-class Entry(Struct, array_like=True, tag=True, gc=False):
+class TwinEntry(Struct, array_like=True, tag=True, gc=False):
+    """Twins store the tag of each subclass, which is by default its name."""
+
     line: int
 
 
-class Include(Entry, gc=False):
+class IncludeEntry(TwinEntry, tag="Include", gc=False):
     path: str
 
 
@@ -37,7 +39,7 @@ class Payload(Struct, Generic[E], array_like=True, gc=False):
 def compile_entries(
     data: bytes,
     lists: Collection[str],
-    readers: Mapping[str, Callable[[Fields, Block], Entry]],
+    readers: Mapping[str, Callable[[Fields, Block], TwinEntry]],
     tables: Collection[str] = (),
 ) -> bytes:
     """Read each block that has a reader, at the top of a file or inside the blocks named in `lists`.
@@ -48,12 +50,12 @@ def compile_entries(
     parser = Parser(Place("", 1), fields.diagnostics)
     header = parser.parse(data)
     unfollowed = {id(block): block for block in parser.includes}
-    entries: list[Entry] = []
+    entries: list[TwinEntry] = []
     for block in _members(parser.root, lists, readers, fields):
         if unfollowed.pop(id(block), None):
-            entries.append(Include(block.line, block.values[0]))
+            entries.append(IncludeEntry(block.line, block.values[0]))
         elif block.key in readers:
-            with fields.costing(f"this {block.name} is left out"):
+            with fields.recovering(f"this {block.name} is left out"):
                 entries.append(readers[block.key](fields, block))
         elif block.key in tables and not block.all("include"):
             _check_count(fields, block, readers)
@@ -73,7 +75,7 @@ def _check_count(fields: Fields, table: Block, keys: Collection[str]) -> None:
 def _members(
     root: Block, lists: Collection[str], entries: Collection[str], fields: Fields
 ) -> Iterator[Block]:
-    """Yield the blocks in the lists. One that lacks its ')' has swallowed the rest, and gives them up."""
+    """Yield the blocks in the lists, also those that ended up inside an entry which lacks its ')'."""
     keys = dict.fromkeys((*lists, *entries))
     pending = root.children[::-1]
     while pending:
@@ -96,7 +98,7 @@ def _strays(block: Block, keys: Collection[str]) -> Iterator[Block]:
             yield from _strays(child, keys)
 
 
-def open_payload(decoder: "msgspec.msgpack.Decoder[Payload[E]]", payload: memoryview) -> Payload[E]:
+def open_payload(decoder: "msgspec.msgpack.Decoder[E]", payload: memoryview) -> E:
     try:
         return decoder.decode(payload)
     except msgspec.DecodeError as error:

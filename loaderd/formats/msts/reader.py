@@ -10,7 +10,7 @@ from msgspec import structs
 
 from loaderd.formats.interface import Files
 from loaderd.formats.msts.fields import Fields
-from loaderd.formats.msts.payload import Include, Payload
+from loaderd.formats.msts.payload import IncludeEntry, Payload
 from loaderd.formats.msts.stf import Block, Parser
 from loaderd.scene.diagnostics import Diagnostics, Place, did_you_mean, quoted
 from loaderd.scene.errors import LoadError, shown
@@ -26,8 +26,8 @@ SAME_NAME = re.compile(re.escape("[[SameName]]"), re.IGNORECASE)
 ERROR_CODES = {"not_found": "missing-file", "unsupported": "unsupported-file", "limit": "limit"}
 
 
-class Reader(Fields):
-    """Whatever cannot be found or read becomes a diagnostic."""
+class StfReader(Fields):
+    """Reads an installation's text files. A file that is missing or unreadable becomes a diagnostic."""
 
     def __init__(self, files: Files) -> None:
         super().__init__(Diagnostics())
@@ -41,7 +41,10 @@ class Reader(Fields):
         *choices: str,
         missing: Callable[[str], None] | None = None,
     ) -> Path | None:
-        """Return the first of some paths that exists. `missing` reports in place of `missing-file`."""
+        """Return the first of some paths that exists.
+
+        If none does, call `missing` or report `missing-file`.
+        """
         try:
             for written in choices:
                 if path := self.files.find(folder, written):
@@ -105,7 +108,7 @@ class Reader(Fields):
         except LoadError as error:
             self.refuse(Place(shown(path), 1), error)
             return None
-        with self.costing("the file is not used"):
+        with self.recovering("the file is not used"):
             for key in keys:
                 block = self.child(block, key)
             return block
@@ -126,7 +129,7 @@ class Reader(Fields):
                     structs.replace(diagnostic, file=source.file, included_from=source.included_from)
                 )
             for entry in payload.entries:
-                if isinstance(entry, Include):
+                if isinstance(entry, IncludeEntry):
                     includes.follow(entry.path, source.at_line(entry.line), expand)
                 else:
                     found.append((entry, source))
@@ -145,7 +148,7 @@ class Reader(Fields):
 class _Includes:
     """Follows the includes of one file, within the limits."""
 
-    def __init__(self, reader: Reader, path: Path, budget: int, unit: str) -> None:
+    def __init__(self, reader: StfReader, path: Path, budget: int, unit: str) -> None:
         self._reader = reader
         self._chain = [path]
         self._followed = 0

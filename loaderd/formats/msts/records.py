@@ -37,7 +37,7 @@ class RouteJunction(Junction, kw_only=True):
     shape: int
 
 
-class Item(Record, kw_only=True):
+class TrackItem(Record, kw_only=True):
     number: int
     track: str | None = None
     distance: float | None = None
@@ -45,34 +45,34 @@ class Item(Record, kw_only=True):
     flags: int = 0
 
 
-class Siding(Item, kw_only=True):
+class Siding(TrackItem, kw_only=True):
     other_end: str | None = None
 
 
-class Platform(Item, kw_only=True):
+class Platform(TrackItem, kw_only=True):
     other_end: str | None = None
     station: str | None = None
     min_waiting_time: float | None = None
     passengers: int | None = None
 
 
-class Setting(Struct, frozen=True, gc=False):
+class SwitchSetting(Struct, frozen=True, gc=False):
     junction: str
     state: int
 
 
-class Signal(Item, kw_only=True):
+class Signal(TrackItem, kw_only=True):
     signal_type: str
     signal_flags: int
     direction: int
     angle: float
-    links: tuple[Setting, ...]
+    links: tuple[SwitchSetting, ...]
 
 
 PostType = Literal["milepost", "warning", "limit", "resume"]
 
 
-class SpeedPost(Item, kw_only=True):
+class SpeedPost(TrackItem, kw_only=True):
     post_type: PostType
     value: float | None
     speed: float | None
@@ -82,24 +82,24 @@ class SpeedPost(Item, kw_only=True):
     angle: float
 
 
-class Crossover(Item, kw_only=True):
+class Crossover(TrackItem, kw_only=True):
     other_end: str | None = None
     shape: int | None = None
 
 
-class LevelCrossing(Item, kw_only=True):
+class LevelCrossing(TrackItem, kw_only=True):
     pass
 
 
-class SoundRegion(Item, kw_only=True):
+class SoundRegion(TrackItem, kw_only=True):
     pass
 
 
-class Pickup(Item, kw_only=True):
+class Pickup(TrackItem, kw_only=True):
     pass
 
 
-class Hazard(Item, kw_only=True):
+class Hazard(TrackItem, kw_only=True):
     pass
 
 
@@ -125,7 +125,7 @@ class TrainPath(Record, tag="path", kw_only=True):
     nodes: tuple[PathNode, ...]
 
 
-class Vehicle(Dynamic, kw_only=True):
+class RailVehicle(Dynamic, kw_only=True):
     engine: bool
     folder: str
     file: str | None = None

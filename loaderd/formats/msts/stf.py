@@ -118,7 +118,8 @@ class Parser:
     def _read(self, text: str, start: int, source: Place) -> None:
         stack = self._open
         line, counted = 1, 0
-        waiting, comment_line = 0, 0  # comment words that have not yet had their token, and the first's line
+        # Comment words that have yet to discard a token, and the line of the first.
+        waiting, comment_line = 0, 0
         tokens = TOKEN.finditer(text, start)
         for token in tokens:
             kind = token.lastgroup

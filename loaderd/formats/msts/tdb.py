@@ -6,9 +6,16 @@ from typing import Literal
 import msgspec
 from msgspec import Struct
 
-from loaderd.formats.msts.fields import Fields, Malformed
+from loaderd.formats.msts.fields import BadBlock, Fields
 from loaderd.formats.msts.items import ITEM_READERS, ItemEntry
-from loaderd.formats.msts.payload import BoundedVector, Entry, Include, Payload, compile_entries, open_payload
+from loaderd.formats.msts.payload import (
+    BoundedVector,
+    IncludeEntry,
+    Payload,
+    TwinEntry,
+    compile_entries,
+    open_payload,
+)
 from loaderd.formats.msts.stf import Block
 from loaderd.scene.records import Vector
 from loaderd.twins.codec import Codec
@@ -30,7 +37,7 @@ class LaidSection(Struct, array_like=True, gc=False):
     right: BoundedVector
 
 
-class Node(Entry, gc=False):
+class TrackNode(TwinEntry, tag="Node", gc=False):
     """A vector node's pins are its start and its end. A junction's are its trunk and its exits."""
 
     index: int
@@ -47,29 +54,29 @@ class Node(Entry, gc=False):
             raise ValueError(f"node {self.index} is no {self.kind} node")
 
 
-Database = Payload[Node | ItemEntry | Include]
+Database = Payload[TrackNode | ItemEntry | IncludeEntry]
 DECODER = msgspec.msgpack.Decoder(Database)
 
 
-def read_node(fields: Fields, block: Block) -> Node:
+def read_node(fields: Fields, block: Block) -> TrackNode:
     index = fields.integer(block)
     listed = fields.child(block, "TrPins")
     given = fields.counted(listed, "trpin", fields.integer(listed) + fields.integer(listed, 1))
     pins = tuple(Pin(fields.integer(pin), fields.integer(pin, 1) != 0) for pin in given)
     vector, junction = block.find("trvectornode"), block.find("trjunctionnode")
     if (vector or junction) and len(pins) < 2:
-        raise Malformed(listed, f"node {index} has {len(pins)} pins and needs at least 2")
+        raise BadBlock(listed, f"node {index} has {len(pins)} pins and needs at least 2")
     if vector:
         sections = read_sections(fields, fields.child(vector, "TrVectorSections"))
         references = vector.find("tritemrefs")
         items = tuple(map(fields.integer, fields.counted(references, "tritemref"))) if references else ()
-        return Node(block.line, index, "vector", pins[:2], sections[0].start, 0, sections, items)
+        return TrackNode(block.line, index, "vector", pins[:2], sections[0].start, 0, sections, items)
     uid = fields.child(block, "UiD")
     position = fields.location(uid, *fields.numbers(uid, 4, 5))
     if junction:
-        return Node(block.line, index, "junction", pins, position, fields.integer(junction, 1))
+        return TrackNode(block.line, index, "junction", pins, position, fields.integer(junction, 1))
     fields.child(block, "TrEndNode")
-    return Node(block.line, index, "end", pins[:1], position)
+    return TrackNode(block.line, index, "end", pins[:1], position)
 
 
 def read_sections(fields: Fields, block: Block) -> tuple[LaidSection, ...]:
@@ -79,7 +86,7 @@ def read_sections(fields: Fields, block: Block) -> tuple[LaidSection, ...]:
         message = f"{block.name} announces {count} sections of {SECTION_VALUES} values"
         message += f", but {len(block.values) - 1} values follow"
         if count < 1 or len(block.values) < end:
-            raise Malformed(block, message)
+            raise BadBlock(block, message)
         fields.diagnostics.warning("wrong-count", block.place, f"{message}; the rest are skipped")
     sections = []
     for first in range(1, end, SECTION_VALUES):

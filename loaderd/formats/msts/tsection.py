@@ -5,8 +5,15 @@ from typing import Annotated
 
 import msgspec
 
-from loaderd.formats.msts.fields import DISTANCE, MAX_LENGTH, Fields, Malformed
-from loaderd.formats.msts.payload import Bounded, Entry, Include, Payload, compile_entries, open_payload
+from loaderd.formats.msts.fields import DISTANCE, MAX_LENGTH, BadBlock, Fields
+from loaderd.formats.msts.payload import (
+    Bounded,
+    IncludeEntry,
+    Payload,
+    TwinEntry,
+    compile_entries,
+    open_payload,
+)
 from loaderd.formats.msts.stf import Block
 from loaderd.twins.codec import Codec
 
@@ -14,19 +21,19 @@ LOCAL_HEADER = "SIMISA@@@@@@@@@@JINX0T0t______"
 SHORTEST_CURVE = 1e-9  # metres; editors leave radii like 5e-43 in sections that have no length
 
 
-class SectionType(Entry, gc=False):
+class SectionType(TwinEntry, gc=False):
     index: int
     length: Annotated[float, msgspec.Meta(ge=0, le=MAX_LENGTH)]
     curvature: Bounded
     gauge: float | None
 
 
-class ShapeType(Entry, gc=False):
+class ShapeType(TwinEntry, gc=False):
     index: int
     main_route: int
 
 
-Definitions = Payload[SectionType | ShapeType | Include]
+Definitions = Payload[SectionType | ShapeType | IncludeEntry]
 DECODER = msgspec.msgpack.Decoder(Definitions)
 
 
@@ -43,7 +50,7 @@ def read_section(fields: Fields, block: Block) -> SectionType:
         if curve:
             length, radius, angle = 0.0, fields.number(curve, 0, DISTANCE), radians(fields.number(curve, 1))
     if radius < 0:
-        raise Malformed(block, f"section {index} has a negative radius")
+        raise BadBlock(block, f"section {index} has a negative radius")
     length = fields.length(block, length or radius * abs(angle))
     is_curve = min(radius, length) > SHORTEST_CURVE
     return SectionType(block.line, index, length, copysign(1 / radius, angle) if is_curve else 0.0, gauge)

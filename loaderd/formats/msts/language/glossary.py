@@ -1,6 +1,6 @@
 """The common blocks: what their values are, which blocks they hold, and which files they name."""
 
-from loaderd.formats.msts.consists import STOCK
+from loaderd.formats.msts.consists import VEHICLE_PATHS
 
 _TILE, _XYZ = "tile x, tile z", "x (m), y (m), z (m)"
 _ANGLES = "pitch (rad), heading (rad), roll (rad)"
@@ -111,7 +111,7 @@ FILES: dict[str, tuple[tuple[str, str], ...]] = {
     "wagonshape": (("beside", "{0}"),),
     "include": (("beside", "{0}"),),
     **{
-        key: (("installation", f"TRAINS/{shed}/{{1}}/{{0}}.{suffix}"),)
-        for key, (shed, suffix) in STOCK.items()
+        key: (("installation", f"TRAINS/{subfolder}/{{1}}/{{0}}.{suffix}"),)
+        for key, (subfolder, suffix) in VEHICLE_PATHS.items()
     },
 }

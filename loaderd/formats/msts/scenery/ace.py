@@ -23,7 +23,7 @@ PACKED_FORMATS = {
 }
 
 
-class _Cursor:
+class _ByteReader:
     def __init__(self, payload: bytes) -> None:
         self._rest = memoryview(payload)
 
@@ -43,7 +43,7 @@ class _Cursor:
 
 def read_ace(data: bytes) -> Image:
     """As in Open Rails, the table of offsets is skipped: rows and levels follow each other."""
-    cursor = _Cursor(unpack(data))
+    cursor = _ByteReader(unpack(data))
     signature, flags, width, height, format, count = HEADER.unpack(cursor.take(HEADER.size))
     if signature != 1:
         raise damaged("it is no image")
@@ -71,7 +71,7 @@ def read_ace(data: bytes) -> Image:
     return BlockImage(BLOCK_FORMATS[format], width, height, blocks, has_alpha)
 
 
-def _from_planes(cursor: _Cursor, width: int, height: int, channels: list[tuple[int, int]]) -> Pixels:
+def _from_planes(cursor: _ByteReader, width: int, height: int, channels: list[tuple[int, int]]) -> Pixels:
     """A row holds each channel in turn."""
     if any(bits not in (1, 8) for bits, _ in channels):
         raise damaged("one of its channels has neither 1 bit nor 8")

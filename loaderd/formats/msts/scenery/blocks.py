@@ -22,7 +22,7 @@ FLIP_Z = np.array([1.0, 1.0, -1.0])  # between the files' axes and the world's
 SIGNATURE = re.compile(rb"JINX0..(?P<form>[tb])_*", re.IGNORECASE)
 
 
-class Grammar:
+class BlockSchema:
     """The blocks that are read from one kind of file, the root first. All others are skipped.
 
     Each has its token in the binary form, and a layout with one letter for each thing that it holds:
@@ -44,30 +44,30 @@ def _slots(layout: str) -> int:
     return len(fixed) + fixed.count("s")
 
 
-class Blocks:
+class BlockTable:
     """A file's blocks. If reading stopped early, `fault` says why, and what was read is still there."""
 
-    def __init__(self, data: bytes, grammar: Grammar) -> None:
+    def __init__(self, data: bytes, schema: BlockSchema) -> None:
         """Raises `LoadError` for a file of another kind."""
         payload = as_utf8(unpack(data))
         if not (signature := SIGNATURE.match(payload)):
             raise damaged("its header says neither text nor binary")
         self._binary = signature["form"].lower() == b"b"
         start = HEADER_SIZE if self._binary else signature.end()
-        blocks, values, fault = scan(payload, start, self._binary, grammar.table)
+        blocks, values, fault = scan(payload, start, self._binary, schema.table)
         columns = np.frombuffer(blocks, np.int32).reshape(-1, 6).T
         self._kinds = columns[0].astype(np.uint8)
         self.parents, self._ends, self._firsts, self._counts, self.lines = columns[1:]
         self._values = np.frombuffer(values)
-        self._payload, self._grammar = payload, grammar
+        self._payload, self._schema = payload, schema
         self.fault = LoadError(*fault) if fault else None
         if not len(self._kinds) or self._kinds[ROOT] != 0:
-            raise self.fault or damaged(f"it has no {grammar.names[0]} block")
+            raise self.fault or damaged(f"it has no {schema.names[0]} block")
         if self._ends[ROOT]:
             self.fault = None  # Whatever follows the root block is ignored.
 
     def name(self, block: int) -> str:
-        return self._grammar.names[int(self._kinds[block])]
+        return self._schema.names[int(self._kinds[block])]
 
     def end(self, block: int) -> int:
         """Return the first row after a whole block's descendants."""
@@ -79,9 +79,9 @@ class Blocks:
     def all(self, within: int, *names: str) -> Rows:
         """Return the whole blocks of some kinds, at any depth in another."""
         kinds = self._kinds[within + 1 : self._ends[within] or None]
-        wanted = kinds == self._grammar.kind[names[0]]
+        wanted = kinds == self._schema.kind[names[0]]
         for name in names[1:]:
-            wanted |= kinds == self._grammar.kind[name]
+            wanted |= kinds == self._schema.kind[name]
         found: Rows = wanted.nonzero()[0] + (within + 1)
         return found[self._ends[found] > 0] if self.fault else found
 
@@ -103,7 +103,7 @@ class Blocks:
         if len(owners):
             first, last = owners[0], owners[-1]
             kinds = self._kinds[first : self._ends[last] or None]
-            found = (kinds == self._grammar.kind[name]).nonzero()[0] + first
+            found = (kinds == self._schema.kind[name]).nonzero()[0] + first
             rows = np.searchsorted(owners, self.parents[found]).clip(max=len(owners) - 1)
             owned = owners[rows] == self.parents[found]
             fields[rows[owned]] = found[owned]

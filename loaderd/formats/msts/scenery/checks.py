@@ -1,4 +1,4 @@
-"""What `loaderd check` finds in a route's scenery that a load, which reads only world files, does not."""
+"""The checks of terrain, shapes and images that `loaderd check` makes, and a load does not."""
 
 from collections.abc import Iterator, Mapping
 from pathlib import Path
@@ -8,7 +8,7 @@ from loaderd.assets.materials import images_of
 from loaderd.assets.types import AssetFile, Converter, Image, Material, Mesh
 from loaderd.formats.interface import Files, query
 from loaderd.formats.msts.catalogue import RouteCatalogue, terrain_cells
-from loaderd.formats.msts.scenery.folders import Folders, refusal
+from loaderd.formats.msts.scenery.folders import Folders, unusable_file
 from loaderd.formats.msts.scenery.ground import read_terrain
 from loaderd.formats.msts.scenery.objects import Forest, Transfer
 from loaderd.formats.msts.scenery.placed import models_on, read_world, world_cells
@@ -103,7 +103,7 @@ class AssetCheck:
         return materials
 
     def _note_missing(self, what: str, name: str, error: LoadError, place: Place) -> None:
-        """All of a binary file is line 1, and a place has one diagnostic of a code, which names them all."""
+        """Collect the missing files of one place for a single diagnostic. A binary file is all line 1."""
         cause = f"the {what} {quoted(name.rpartition('/')[2])} cannot be used: {error}"
         self._missing.setdefault((what, place), []).append(cause)
 
@@ -118,5 +118,5 @@ def _read_asset(
             write_mesh(asset)
             return tuple(asset.materials), None
     except LoadError as error:
-        return (), refusal(path, error, "clients get a stand-in")
+        return (), unusable_file(path, error, "clients get a stand-in")
     return (), None

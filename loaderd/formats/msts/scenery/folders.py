@@ -42,7 +42,7 @@ class Folders:
         return files.find(self.installation if within_route == name else self.route, within_route)
 
     def lookup(self, files: Files, name: str) -> Path | None:
-        """Like `find`, but what lies outside the roots is not there."""
+        """Like `find`, but return None for a name that leads outside the roots."""
         with suppress(LoadError):
             return self.find(files, name)
         return None
@@ -52,8 +52,8 @@ class Folders:
             return path
         raise LoadError("not_found", f"there is no {name!r} in {shown(self.installation)}")
 
-    def spelled(self, files: Files, *names: str) -> str:
-        """Return the first name that exists, as on disk, or else the first."""
+    def first_existing(self, files: Files, *names: str) -> str:
+        """Return the first name that exists, in its letter case on disk. If none does, return the first."""
         paths = (self.lookup(files, name) for name in names)
         return next((self.name_of(path) for path in paths if path), names[0])
 
@@ -76,8 +76,8 @@ def joined(folder: str, written: str) -> str:
     return posixpath.normpath(f"{folder}/{written}")
 
 
-def refusal(path: Path, error: LoadError, cost: str) -> Diagnostic:
-    """Return the diagnostic for a file that cannot be used. It says what that costs."""
+def unusable_file(path: Path, error: LoadError, consequence: str) -> Diagnostic:
+    """Return the diagnostic for a file that cannot be used. Its message ends with the `consequence`."""
     code = ERROR_CODES.get(error.code, "unreadable-file")
-    message = f"{shown(path.name)}: {error}; {cost}"
+    message = f"{shown(path.name)}: {error}; {consequence}"
     return diagnostic_at(Place(shown(path), error.line), "error", code, message)

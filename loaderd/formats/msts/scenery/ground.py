@@ -10,9 +10,9 @@ from numpy.typing import NDArray
 from loaderd.formats.interface import Files, query
 from loaderd.formats.msts.fields import TILE_SIZE
 from loaderd.formats.msts.scenery.blocks import Numbers, Rows
-from loaderd.formats.msts.scenery.folders import Folders, refusal
+from loaderd.formats.msts.scenery.folders import Folders, unusable_file
 from loaderd.formats.msts.scenery.grid import Cell, Square, squares_over
-from loaderd.formats.msts.scenery.terrain import Description, read_description, read_samples
+from loaderd.formats.msts.scenery.terrain import TerrainDescription, read_description, read_samples
 from loaderd.scene.diagnostics import Diagnostic
 from loaderd.scene.errors import LoadError, shown
 
@@ -20,12 +20,12 @@ HIDDEN_SAMPLE = 0x04
 
 
 @dataclass(frozen=True)
-class Terrain:
+class TerrainTile:
     """What the files of one square hold. Rows run north to south, which is along the world's z."""
 
     square: Square
     file: str
-    description: Description
+    description: TerrainDescription
     heights: NDArray[np.float32]
     holes: NDArray[np.bool_] | None = None
 
@@ -34,21 +34,21 @@ class Terrain:
         return self.square.size / self.description.samples
 
 
-class Read(NamedTuple):
-    terrain: Terrain | None = None
+class TerrainResult(NamedTuple):
+    terrain: TerrainTile | None = None
     diagnostics: tuple[Diagnostic, ...] = ()
 
 
-def read_terrain(files: Files, folders: Folders, cell: Cell) -> Read:
+def read_terrain(files: Files, folders: Folders, cell: Cell) -> TerrainResult:
     """Return the terrain that covers a tile, if there is any."""
     for square in squares_over(cell):
         if folders.lookup(files, folders.in_route("TILES", f"{square.name}.t")):
             return _read_square(files, folders, square)
-    return Read()
+    return TerrainResult()
 
 
 @query
-def _read_square(files: Files, folders: Folders, square: Square) -> Read:
+def _read_square(files: Files, folders: Folders, square: Square) -> TerrainResult:
     stem = folders.in_route("TILES", square.name)
     path, terrain = folders.route / "TILES" / f"{square.name}.t", None
     try:
@@ -57,29 +57,29 @@ def _read_square(files: Files, folders: Folders, square: Square) -> Read:
         path = folders.required(files, f"{stem}_y.raw")
         stored = read_samples(files.read(path), description.samples, "<u2")
         heights = (description.floor + description.scale * stored).astype(np.float32)
-        terrain = Terrain(square, file, description, heights)
+        terrain = TerrainTile(square, file, description, heights)
         if flags := folders.find(files, f"{stem}_f.raw"):
             holes = read_samples(files.read(path := flags), description.samples, "u1") & HIDDEN_SAMPLE > 0
             terrain = replace(terrain, holes=holes if holes.any() else None)
     except LoadError as error:
-        cost = "its terrain has no holes" if terrain else "its tile has no terrain"
-        return Read(terrain, (refusal(path, error, cost),))
-    return Read(terrain)
+        consequence = "its terrain has no holes" if terrain else "its tile has no terrain"
+        return TerrainResult(terrain, (unusable_file(path, error, consequence),))
+    return TerrainResult(terrain)
 
 
 class Ground:
-    """Answers in the world's x and z. It reads the tiles that it is asked about, and their neighbours."""
+    """Gives terrain heights at world coordinates. It reads tiles and their neighbours on demand."""
 
     def __init__(self, files: Files, folders: Folders) -> None:
         self._files, self._folders = files, folders
-        self._terrains: dict[Cell, Terrain | None] = {}
+        self._terrains: dict[Cell, TerrainTile | None] = {}
 
-    def terrain(self, cell: Cell) -> Terrain | None:
+    def terrain(self, cell: Cell) -> TerrainTile | None:
         if cell not in self._terrains:
             self._terrains[cell] = read_terrain(self._files, self._folders, cell).terrain
         return self._terrains[cell]
 
-    def samples(self, terrain: Terrain, columns: Rows, rows: Rows) -> Numbers:
+    def samples(self, terrain: TerrainTile, columns: Rows, rows: Rows) -> Numbers:
         """Past its edges a square has its neighbours' samples. Without a neighbour, the edge repeats."""
         last = terrain.description.samples - 1
         columns, rows = np.broadcast_arrays(columns, rows)
@@ -111,7 +111,7 @@ class Ground:
             heights[chosen] = north_west * (1 - far) + beside * (far - near) + south_east * near
         return heights
 
-    def _terrains_under(self, x: Numbers, z: Numbers) -> Iterator[tuple[Terrain, Rows]]:
+    def _terrains_under(self, x: Numbers, z: Numbers) -> Iterator[tuple[TerrainTile, Rows]]:
         """Yield each terrain with the numbers of the points on it."""
         east, south = (np.floor(axis / TILE_SIZE + 0.5).astype(np.int64) for axis in (x, z))
         left = np.arange(len(x))
@@ -123,7 +123,7 @@ class Ground:
             left = left[~is_here]
 
 
-def _grid_places(terrain: Terrain, x: Numbers, z: Numbers) -> list[tuple[Rows, Numbers]]:
+def _grid_places(terrain: TerrainTile, x: Numbers, z: Numbers) -> list[tuple[Rows, Numbers]]:
     """Return the column and the row of each point's cell, each with the fraction that is left."""
     places = []
     for axis, start in zip((x, z), terrain.square.north_west, strict=True):
@@ -133,7 +133,7 @@ def _grid_places(terrain: Terrain, x: Numbers, z: Numbers) -> list[tuple[Rows, N
     return places
 
 
-def _between_samples(terrain: Terrain, x: Numbers, z: Numbers) -> Numbers:
+def _between_samples(terrain: TerrainTile, x: Numbers, z: Numbers) -> Numbers:
     (columns, east), (rows, south) = _grid_places(terrain, x, z)
     last = terrain.description.samples - 1
     after = np.minimum(columns + 1, last)

@@ -6,12 +6,13 @@ All is in the world's axes, and measured from the tile's centre. Opening a twin 
 import msgspec
 from msgspec import Struct
 
+from loaderd.formats.msts.payload import open_payload
 from loaderd.scene.records import Vector, pack
 from loaderd.track.records import Section
 from loaderd.twins.codec import Codec
 
 
-class Shape(Struct, array_like=True, gc=False):
+class ShapeObject(Struct, array_like=True, gc=False):
     uid: int
     line: int
     file: str
@@ -50,8 +51,8 @@ class Transfer(Struct, array_like=True, gc=False):
     footprint: Footprint
 
 
-class World(Struct, array_like=True, gc=False):
-    shapes: list[Shape] = []
+class TileObjects(Struct, array_like=True, gc=False):
+    shapes: list[ShapeObject] = []
     tracks: list[DynamicTrack] = []
     forests: list[Forest] = []
     transfers: list[Transfer] = []
@@ -59,7 +60,7 @@ class World(Struct, array_like=True, gc=False):
     fault: tuple[str, str, int] | None = None  # the code, message and line of what ended reading
 
 
-DECODER = msgspec.msgpack.Decoder(World)
+DECODER = msgspec.msgpack.Decoder(TileObjects)
 
 
 def compile_world(data: bytes) -> bytes:
@@ -68,11 +69,8 @@ def compile_world(data: bytes) -> bytes:
     return pack(world_of(Objects(data)))
 
 
-def open_world(payload: memoryview) -> World:
-    try:
-        return DECODER.decode(payload)
-    except msgspec.DecodeError as error:
-        raise ValueError(str(error)) from error
+def open_world(payload: memoryview) -> TileObjects:
+    return open_payload(DECODER, payload)
 
 
 CODEC = Codec(b"WRLD", 1, compile_world, open_world)

@@ -7,7 +7,7 @@ from loaderd.assets.types import Material, Mesh, Part, Primitive
 from loaderd.formats.msts.fields import TILE_SIZE
 from loaderd.formats.msts.scenery.blocks import Numbers, Rows
 from loaderd.formats.msts.scenery.grid import Cell, centre_of
-from loaderd.formats.msts.scenery.ground import Ground, Terrain
+from loaderd.formats.msts.scenery.ground import Ground, TerrainTile
 from loaderd.scene.records import Vector
 
 HIDDEN_PATCH, WATER_PATCH = 0x01, 0xC0
@@ -17,7 +17,7 @@ WATER = Material("water", colour=(0.05, 0.13, 0.2, 0.8), alpha="blend", roughnes
 class Patches:
     """The patches whose centres lie on one quarter of a tile, or on all of it."""
 
-    def __init__(self, terrain: Terrain, cell: Cell, quarter: int | None = None) -> None:
+    def __init__(self, terrain: TerrainTile, cell: Cell, quarter: int | None = None) -> None:
         """Quarters run west to east, then north to south."""
         self.terrain, count = terrain, terrain.description.patches
         self.width = terrain.square.size / count

@@ -1,4 +1,4 @@
-"""Lists and makes the meshes that have no file.
+"""Lists and builds the generated meshes: terrain, water, track, forests and transfers.
 
 Their names are `@kind/x/z` by their tile, and `@terrain/x/z/quarter`.
 """
@@ -15,8 +15,8 @@ from loaderd.formats.msts.records import RouteSection
 from loaderd.formats.msts.scenery.cover import extent_of, forest_mesh, transfer_mesh
 from loaderd.formats.msts.scenery.folders import Folders
 from loaderd.formats.msts.scenery.grid import Cell, centre_of
-from loaderd.formats.msts.scenery.ground import Ground, Terrain, read_terrain
-from loaderd.formats.msts.scenery.objects import Footprint, World
+from loaderd.formats.msts.scenery.ground import Ground, TerrainTile, read_terrain
+from loaderd.formats.msts.scenery.objects import Footprint, TileObjects
 from loaderd.formats.msts.scenery.patches import Patches, terrain_mesh, water_mesh
 from loaderd.formats.msts.scenery.placed import read_world
 from loaderd.formats.msts.scenery.profiles import profile_of
@@ -30,10 +30,12 @@ from loaderd.track.records import Section
 NAME = re.compile(r"@(terrain|water|track|forest|transfer)/(-?[0-9]{1,7})/(-?[0-9]{1,7})(?:/([0-3]))?")
 TRACK_MARGIN = 5.0  # metres beside its middle that the bounds of track allow for
 
-Laid = Callable[[Cell], Sequence[RouteSection]]  # gives the track database's sections that start on a tile
+SectionsByTile = Callable[
+    [Cell], Sequence[RouteSection]
+]  # gives the track database's sections that start on a tile
 
 
-def list_pieces(files: Files, folders: Folders, cell: Cell, laid: Laid) -> Generated:
+def list_pieces(files: Files, folders: Folders, cell: Cell, laid: SectionsByTile) -> Generated:
     world = read_world(files, folders, cell).world
     terrain, diagnostics = read_terrain(files, folders, cell)
     pieces = list(_ground_pieces(terrain, cell)) if terrain else []
@@ -54,7 +56,7 @@ def list_pieces(files: Files, folders: Folders, cell: Cell, laid: Laid) -> Gener
     return Generated(pieces, diagnostics)
 
 
-def make_piece(files: Files, folders: Folders, name: str, laid: Laid) -> Mesh:
+def make_piece(files: Files, folders: Folders, name: str, laid: SectionsByTile) -> Mesh:
     if not (match := NAME.fullmatch(name)):
         raise LoadError("not_found", f"there is no mesh {quoted(name)}")
     kind, cell, ground = match[1], (int(match[2]), int(match[3])), Ground(files, folders)
@@ -71,7 +73,7 @@ def make_piece(files: Files, folders: Folders, name: str, laid: Laid) -> Mesh:
     return transfer_mesh(ground, cell, world.transfers)
 
 
-def _ground_pieces(terrain: Terrain, cell: Cell) -> Iterator[Piece]:
+def _ground_pieces(terrain: TerrainTile, cell: Cell) -> Iterator[Piece]:
     for quarter in range(4):
         patches = Patches(terrain, cell, quarter)
         if len(drawn := patches.drawn()):
@@ -90,7 +92,7 @@ def _piece(kind: str, cell: Cell, points: Sequence[Vector], margin: float) -> Pi
     return Piece(f"@{kind}/{cell[0]}/{cell[1]}", kind, origin, (tuple(low), tuple(high)))
 
 
-def _corners(footprints: Sequence[Footprint], terrain: Terrain | None) -> list[Vector]:
+def _corners(footprints: Sequence[Footprint], terrain: TerrainTile | None) -> list[Vector]:
     heights = [footprint.centre[1] for footprint in footprints]
     if terrain:
         heights += terrain.heights.min(), terrain.heights.max()
@@ -100,7 +102,9 @@ def _corners(footprints: Sequence[Footprint], terrain: Terrain | None) -> list[V
     ]
 
 
-def _sections(files: Files, folders: Folders, cell: Cell, world: World, laid: Laid) -> list[Section]:
+def _sections(
+    files: Files, folders: Folders, cell: Cell, world: TileObjects, laid: SectionsByTile
+) -> list[Section]:
     """Return a tile's dynamic track, and the sections of the track database that nothing else draws."""
     sections = [section for track in world.tracks for section in track.sections]
     east, _, south = centre_of(cell)
@@ -118,9 +122,9 @@ def _sections(files: Files, folders: Folders, cell: Cell, world: World, laid: La
 
 
 class _Drawn:
-    """Holds the `UiD`s of a tile's dynamic track, and of its shapes whose files exist."""
+    """The `UiD`s that a tile draws itself: its dynamic track, and its shapes whose files exist."""
 
-    def __init__(self, files: Files, folders: Folders, world: World) -> None:
+    def __init__(self, files: Files, folders: Folders, world: TileObjects) -> None:
         self._files, self._folders = files, folders
         self._dynamic = {track.uid for track in world.tracks}
         self._shapes = {shape.uid: shape for shape in world.shapes}

@@ -10,9 +10,9 @@ from pathlib import Path
 from typing import NamedTuple
 
 from loaderd.formats.interface import Files, stored_query
-from loaderd.formats.msts.scenery.folders import Folders, refusal
+from loaderd.formats.msts.scenery.folders import Folders, unusable_file
 from loaderd.formats.msts.scenery.grid import Cell, cell_named, centre_of, world_name
-from loaderd.formats.msts.scenery.objects import CODEC, Shape, World, open_world
+from loaderd.formats.msts.scenery.objects import CODEC, ShapeObject, TileObjects, open_world
 from loaderd.scene.chunks import TILE_SIZE, Chunk, Columns, bounds_of, pack_chunk
 from loaderd.scene.diagnostics import Diagnostic, Diagnostics, Place
 from loaderd.scene.errors import LoadError, shown
@@ -24,15 +24,15 @@ UNSCALED = (1.0, 1.0, 1.0)
 
 @dataclass(frozen=True)
 class WorldFile:
-    world: World = field(default_factory=World)
+    world: TileObjects = field(default_factory=TileObjects)
     file: str = ""
     diagnostics: tuple[Diagnostic, ...] = ()
 
 
-class Model(NamedTuple):
+class PlacedShape(NamedTuple):
     mesh: str
     position: Vector
-    shape: Shape
+    shape: ShapeObject
 
 
 def world_cells(files: Files, folders: Folders) -> list[Cell]:
@@ -56,17 +56,17 @@ def read_world(files: Files, folders: Folders, cell: Cell) -> WorldFile:
         else:
             world = files.twin(path, CODEC)
     except LoadError as error:
-        return WorldFile(diagnostics=(refusal(path, error, "nothing stands on its tile"),))
+        return WorldFile(diagnostics=(unusable_file(path, error, "nothing stands on its tile"),))
     source, diagnostics = Place(shown(path), 1), Diagnostics(faults)
     for message, line in world.left_out:
         diagnostics.warning("object-left-out", source.at_line(line), message)
     if world.fault:
-        diagnostics.add(refusal(path, LoadError(*world.fault), "only the objects before that are read"))
+        diagnostics.add(unusable_file(path, LoadError(*world.fault), "only the objects before that are read"))
     return WorldFile(world, source.file, tuple(diagnostics))
 
 
-def _overridden(files: Files, path: Path, changes: Path) -> tuple[World, list[Diagnostic]]:
-    """A twin depends on one file alone, so a tile with two has none."""
+def _overridden(files: Files, path: Path, changes: Path) -> tuple[TileObjects, list[Diagnostic]]:
+    """Read a world file with its Open Rails overrides. No twin is used, as a twin has only one source."""
     from loaderd.formats.msts.scenery.world import Objects, world_of
 
     objects, faults = Objects(files.read(path)), []
@@ -76,18 +76,18 @@ def _overridden(files: Files, path: Path, changes: Path) -> tuple[World, list[Di
             raise overrides.fault
         objects.override(overrides)
     except LoadError as error:
-        faults.append(refusal(changes, error, "it overrides nothing"))
+        faults.append(unusable_file(changes, error, "it overrides nothing"))
     return open_world(memoryview(pack(world_of(objects)))), faults
 
 
-def models_on(files: Files, folders: Folders, cell: Cell, world: World) -> Iterator[Model]:
+def models_on(files: Files, folders: Folders, cell: Cell, world: TileObjects) -> Iterator[PlacedShape]:
     east, _, south = centre_of(cell)
     meshes: dict[tuple[str, bool], str] = {}
     for shape in world.shapes:
         if (written := (shape.file, shape.is_global)) not in meshes:
-            meshes[written] = folders.spelled(files, folders.shape_name(*written))
+            meshes[written] = folders.first_existing(files, folders.shape_name(*written))
         x, y, z = shape.position
-        yield Model(meshes[written], (east + x, y, south + z), shape)
+        yield PlacedShape(meshes[written], (east + x, y, south + z), shape)
 
 
 @dataclass(frozen=True)
@@ -102,7 +102,7 @@ class Placed:
 def placed_on(files: Files, folders: Folders, cell: Cell) -> Placed:
     """A chunk's key starts with its world file's name."""
     source = read_world(files, folders, cell)
-    tiles: defaultdict[tuple[int, int], list[Model]] = defaultdict(list)
+    tiles: defaultdict[tuple[int, int], list[PlacedShape]] = defaultdict(list)
     for model in models_on(files, folders, cell, source.world):
         tiles[floor(model.position[0] / TILE_SIZE), floor(model.position[2] / TILE_SIZE)].append(model)
     chunks, lines = [], {}
@@ -124,7 +124,7 @@ def locate(files: Files, folders: Folders, key: str, index: int) -> Place | None
     return None
 
 
-def _chunk(key: str, origin: Vector, models: list[Model]) -> Chunk:
+def _chunk(key: str, origin: Vector, models: list[PlacedShape]) -> Chunk:
     meshes: dict[str, int] = {}
     indexes = array("H", [meshes.setdefault(model.mesh, len(meshes)) for model in models])
     positions = [model.position for model in models]

@@ -13,12 +13,12 @@ from loaderd.assets.limits import check_limit
 from loaderd.assets.sweep import CrossSection
 from loaderd.assets.types import Material
 from loaderd.formats.interface import Files, query
-from loaderd.formats.msts.fields import DISTANCE, Malformed
-from loaderd.formats.msts.reader import Reader
+from loaderd.formats.msts.fields import DISTANCE, BadBlock
+from loaderd.formats.msts.reader import StfReader
 from loaderd.formats.msts.scenery import shading
 from loaderd.formats.msts.scenery.blocks import Numbers, Rows, as_path
 from loaderd.formats.msts.scenery.container import damaged
-from loaderd.formats.msts.scenery.folders import Folders, refusal
+from loaderd.formats.msts.scenery.folders import Folders, unusable_file
 from loaderd.formats.msts.stf import Block
 from loaderd.scene.diagnostics import Diagnostic, Place
 from loaderd.scene.errors import LoadError, shown
@@ -38,7 +38,7 @@ LIGHT_MODELS = {
 }
 
 
-class Strip(NamedTuple):
+class ProfileStrip(NamedTuple):
     """Polylines that are drawn alike, put end to end, as one wide sweep costs less than many narrow ones."""
 
     material: Material
@@ -47,30 +47,30 @@ class Strip(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Level:
+class ProfileLevel:
     cutoff: float
-    strips: list[Strip]
+    strips: list[ProfileStrip]
 
 
 @dataclass(frozen=True)
 class Profile:
-    levels: list[Level]
+    levels: list[ProfileLevel]
     is_additive: bool = True  # whether every level in range is drawn, or only the nearest
     chord_span: float = 1.0  # degrees of a curve for each piece
     max_chord: float = 10.0
     max_displacement: float = inf  # of a chord from its arc
 
 
-def strip_of(material: Material, polylines: Sequence[Numbers], uv_per_metre: Pair) -> Strip:
+def strip_of(material: Material, polylines: Sequence[Numbers], uv_per_metre: Pair) -> ProfileStrip:
     """A polyline has a row for each vertex: its position, its normal and its uv."""
     points, normals, uvs = np.hsplit(np.vstack(polylines), 3)
     gaps = np.cumsum([len(polyline) for polyline in polylines]) - 1
-    return Strip(
+    return ProfileStrip(
         material, CrossSection(points, uvs, uv_per_metre, normals), np.delete(np.arange(len(points)), gaps)
     )
 
 
-def _plain(material: Material, *outlines: Sequence[Pair]) -> Strip:
+def _plain(material: Material, *outlines: Sequence[Pair]) -> ProfileStrip:
     """Return a strip with no image, and with a sharp edge at each point."""
     faces = [
         np.array([(*point, start[1] - end[1], end[0] - start[0], 0, 0) for point in (start, end)])
@@ -89,7 +89,7 @@ BALLAST = _plain(
     Material("ballast", colour=(0.16, 0.14, 0.12, 1.0)),
     [(-2.6, -0.25), (-1.6, 0.2), (1.6, 0.2), (2.6, -0.25)],
 )
-BUILT_IN = Profile([Level(1000.0, [RAILS]), Level(inf, [BALLAST])])
+BUILT_IN = Profile([ProfileLevel(1000.0, [RAILS]), ProfileLevel(inf, [BALLAST])])
 
 
 class RouteProfile(NamedTuple):
@@ -103,17 +103,19 @@ def profile_of(files: Files, folders: Folders) -> RouteProfile:
     for suffix in ("xml", "stf"):
         if not (path := folders.lookup(files, folders.in_route(f"TrackProfiles/TrProfile.{suffix}"))):
             continue
-        reader, cost = Reader(files), "the built-in profile is used"
+        reader, consequence = StfReader(files), "the built-in profile is used"
         try:
             data = files.read(path)
             check_limit(len(data), MAX_PROFILE_SIZE, "bytes")
             root = _xml_blocks(data, Place(shown(path), 1)) if suffix == "xml" else reader.parse(path)
             profile = _profile(reader, reader.child(root, "TrProfile"))
             return RouteProfile(profile, shown(path), tuple(reader.diagnostics))
-        except Malformed as error:
-            return RouteProfile(diagnostics=(refusal(path, damaged(str(error), error.block.line), cost),))
+        except BadBlock as error:
+            return RouteProfile(
+                diagnostics=(unusable_file(path, damaged(str(error), error.block.line), consequence),)
+            )
         except LoadError as error:
-            return RouteProfile(diagnostics=(refusal(path, error, cost),))
+            return RouteProfile(diagnostics=(unusable_file(path, error, consequence),))
     return RouteProfile()
 
 
@@ -143,9 +145,9 @@ def _xml_blocks(data: bytes, source: Place) -> Block:
     return stack[0]
 
 
-def _profile(reader: Reader, block: Block) -> Profile:
+def _profile(reader: StfReader, block: Block) -> Profile:
     levels = [
-        Level(
+        ProfileLevel(
             reader.number(reader.child(level, "CutoffRadius"), 0, DISTANCE),
             [strip for item in level.all("loditem") for strip in _strips(reader, item)],
         )
@@ -153,7 +155,7 @@ def _profile(reader: Reader, block: Block) -> Profile:
     ]
     vertices = sum(len(strip.section.points) for level in levels for strip in level.strips)
     if not check_limit(vertices, MAX_PROFILE_VERTICES, "vertices"):
-        raise Malformed(block, f"{block.name} has no Polyline")
+        raise BadBlock(block, f"{block.name} has no Polyline")
     control = _word(block, "pitchcontrol")
     scalar, span = (
         reader.optional(block.find(key), DISTANCE) or 0.0 for key in ("pitchcontrolscalar", "chordspan")
@@ -167,7 +169,7 @@ def _profile(reader: Reader, block: Block) -> Profile:
     )
 
 
-def _strips(reader: Reader, item: Block) -> list[Strip]:
+def _strips(reader: StfReader, item: Block) -> list[ProfileStrip]:
     material = shading.material_of(
         as_path(item.text("texname") or ""),
         _word(item, "shadername"),
@@ -188,10 +190,10 @@ def _strips(reader: Reader, item: Block) -> list[Strip]:
     return [strip_of(material, alike, uv_per_metre) for uv_per_metre, alike in polylines.items()]
 
 
-def _pair(reader: Reader, owner: Block, name: str) -> Pair:
+def _pair(reader: StfReader, owner: Block, name: str) -> Pair:
     first, second = reader.numbers(block := reader.child(owner, name), 0, 2)
     if max(abs(first), abs(second)) > MAX_NUMBER:
-        raise Malformed(block, f"a number in {name} is above {MAX_NUMBER:,.0f}")
+        raise BadBlock(block, f"a number in {name} is above {MAX_NUMBER:,.0f}")
     return first, second
 
 

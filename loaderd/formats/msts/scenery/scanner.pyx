@@ -36,7 +36,7 @@ cdef struct Kind:
     const char* name    # in lower case
     Py_ssize_t name_size
     uint32_t token
-    const char* layout  # see `Grammar` in blocks.py
+    const char* layout  # see `BlockSchema` in blocks.py
     int slots           # for the values that do not repeat
 
 

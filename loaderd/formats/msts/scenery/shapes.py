@@ -9,7 +9,15 @@ import numpy as np
 from loaderd.assets import limits
 from loaderd.assets.geometry import merged, transformed
 from loaderd.assets.types import Converter, Flaw, Material, Mesh, Part, Primitive
-from loaderd.formats.msts.scenery.blocks import FLIP_Z, ROOT, Blocks, Grammar, Numbers, Rows, world_rotations
+from loaderd.formats.msts.scenery.blocks import (
+    FLIP_Z,
+    ROOT,
+    BlockSchema,
+    BlockTable,
+    Numbers,
+    Rows,
+    world_rotations,
+)
 from loaderd.formats.msts.scenery.shading import NORMAL, VEGETATION, material_of
 
 NIGHT_SUB_OBJECT = 1
@@ -17,7 +25,7 @@ INDEXED = ("named_shader", "matrix", "image", "texture", "light_model_cfg", "vtx
 IDENTITY = np.eye(4)
 UV_OPERATIONS = {"uv_op_copy": 84, "uv_op_uniformscale": 85, "uv_op_nonuniformscale": 87}
 UV_OPERATIONS |= {"uv_op_reflectmap": 92, "uv_op_reflectmapfull": 93}
-GRAMMAR = Grammar(
+SCHEMA = BlockSchema(
     {
         # Text names are looked up in this order, so the most frequent come first.
         "shape": (71, "b*"),
@@ -65,10 +73,10 @@ GRAMMAR = Grammar(
     }
 )
 # A shape's `.sd` file, which is always text.
-DESCRIPTOR = Grammar({"shape": (0, "sb*"), "ESD_SubObj": (0, "")})
+DESCRIPTOR = BlockSchema({"shape": (0, "sb*"), "ESD_SubObj": (0, "")})
 
 
-class State(NamedTuple):
+class DrawState(NamedTuple):
     """How some triangles are drawn."""
 
     material: int
@@ -76,9 +84,9 @@ class State(NamedTuple):
     is_vegetation: bool
 
 
-class _Shape:
+class _ShapeReader:
     def __init__(self, data: bytes, has_night_part: bool) -> None:
-        self._blocks = blocks = Blocks(data, GRAMMAR)
+        self._blocks = blocks = BlockTable(data, SCHEMA)
         self._has_night_part = has_night_part
         self._controls = blocks.one(ROOT, "lod_controls")
         self._vertices = blocks.all(self._controls, "vertex")
@@ -93,7 +101,7 @@ class _Shape:
         self._corners = self._read_corners()
         self._matrices = self._read_matrices()
         self._materials: dict[Material, int] = {}
-        self._states: dict[float, State] = {}
+        self._states: dict[float, DrawState] = {}
         self._indices = 0
 
     def mesh(self) -> Mesh:
@@ -110,7 +118,7 @@ class _Shape:
                 if by_night:
                     parts.append(Part(f"{name} night", by_night, near, far, switch="night", shown=False))
                 near = far
-        # A fault that left the levels whole costs only the animations, which are not read.
+        # A fault after the levels of detail affects only the animations, which are not read.
         flaws = [Flaw(blocks.fault.message, blocks.fault.line)] if blocks.fault else []
         return Mesh(parts, list(self._materials), flaws)
 
@@ -140,13 +148,13 @@ class _Shape:
         matrices[:, 3, :3] = stored[:, 9:] * FLIP_Z
         return matrices
 
-    def _state(self, index: float, block: int) -> State:
-        """Only the prim states that are drawn with are read, so a spare one costs no image."""
+    def _state(self, index: float, block: int) -> DrawState:
+        """Read a prim state on its first use, so that the image of an unused one is never asked for."""
         if index not in self._states:
             self._states[index] = self._read_state(self._pick("prim_state", index, block))
         return self._states[index]
 
-    def _read_state(self, state: int) -> State:
+    def _read_state(self, state: int) -> DrawState:
         blocks, image, address_mode = self._blocks, "", 1.0
         _, shader, _, vertex_state, alpha_test = blocks.row(state, 5)
         _, matrix, lighting, configuration = blocks.row(self._pick("vtx_state", vertex_state, state), 4)
@@ -162,11 +170,11 @@ class _Shape:
         material = material_of(image, shader_name, lighting, alpha_test == 1, int(address_mode))
         self._pick("matrix", matrix, state)
         slot = self._materials.setdefault(material, len(self._materials))
-        return State(slot, int(matrix), lighting in VEGETATION)
+        return DrawState(slot, int(matrix), lighting in VEGETATION)
 
     def _level(self, level: int) -> tuple[list[Primitive], list[Primitive]]:
         """Return what is always drawn, and what is drawn only at night."""
-        groups: defaultdict[tuple[bool, State], list[Rows]] = defaultdict(list)
+        groups: defaultdict[tuple[bool, DrawState], list[Rows]] = defaultdict(list)
         for number, sub_object in enumerate(self._blocks.all(level, "sub_object").tolist()):
             is_night = self._has_night_part and number == NIGHT_SUB_OBJECT
             for state, indices in self._triangles(sub_object):
@@ -177,7 +185,7 @@ class _Shape:
             drawn[is_night].append(self._primitive(state, np.concatenate(lists), hierarchy[state.matrix]))
         return merged(drawn[False]), merged(drawn[True])
 
-    def _triangles(self, sub_object: int) -> Iterator[tuple[State, Rows]]:
+    def _triangles(self, sub_object: int) -> Iterator[tuple[DrawState, Rows]]:
         """Yield lists of indices into all of the shape's vertices."""
         blocks, state = self._blocks, 0.0
         first, last = np.searchsorted(self._vertices, (sub_object, blocks.end(sub_object))).tolist()
@@ -194,7 +202,7 @@ class _Shape:
             whole = indices[: len(indices) // 3 * 3].astype(np.intp)
             yield self._state(state, block), whole + first
 
-    def _primitive(self, state: State, indices: Rows, matrix: Numbers) -> Primitive:
+    def _primitive(self, state: DrawState, indices: Rows, matrix: Numbers) -> Primitive:
         used, renumbered = np.unique(indices, return_inverse=True)
         points, normals, uvs = self._corners.take(used, axis=1)
         primitive = Primitive(
@@ -212,9 +220,9 @@ class _Shape:
 
 
 class _Hierarchy:
-    """Gives each matrix times all of its ancestors."""
+    """Gives each matrix multiplied by those of all its ancestors."""
 
-    def __init__(self, blocks: Blocks, block: int, matrices: Numbers) -> None:
+    def __init__(self, blocks: BlockTable, block: int, matrices: Numbers) -> None:
         self._parents = blocks.values(block)[1:]
         self._matrices = matrices
         self._cycle = blocks.error(block, "a matrix is its own ancestor, or has a parent that is not there")
@@ -238,7 +246,7 @@ class _Hierarchy:
 
 def read_shape(data: bytes, has_night_part: bool = False) -> Mesh:
     with np.errstate(all="ignore"):  # What is not finite is refused when the mesh is written.
-        return _Shape(data, has_night_part).mesh()
+        return _ShapeReader(data, has_night_part).mesh()
 
 
 def read_night_shape(data: bytes) -> Mesh:
@@ -246,7 +254,7 @@ def read_night_shape(data: bytes) -> Mesh:
 
 
 def has_night_part(descriptor: bytes) -> bool:
-    return Blocks(descriptor, DESCRIPTOR).find(ROOT, "ESD_SubObj") is not None
+    return BlockTable(descriptor, DESCRIPTOR).find(ROOT, "ESD_SubObj") is not None
 
 
 SHAPE = Converter(b"SHAP", 2, read_shape)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from loaderd.assets.types import Material
-from loaderd.formats.msts.scenery.blocks import ROOT, Blocks, Grammar, Numbers
+from loaderd.formats.msts.scenery.blocks import ROOT, BlockSchema, BlockTable, Numbers
 from loaderd.scene.errors import LoadError
 
 MAX_SAMPLES = 1024  # along one side
@@ -14,7 +14,7 @@ MAX_HEIGHT = 1e5
 MAX_TEXTURE_COORDINATE = 1e6
 DEFAULT_DETAIL, DEFAULT_DETAIL_SCALE = "microtex.ace", 32.0
 
-GRAMMAR = Grammar(
+SCHEMA = BlockSchema(
     {
         "terrain": (136, "b*"),
         "terrain_water_height_offset": (251, "ffff"),
@@ -39,7 +39,7 @@ GRAMMAR = Grammar(
 
 
 @dataclass(frozen=True)
-class Description:
+class TerrainDescription:
     """What a `.t` file says. Patches run west to east, then north to south."""
 
     samples: int
@@ -53,9 +53,9 @@ class Description:
     water: Numbers | None  # its level at the south-west, south-east, north-east and north-west corners
 
 
-def read_description(data: bytes) -> Description:
+def read_description(data: bytes) -> TerrainDescription:
     """Raises `LoadError`."""
-    blocks = Blocks(data, GRAMMAR)
+    blocks = BlockTable(data, SCHEMA)
     if blocks.fault:
         raise blocks.fault
     patch_set = blocks.one(ROOT, "terrain_patchset")
@@ -80,10 +80,12 @@ def read_description(data: bytes) -> Description:
     if not is_sound.all():
         raise blocks.error(rows[is_sound.argmin()], "a patch has no shader, or an unreadable number")
     flags, numbers = flags.astype(np.uint32), numbers.astype(np.intp)
-    return Description(samples, floor, scale, shaders, patches, flags, numbers, mappings, _water(blocks))
+    return TerrainDescription(
+        samples, floor, scale, shaders, patches, flags, numbers, mappings, _water(blocks)
+    )
 
 
-def _shader(blocks: Blocks, shader: int) -> Material:
+def _shader(blocks: BlockTable, shader: int) -> Material:
     images = [blocks.text(slot) for slot in blocks.all(shader, "terrain_texslot")[:2].tolist()]
     if not images:
         raise blocks.error(shader, "a terrain_shader has no image")
@@ -93,7 +95,7 @@ def _shader(blocks: Blocks, shader: int) -> Material:
     return Material(image=images[0] or None, detail_image=detail or None, detail_scale=scale)
 
 
-def _water(blocks: Blocks) -> Numbers | None:
+def _water(blocks: BlockTable) -> Numbers | None:
     """Corners that are not given lie at the level of the first."""
     levels = blocks.table(blocks.all(ROOT, "terrain_water_height_offset")[:1], 4).ravel()
     if not len(levels) or not abs(levels[0]) <= MAX_HEIGHT:

@@ -10,7 +10,7 @@ from loaderd.assets.limits import MAX_VERTICES, check_limit
 from loaderd.assets.sweep import Stations, sweep
 from loaderd.assets.types import Material, Mesh, Part, Primitive
 from loaderd.formats.msts.scenery.blocks import Numbers, Rows
-from loaderd.formats.msts.scenery.profiles import Profile, Strip
+from loaderd.formats.msts.scenery.profiles import Profile, ProfileStrip
 from loaderd.track.records import Section
 
 MAX_PIECES = 1000  # of one section
@@ -35,7 +35,7 @@ def track_mesh(profile: Profile, sections: Sequence[Section]) -> Mesh:
     return Mesh(parts, list(slots))
 
 
-def _swept(strip: Strip, stations: Stations, slot: int) -> Primitive:
+def _swept(strip: ProfileStrip, stations: Stations, slot: int) -> Primitive:
     whole = sweep(strip.section, stations, slot)
     quads = indices_of(whole).reshape(-1, len(strip.section.points) - 1, 6)
     return replace(whole, indices=quads.take(strip.edges, axis=1))

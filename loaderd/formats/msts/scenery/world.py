@@ -3,8 +3,23 @@
 import numpy as np
 
 from loaderd.assets.limits import check_limit
-from loaderd.formats.msts.scenery.blocks import FLIP_Z, ROOT, Blocks, Grammar, Numbers, Rows, world_rotations
-from loaderd.formats.msts.scenery.objects import DynamicTrack, Footprint, Forest, Shape, Transfer, World
+from loaderd.formats.msts.scenery.blocks import (
+    FLIP_Z,
+    ROOT,
+    BlockSchema,
+    BlockTable,
+    Numbers,
+    Rows,
+    world_rotations,
+)
+from loaderd.formats.msts.scenery.objects import (
+    DynamicTrack,
+    Footprint,
+    Forest,
+    ShapeObject,
+    TileObjects,
+    Transfer,
+)
 from loaderd.scene.errors import LoadError
 from loaderd.scene.records import Vector
 from loaderd.track.geometry import section_point
@@ -35,7 +50,7 @@ NUMBERS = {
     "Width": (852, "f"),
     "Height": (853, "f"),
 }
-GRAMMAR = Grammar(
+SCHEMA = BlockSchema(
     {"Tr_Worldfile": (75, "b*")}
     | {name: (token, "b*") for name, token in OBJECTS.items()}
     | {"TrackSections": (109, "b*"), "TrackSection": (110, "biff"), "SectionCurve": (120, "i")}
@@ -48,7 +63,7 @@ class Objects:
     """The objects of one file, with a column for each field. Raises `LoadError` if none can be read."""
 
     def __init__(self, data: bytes) -> None:
-        blocks = Blocks(data, GRAMMAR)
+        blocks = BlockTable(data, SCHEMA)
         rows = blocks.all(ROOT, *OBJECTS)
         check_limit(len(rows), MAX_OBJECTS, "objects")
         self.fault: LoadError | None = blocks.fault
@@ -79,7 +94,7 @@ class Objects:
         return list(zip(self.kinds, self.numbers["UiD"][:, 0].tolist(), strict=True))
 
 
-def _section_table(blocks: Blocks, objects: Rows) -> Numbers:
+def _section_table(blocks: BlockTable, objects: Rows) -> Numbers:
     """Return, for each object and section, whether it is curved and its two measures."""
     table = np.full((len(objects), MAX_SECTIONS, 3), np.nan)
     lists = blocks.fields(objects, "TrackSections")
@@ -102,8 +117,8 @@ class _Unusable(Exception):
     """Says what an object lacks."""
 
 
-def world_of(objects: Objects) -> World:
-    world, trees, numbers = World(), 0, objects.numbers
+def world_of(objects: Objects) -> TileObjects:
+    world, trees, numbers = TileObjects(), 0, objects.numbers
     if objects.fault:
         world.fault = objects.fault.code, objects.fault.message, objects.fault.line
     with np.errstate(all="ignore"):
@@ -127,7 +142,7 @@ def world_of(objects: Objects) -> World:
             if kind in SHAPES:
                 is_global = kind == "TrackObj" or bool(flags[row] & GLOBAL_SHAPE)
                 file = _text(objects, row, "FileName")
-                world.shapes.append(Shape(uid, line, file, is_global, position, turn, scale))
+                world.shapes.append(ShapeObject(uid, line, file, is_global, position, turn, scale))
             elif kind == "Dyntrack":
                 axes = rotations[row] / scale
                 world.tracks.append(

@@ -24,7 +24,7 @@ from loaderd.formats.truck.explain import what_is
 from loaderd.formats.truck.reader import read
 from loaderd.formats.truck.source import as_the_game_reads, scan
 from loaderd.formats.truck.storage import read_file
-from loaderd.formats.truck.syntax.words import spelled
+from loaderd.formats.truck.syntax.words import format_word
 from loaderd.scene.diagnostics import Diagnostics
 from loaderd.scene.errors import shown
 from loaderd.truck import EditError, LoadError, Preset, Truck
@@ -184,7 +184,9 @@ def _size(size: dict[str, Any]) -> str:
 
 def _differences(preset: Preset) -> str:
     values, built_in = msgspec.structs.asdict(preset), msgspec.structs.asdict(type(preset)())
-    return ", ".join(f"{name} {spelled(value)}" for name, value in values.items() if value != built_in[name])
+    return ", ".join(
+        f"{name} {format_word(value)}" for name, value in values.items() if value != built_in[name]
+    )
 
 
 @command.command(short_help="Show a row's values and the lines that they come from.")

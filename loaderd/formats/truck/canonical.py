@@ -3,8 +3,8 @@
 A comment belongs to the row below it. Between two sections, the comments above the last blank line
 end the first section, and those below it head the second.
 
-A line that we take the game to ignore may mean something to it all the same, and what it means
-depends on the lines above it. So a file with such a line is only tidied, and nothing in it moves.
+A line that loaderd ignores may still mean something to the game, depending on the lines above it.
+So a file with such a line is only tidied, and no line of it moves.
 """
 
 from collections import defaultdict
@@ -44,7 +44,8 @@ def canonical(layout: Layout, file: str) -> Written:
     ending = line_ending(layout.lines)
     lines = _in_place(layout, ending) if first_unread_line(layout) else _sorted(layout, ending)
     start = "".join(line.source for line in lines[:4])[:4]
-    if "\0" in start or start.startswith("\ufeff"):  # So early, these would tell of another encoding.
+    # At the start, these would suggest another encoding.
+    if "\0" in start or start.startswith("\ufeff"):
         lines[:0] = [Line(ending, COMMENT, (layout.modules[0],)) for _ in range(4)]
     return write(Layout(lines, layout.modules, layout.encoding), file, tidy=True)
 

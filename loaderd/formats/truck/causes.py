@@ -1,15 +1,15 @@
-"""Puts down to a misspelt keyword what goes wrong because its section is not opened."""
+"""Links diagnostics to the misspelt keyword that caused them by failing to open its section."""
 
 from collections.abc import Iterator, Sequence
 
 from msgspec import structs
 
 from loaderd.formats.truck import keywords
-from loaderd.formats.truck.source import Source
+from loaderd.formats.truck.source import ScannedLines
 from loaderd.scene.diagnostics import Diagnostic
 
-# What the rest of a file gets when a section's rows are lost.
-LOST_WITH = {
+# The diagnostics that appear elsewhere in a file when a section's rows are lost.
+FOLLOW_UP_CODES = {
     **dict.fromkeys(
         ("nodes", "nodes2"),
         ("truck-unknown-node", "truck-node-not-spawned", "truck-no-nodes", "truck-zero-length"),
@@ -19,14 +19,14 @@ LOST_WITH = {
 }
 
 
-def blame_keywords(by_line: Sequence[Diagnostic], source: Source) -> Iterator[Diagnostic]:
+def blame_keywords(by_line: Sequence[Diagnostic], source: ScannedLines) -> Iterator[Diagnostic]:
     misspelt = [
         each
         for each in by_line
         if each.code == "truck-misspelt-keyword"
         and source.lines[each.line - 1].strip() == each.subject  # `node, x, y, z` is a heading.
     ]
-    elsewhere = {code: each for each in misspelt for code in LOST_WITH.get(each.suggestion or "", ())}
+    elsewhere = {code: each for each in misspelt for code in FOLLOW_UP_CODES.get(each.suggestion or "", ())}
     above: dict[int, Diagnostic] = {}
     for keyword in reversed([each for each in misspelt if each.suggestion in keywords.OPENERS]):
         for index in range(keyword.line, len(source.keywords)):

@@ -10,7 +10,7 @@ from loaderd.formats.truck.numbering import describe
 from loaderd.formats.truck.rows import Point, Row
 from loaderd.formats.truck.selection import Selection
 from loaderd.formats.truck.syntax.schema import schema_of
-from loaderd.formats.truck.twin import Twin
+from loaderd.formats.truck.twin import TruckTwin
 from loaderd.scene.diagnostics import Diagnostics, Place
 
 # The game takes these names as signs of a special prop, and has meshes of its own for those.
@@ -31,7 +31,7 @@ TWO_ENDED = (
 _ASSET_FIELDS = ("mesh", "wheel_mesh", "rim_mesh", "tyre_mesh", "diffuse", "damaged", "specular")
 
 
-def check_encoding(twin: Twin, layout: Layout, file: str, diagnostics: Diagnostics) -> None:
+def check_encoding(twin: TruckTwin, layout: Layout, file: str, diagnostics: Diagnostics) -> None:
     encoding = twin.source.encoding
     if encoding.name != "utf-8":
         message = f"the game cannot read {encoding.name.upper()}; save the file as UTF-8"

@@ -52,7 +52,7 @@ class Directive(Inline):
 
     @classmethod
     def holds(cls, presets: Presets, wanted: Preset) -> bool:
-        """Return whether this directive's share of a preset is in force."""
+        """Return whether the fields that this directive sets have their wanted values."""
         preset = getattr(presets, cls.KIND)
         return all(getattr(preset, name) == getattr(wanted, name) for name in cls.SETS)
 
@@ -201,7 +201,7 @@ _USUAL_LENGTH = 4
 def directives_for(
     kind: type[Directive], wanted: Preset, defaults: Defaults, old: Row | None = None
 ) -> list[Directive]:
-    """Return the lines that put one directive's share of a preset in force, or [] if none can.
+    """Return the lines that give the fields of one directive their wanted values, or [] if none can.
 
     The last is of the given kind, and as like the `old` one as possible.
     """

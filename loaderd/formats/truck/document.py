@@ -160,7 +160,7 @@ class Truck:
         self, row: Row, *, module: Module | None = None, before: Row | None = None, after: Row | None = None
     ) -> None:
         """Move a row and its parts beside another row, or else to the end of its kind in a module."""
-        self._check_ours(row, before, after)
+        self._check_in_truck(row, before, after)
         if row is before or row is after:
             return
         modules, row.owner = self._destination(row, module, before, after)
@@ -177,7 +177,7 @@ class Truck:
         """Return the modules and the owner that a row gets."""
         if sum(place is not None for place in (module, before, after)) > 1:
             raise EditError("give only one of module, before and after")
-        self._check_ours(module, before, after)
+        self._check_in_truck(module, before, after)
         if neighbour := before or after:
             if SPAWN_RANK[type(row)] != SPAWN_RANK[type(neighbour)] or row.OWNER != neighbour.OWNER:
                 raise EditError(f"{row} cannot stand beside {neighbour}, which is of another section")
@@ -186,10 +186,10 @@ class Truck:
             return ((module,) if module else row.modules or (self.root,)), None
         if module or not isinstance(row.owner, row.OWNER):
             raise EditError(f"{row} goes where its owner is, which must be a {row.OWNER.__name__}")
-        self._check_ours(row.owner)
+        self._check_in_truck(row.owner)
         return row.owner.modules, row.owner
 
-    def _check_ours(self, *things: Row | Module | None) -> None:
+    def _check_in_truck(self, *things: Row | Module | None) -> None:
         for thing in things:
             module = (thing.modules or (thing,))[0] if isinstance(thing, Row) else thing
             if module is not None and module not in self._layout.modules:
@@ -201,7 +201,7 @@ class Truck:
         Raises `InUseError` if other rows refer to them. With `cascade` those go too, except that a
         list of nodes which can do without them only gets shorter.
         """
-        self._check_ours(*doomed)
+        self._check_in_truck(*doomed)
         return self._remove(doomed, str(doomed[0]) if len(doomed) == 1 else "one of the rows", cascade)
 
     def _remove(self, doomed: Iterable[Row], what: str, cascade: bool) -> list[Row]:
@@ -286,7 +286,7 @@ class Truck:
         return removed
 
     def _check_named(self, module: Module) -> None:
-        self._check_ours(module)
+        self._check_in_truck(module)
         if module is self.root:
             raise EditError("the root cannot be renamed or removed")
 

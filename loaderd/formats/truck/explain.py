@@ -15,7 +15,7 @@ from loaderd.formats.truck.rows import Row
 from loaderd.formats.truck.selection import Selection, global_minimass
 from loaderd.formats.truck.spawn import Vehicle, effective_inertia, has_own_inertia
 from loaderd.formats.truck.syntax.line import syntax_of
-from loaderd.formats.truck.syntax.words import spelled
+from loaderd.formats.truck.syntax.words import format_word
 from loaderd.formats.truck.writer import directive_in
 from loaderd.scene.diagnostics import Diagnostics
 
@@ -94,21 +94,23 @@ class _Origins:
     def preset(self, kind: str) -> Iterator[Fact]:
         preset = getattr(self.defaults.presets, kind)
         for name, value in structs.asdict(preset).items():
-            text = _shown(value)
+            text = _format_value(value)
             if name == "deform" and value != self.defaults.deform:
-                text += f" (the game's floor; {spelled(self.defaults.deform)} is written)"
+                text += f" (the game's floor; {format_word(self.defaults.deform)} is written)"
             yield Fact(f"preset {preset.name}", name, text, self.of(kind, name))
 
 
-def _shown(value: object) -> str:
+def _format_value(value: object) -> str:
     if isinstance(value, rows.Point | Row):
         return describe(value)
     if isinstance(value, tuple):
         more = f" and {len(value) - 12:,} more" if len(value) > 12 else ""
-        return ", ".join(map(_shown, value[:12])) + more or "none"
+        return ", ".join(map(_format_value, value[:12])) + more or "none"
     if isinstance(value, bool):
         return "yes" if value else "no"
-    return "none" if value in (None, "") else spelled(round(value, 9) if isinstance(value, float) else value)
+    return (
+        "none" if value in (None, "") else format_word(round(value, 9) if isinstance(value, float) else value)
+    )
 
 
 def _own(layout: Layout, row: Row, origins: _Origins) -> Iterator[Fact]:
@@ -116,13 +118,15 @@ def _own(layout: Layout, row: Row, origins: _Origins) -> Iterator[Fact]:
     given = syntax.parse(row.source, []) or {}
     for name, value in syntax.schema.values(row).items():
         if name != "number" or not isinstance(row, rows.NamedNode):
-            yield Fact("row", name, _shown(value), (row.line,) if name in given else ())
+            yield Fact("row", name, _format_value(value), (row.line,) if name in given else ())
     if row.owner:
         yield Fact("row", "owner", str(row.owner), (row.owner.line,))
     if row.groups:
-        yield Fact("row", "groups", _shown(row.groups), (origins.group,))
+        yield Fact("row", "groups", _format_value(row.groups), (origins.group,))
     if layout.modules[0] not in row.modules:
-        yield Fact("row", "modules", _shown(tuple(module.name for module in row.modules)), (origins.module,))
+        yield Fact(
+            "row", "modules", _format_value(tuple(module.name for module in row.modules)), (origins.module,)
+        )
 
 
 def _effective(layout: Layout, row: Row, origins: _Origins) -> Iterator[Fact]:
@@ -141,14 +145,14 @@ def _effective(layout: Layout, row: Row, origins: _Origins) -> Iterator[Fact]:
             lines.update(totals, origins.of("node", "load_weight"), own_minimass or [minimass])
             lines.discard(0)
         mass = sum(vehicle.masses[node.index] for node in nodes)
-        yield Fact("effective", "mass", _shown(round(mass, 3)), tuple(sorted(lines)))
+        yield Fact("effective", "mass", _format_value(round(mass, 3)), tuple(sorted(lines)))
     if beams:
         yield from _beam_facts(row, beams, origins)
     for name, value in effective_inertia(row).items():
         yield Fact(
             "effective",
             name,
-            _shown(value),
+            _format_value(value),
             (row.line,) if has_own_inertia(row) else origins.of("inertia", name),
         )
 
@@ -164,9 +168,13 @@ def _beam_facts(row: Row, beams: list[BeamRecord], origins: _Origins) -> Iterato
                 lines = (
                     (row.line,) if isinstance(row, _OWN_SPRING) else origins.of("beam", name, f"{name}_scale")
                 )
-            yield Fact("effective", f"{part} {name}".strip(), _shown(getattr(beam, name)), lines)
-    yield Fact("effective", "deform", _shown(beams[0].deform), origins.of("beam", "deform", "deform_scale"))
+            yield Fact("effective", f"{part} {name}".strip(), _format_value(getattr(beam, name)), lines)
+    yield Fact(
+        "effective", "deform", _format_value(beams[0].deform), origins.of("beam", "deform", "deform_scale")
+    )
     scale = () if isinstance(row, _OWN_SPRING) else ("strength_scale",)
-    yield Fact("effective", "strength", _shown(beams[0].strength), origins.of("beam", "strength", *scale))
+    yield Fact(
+        "effective", "strength", _format_value(beams[0].strength), origins.of("beam", "strength", *scale)
+    )
     if len(beams) == 1:
-        yield Fact("effective", "length", _shown(round(beams[0].length, 4)), (row.line,))
+        yield Fact("effective", "length", _format_value(round(beams[0].length, 4)), (row.line,))

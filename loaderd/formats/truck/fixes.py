@@ -9,8 +9,8 @@ from loaderd.scene.diagnostics import Diagnostic
 from loaderd.scene.edits import Fix, commenting, is_typo, respelling
 from loaderd.scene.spans import Span
 
-# What a heading gives when the game takes it for a row.
-OF_HEADINGS = (
+# The diagnostics of a heading that the game takes for a row.
+HEADING_CODES = (
     "truck-bad-number",
     "truck-bad-row",
     "truck-ignored-line",
@@ -22,7 +22,7 @@ NUMBER = re.compile(r"[-+]?\.?\d")
 
 
 def find_fixes(lines: Sequence[str], diagnostics: Sequence[Diagnostic]) -> Iterator[Fix]:
-    suspects = [each for each in diagnostics if each.code in OF_HEADINGS]
+    suspects = [each for each in diagnostics if each.code in HEADING_CODES]
     names = _node_names(lines) if suspects else set()
     done = set()
     for diagnostic in sorted(suspects, key=lambda each: each.suggestion is None):
@@ -48,7 +48,7 @@ def _keyword(lines: Sequence[str], diagnostic: Diagnostic) -> Fix | None:
 
 
 def _is_heading(lines: Sequence[str], diagnostic: Diagnostic, names: set[str]) -> bool:
-    """It is several words, of which none is a number or a node, above a row that starts with one."""
+    """Tell whether a line is several words, none a number or a node, above a row that starts with one."""
     words = WORD.findall(lines[diagnostic.line - 1])
     if len(words) < 2 or words[0].lower() in keywords.SPELLINGS:
         return False

@@ -17,8 +17,8 @@ from loaderd.formats.truck.reader import read
 from loaderd.formats.truck.rows import Point
 from loaderd.formats.truck.selection import Selection, module_named
 from loaderd.formats.truck.spawn import Vehicle
-from loaderd.formats.truck.twin import CODEC, Twin
-from loaderd.formats.truck.visuals import Item, chunks_of, dump_lines, items_of
+from loaderd.formats.truck.twin import CODEC, TruckTwin
+from loaderd.formats.truck.visuals import VisualItem, chunks_of, dump_lines, items_of
 from loaderd.scene.diagnostics import Diagnostic, Diagnostics, Place, did_you_mean, quoted
 from loaderd.scene.errors import LoadError, shown
 from loaderd.scene.records import ORIGIN
@@ -38,7 +38,7 @@ def link(files: Files, request: Request) -> "LinkedTruck":
 
 
 class LinkedTruck:
-    def __init__(self, twin: Twin, file: str, request: Request, neighbours: Sequence[str]) -> None:
+    def __init__(self, twin: TruckTwin, file: str, request: Request, neighbours: Sequence[str]) -> None:
         """`neighbours` are the names of the files beside it, if the request is for `assets`."""
         self._file = file
         diagnostics = Diagnostics()
@@ -70,7 +70,7 @@ class LinkedTruck:
         self.infrastructure = Infrastructure(records, next(cameras, ORIGIN), self._placed(in_order))
 
     @cached_property
-    def _items(self) -> tuple[list[Item], Diagnostics]:
+    def _items(self) -> tuple[list[VisualItem], Diagnostics]:
         selection = copy(self._selection)
         selection.diagnostics = Diagnostics()
         return items_of(selection, self._vehicle), selection.diagnostics
@@ -83,7 +83,7 @@ class LinkedTruck:
         return visuals, {chunk.key: lines for chunk, lines in made}
 
     def _placed(self, diagnostics: Iterable[Diagnostic]) -> list[Diagnostic]:
-        """A diagnostic is at the first node that its row makes or names."""
+        """Give each diagnostic the position of the first node that its row makes or refers to."""
         diagnostics, indexes = list(diagnostics), self._selection.indexes
         lines = {each.line for each in diagnostics}
         positions = {

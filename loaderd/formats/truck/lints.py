@@ -11,8 +11,8 @@ from loaderd.formats.truck.selection import Selection
 from loaderd.formats.truck.syntax import animations
 from loaderd.scene.diagnostics import Diagnostics, did_you_mean, quoted
 
-# What a row of the root can be guilty of with one module, and not with another.
-_OF_A_WHOLE_VEHICLE = frozenset(
+# The diagnostics that a row of the root may get with one module, and not with another.
+_PER_MODULE_CODES = frozenset(
     {"truck-broken-rail", "truck-loose-node", "truck-no-nodes", "truck-rejected-row"}
 )
 _MAX_SUGGESTIONS = 50
@@ -41,7 +41,7 @@ def _lint_other_module(layout: Layout, module: Module, file: str, diagnostics: D
             continue
         if each.line in own_lines:
             diagnostics.add(each)
-        elif each.code in _OF_A_WHOLE_VEHICLE:
+        elif each.code in _PER_MODULE_CODES:
             message = f"with the module {quoted(module.name or '')}, {each.message}"
             diagnostics.add(structs.replace(each, message=message))
 

@@ -32,7 +32,7 @@ _LONGEST_SUGGESTION = 32
 
 
 class Unwritable(Exception):
-    """No word refers to this object."""
+    """A reference or a row cannot be written so that the game reads it back."""
 
 
 def in_spawn_order(candidates: Sequence[Row], root: Module, module: Module) -> list[Row]:
@@ -44,7 +44,7 @@ def in_spawn_order(candidates: Sequence[Row], root: Module, module: Module) -> l
 
 
 def counted(space: Space, spawned: Sequence[Row]) -> list[Any]:
-    """Return what a kind of position counts, from rows in spawn order."""
+    """Return the objects that the numbers of one `Space` refer to, given rows in spawn order."""
     found = [row for row in spawned if isinstance(row, _COUNTED[space]) and not row.rejection()]
     return [point for row in found for point in points_of(row)] if space == "spawned" else found
 
@@ -67,7 +67,7 @@ def targets_of(row: Row) -> list[object]:
 class Numbering:
     """The numbers of a file's rows, which are given in file order.
 
-    `module` and `knows_names` describe the referring line, and are set by `stand_at`.
+    `module` and `knows_names` describe the referring line, and are set by `set_referrer`.
     """
 
     def __init__(self, all_rows: Sequence[Row], root: Module) -> None:
@@ -87,8 +87,8 @@ class Numbering:
         self._counted: dict[tuple[Space, Module], tuple[list[Any], dict[Any, int]]] = {}
         self._forset_nodes = self._suggestions = 0
 
-    def stand_at(self, row: Row) -> None:
-        """Call this for every row, in file order."""
+    def set_referrer(self, row: Row) -> None:
+        """Resolve later references as seen from this row. Call it for every row, in file order."""
         self.module = row.modules[0]
         if type(row) is rows.NamedNode:
             self.knows_names = True
@@ -182,7 +182,7 @@ class Numbering:
         """Forget how many nodes `forset` lines have taken, before a line is read once more."""
         self._forset_nodes = 0
 
-    def spelled(self, kind: type[Row], values: Values, *, by_name: bool) -> Values:
+    def with_words(self, kind: type[Row], values: Values, *, by_name: bool) -> Values:
         """Return the values with words in place of references. Raises `Unwritable`."""
         values = dict(values)
         for name, refers, several in schema_of(kind).references:
@@ -198,7 +198,7 @@ class Numbering:
         if refers.space == "node":
             if isinstance(target, rows.NamedNode) and by_name and self.knows_names:
                 return target.name
-            # The game drops a sign, which so tells a number from a name. A leading 0 could mean octal.
+            # The game ignores a sign, which sets a number apart from a name. A leading 0 could mean octal.
             number = self._number(target)
             for word in (f"{number}", f"-{number}", f"+{number}"):
                 if word != refers.absent and word not in self.names:
@@ -235,7 +235,7 @@ class Numbering:
 
 
 def _means_none(word: str, space: Space) -> bool:
-    """For a field in which -1 does."""
+    """Tell whether a word means "none", in a field where -1 stands for that."""
     return read_int(word, []) < 1 if space == "axle" else read_float(word, []) == -1
 
 

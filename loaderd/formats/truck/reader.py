@@ -10,7 +10,7 @@ from loaderd.formats.truck.layout import INLINE_KINDS, SECTION_KINDS, Layout, Li
 from loaderd.formats.truck.limits import enforce
 from loaderd.formats.truck.numbering import Numbering
 from loaderd.formats.truck.rows import Module, Row
-from loaderd.formats.truck.source import Source, ending_of
+from loaderd.formats.truck.source import ScannedLines, ending_of
 from loaderd.formats.truck.syntax.line import WORD, syntax_of
 from loaderd.formats.truck.syntax.words import Notes
 from loaderd.scene.diagnostics import Diagnostics, Place, closest, hint, quoted
@@ -22,9 +22,9 @@ _CLOSE_IF_READ = ("author", "fileformatversion", "fileinfo")  # a short one leav
 _MAX_SUGGESTIONS = 200
 
 
-def read(source: Source, file: str, diagnostics: Diagnostics) -> Layout:
+def read(source: ScannedLines, file: str, diagnostics: Diagnostics) -> Layout:
     """Raises `LoadError` only for a file that passes a limit."""
-    reader = _Reader(file, diagnostics)
+    reader = _RowReader(file, diagnostics)
     for number, (text, keyword) in enumerate(zip(source.lines, source.keywords, strict=True), 1):
         reader.feed(number, text, keyword)
     reader.resolve()
@@ -46,7 +46,7 @@ def _comment_at(section_line: str) -> int:
     return next((word.start() for word in later_words if word[0][0] in ";/"), len(section_line))
 
 
-class _Reader:
+class _RowReader:
     def __init__(self, file: str, diagnostics: Diagnostics) -> None:
         self.file = file
         self.diagnostics = diagnostics
@@ -92,7 +92,7 @@ class _Reader:
         enforce(work, limits.MAX_MODULE_WORK, "rows and nodes, counted once for each module")
         numbering = Numbering(self.rows, self.root)
         for row in self.rows:
-            numbering.stand_at(row)
+            numbering.set_referrer(row)
             numbering.resolve(row, self.notes)
             if self.notes:
                 row.dangling = True
@@ -216,7 +216,10 @@ class _Reader:
         return row
 
     def _admit(self, row: Row) -> bool:
-        """Do what a row's kind asks for beyond its fields. Return False if the row is dropped."""
+        """Apply the rules of a row's kind, such as its owner and the limits.
+
+        Return False if it is dropped.
+        """
         if row.OWNER:
             row.owner = self.owners.get(self._owner_key(row.OWNER, self.modules[0]))
             if row.owner is None:

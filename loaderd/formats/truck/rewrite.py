@@ -1,4 +1,4 @@
-"""The text of one row: kept if it still means what the row holds, and else changed as little as may be."""
+"""Writes one row. Its old text is kept if it still means the same, or else changed as little as possible."""
 
 from collections.abc import Iterator
 
@@ -21,12 +21,12 @@ def text_of(row: Row, source: str, numbering: Numbering) -> str:
             wanted["number"] = numbering.numbers.get(row, row.number)
         elif kind is rows.NamedNode:
             wanted["number"] = 0
-        old = _meaning(row, source, numbering) if source else None
-        if old == wanted and _stands_alone(kind, source):
+        old = _read_back(row, source, numbering) if source else None
+        if old == wanted and _has_right_keyword(kind, source):
             return source
         text, got = "", None
         for text in _attempts(kind, source, old, wanted, numbering):
-            if (got := _meaning(row, text, numbering)) == wanted and _stands_alone(kind, text):
+            if (got := _read_back(row, text, numbering)) == wanted and _has_right_keyword(kind, text):
                 break
         else:
             raise Unwritable(_fault(text, wanted, got))
@@ -37,8 +37,8 @@ def text_of(row: Row, source: str, numbering: Numbering) -> str:
     return text
 
 
-def _meaning(row: Row, text: str, numbering: Numbering) -> Values | None:
-    """A number that an edit has left past the last node never counts as right, even if it happens to be."""
+def _read_back(row: Row, text: str, numbering: Numbering) -> Values | None:
+    """Return the values that a text would be read as, or None if it is skipped or refers to nothing."""
     syntax = syntax_of(type(row))
     if (values := syntax.parse(text, [])) is None:
         return None
@@ -56,16 +56,16 @@ def _attempts(
     syntax = syntax_of(kind)
     comment = syntax.comment(source)
     for by_name in (True, False):
-        new = numbering.spelled(kind, wanted, by_name=by_name)
+        new = numbering.with_words(kind, wanted, by_name=by_name)
         if old is not None:
-            yield syntax.patched(source, numbering.spelled(kind, old, by_name=by_name), new)
+            yield syntax.patched(source, numbering.with_words(kind, old, by_name=by_name), new)
         fresh = syntax.compose(syntax.words(new))
         if comment and not syntax.comment(fresh):
             yield f"{fresh} {comment}"
         yield fresh
 
 
-def _stands_alone(kind: type[Row], text: str) -> bool:
+def _has_right_keyword(kind: type[Row], text: str) -> bool:
     keyword = keywords.keyword_of(text)
     if kind is rows.Description and keyword in keywords.WITH_ARGUMENTS:
         return True

@@ -66,8 +66,11 @@ class Selection:
         self.diagnostics.error(code, Place(self.file, row.line), message)
 
     def of(self, kind: type[R]) -> list[R]:
-        """Return the rows of a class, without a look at all the others."""
+        """Return the rows of a class. This is quick, because rows are grouped by class."""
         return [row for run in self._runs if isinstance(run[0], kind) for row in run if isinstance(row, kind)]
+
+    def _reject(self, row: Row, cause: str) -> None:
+        self.warn("truck-rejected-row", row, f"the game removes this {row.KEYWORD} row: {cause}")
 
     def _spawnable(self) -> list[Row]:
         available: set[object] = {point for row in self._chosen for point in points_of(row)}
@@ -86,7 +89,7 @@ class Selection:
             if type(row) is rows.Beam and row.a in available and row.b in available:
                 kept[row] = None
             elif cause := row.rejection():
-                self.warn("truck-rejected-row", row, f"the game removes this {row.KEYWORD} row: {cause}")
+                self._reject(row, cause)
             elif self._can_spawn(row, available):
                 kept[row] = None
         return list(kept)
@@ -97,15 +100,15 @@ class Selection:
             if not (isinstance(hook.node, rows.Node) and hook.node.is_hook):
                 self.warn("truck-no-hook", hook, "its node lacks the option h, so the game skips this row")
                 yield hook
-        for row, cause in self._in_conflict():
-            self.warn("truck-rejected-row", row, f"the game removes this {row.KEYWORD} row: {cause}")
+        for row, cause in self._conflicting():
+            self._reject(row, cause)
             yield row
-        for row, cause in self._in_want():
+        for row, cause in self._lacking_prerequisites():
             if self.whole:
-                self.warn("truck-rejected-row", row, f"the game removes this {row.KEYWORD} row: {cause}")
+                self._reject(row, cause)
             yield row
 
-    def _in_conflict(self) -> Iterator[tuple[Row, str]]:
+    def _conflicting(self) -> Iterator[tuple[Row, str]]:
         materials: dict[str, Row] = {}
         for material in self.of(rows.ManagedMaterial):
             if (first := materials.setdefault(material.name, material)) is not material:
@@ -115,7 +118,7 @@ class Selection:
                 if {link.axle_a, link.axle_b} == {case.axle_a, case.axle_b}:
                     yield link, "the transfer case joins the same two axles"
 
-    def _in_want(self) -> Iterator[tuple[Row, str]]:
+    def _lacking_prerequisites(self) -> Iterator[tuple[Row, str]]:
         if not self.of(rows.Engine):
             for row in (*self.of(rows.EngineOptions), *self.of(rows.EngineTurbo), *self.of(rows.TorqueCurve)):
                 yield row, "the vehicle has no engine"

@@ -26,7 +26,7 @@ class Encoding(Struct, frozen=True):
         return self.mark + text.encode(self.name, self.errors)
 
 
-class Source(Struct, frozen=True):
+class ScannedLines(Struct, frozen=True):
     """The lines with their ends, and for each what `keywords.keyword_of` says."""
 
     lines: list[str]
@@ -43,7 +43,7 @@ def _encoding_of(data: bytes) -> Encoding:
     return Encoding(name or "utf-8", data[: len(data) - len(body)])
 
 
-def scan(data: bytes) -> Source:
+def scan(data: bytes) -> ScannedLines:
     enforce(len(data), MAX_FILE_BYTES, "bytes")
     encoding = _encoding_of(data)
     try:
@@ -56,14 +56,14 @@ def scan(data: bytes) -> Source:
     return scan_lines(_LINE.findall(text), encoding)
 
 
-def scan_lines(lines: list[str], encoding: Encoding) -> Source:
+def scan_lines(lines: list[str], encoding: Encoding) -> ScannedLines:
     enforce(len(lines), MAX_LINES, "lines")
     if longest := max(lines, key=len, default=""):
         enforce(len(longest), MAX_LINE_LENGTH, "characters in a line", lines.index(longest) + 1)
     if sum(map(len, lines)) > MAX_WORDS:
         words = islice(WORD.finditer("".join(lines)), MAX_WORDS + 1)
         enforce(sum(1 for _ in words), MAX_WORDS, "words")
-    return Source(lines, [keywords.keyword_of(line) for line in lines], encoding)
+    return ScannedLines(lines, [keywords.keyword_of(line) for line in lines], encoding)
 
 
 def are_lines(texts: list[str]) -> bool:

@@ -9,7 +9,7 @@ from loaderd.formats.truck.presets import InertiaPreset, Preset
 from loaderd.formats.truck.records import BeamRecord, NodeRecord
 from loaderd.formats.truck.rows import Row
 from loaderd.formats.truck.selection import Selection, global_minimass
-from loaderd.formats.truck.vectors import is_near
+from loaderd.formats.truck.vectors import is_in_range
 from loaderd.formats.truck.wheels import ring_nodes, wheel_beams
 from loaderd.scene.diagnostics import Diagnostic
 from loaderd.scene.records import MAX_COORDINATE, ORIGIN, Vector
@@ -123,7 +123,7 @@ class Vehicle:
         return self.nodes[index].position if index < len(self.nodes) else ORIGIN
 
     def _node(self, row: Row, position: Vector, **more: Any) -> NodeRecord:
-        if not is_near(position):
+        if not is_in_range(position):
             message = f"a node lies more than {MAX_COORDINATE:g} m away, and is put at the origin"
             self._selection.error("truck-far-node", row, message)
             position = ORIGIN
@@ -239,7 +239,7 @@ def _own_weight(node: rows.Node) -> float | None:
 
 
 def _with_one_press_mode(options: str) -> str:
-    """The first wins. Of the two others, the game overlooks `p` when `o` is there too and `c` came first."""
+    """Keep only the first press mode. As in the game, `p` stays too if `c` is first and `o` is given."""
     first, *losers = [letter for letter in options if letter in _PRESS_MODES] or [""]
     if first == "c" and len(losers) == 2:
         losers.remove("p")

@@ -15,7 +15,7 @@ from loaderd.twins.disk import draft_name
 
 
 def read_file(path: Path, limit: int = MAX_FILE_BYTES) -> bytes:
-    """Return a file's bytes, or of a file that is too large, enough to tell so."""
+    """Return a file's bytes, but at most `limit` + 1, which shows that it is too large."""
     try:
         with open_source(path) as file, io.BufferedReader(file) as buffered:
             return buffered.read(limit + 1)

@@ -3,29 +3,29 @@
 import msgspec
 
 from loaderd.formats.truck.keywords import keyword_of
-from loaderd.formats.truck.source import Source, are_lines, as_the_game_reads, scan
+from loaderd.formats.truck.source import ScannedLines, are_lines, as_the_game_reads, scan
 from loaderd.twins.codec import Codec
 
 
-class Twin(msgspec.Struct, frozen=True):
-    source: Source
+class TruckTwin(msgspec.Struct, frozen=True):
+    source: ScannedLines
     undecodable: list[int]  # the numbers of the lines that were not UTF-8
 
 
-def twin_of(data: bytes) -> Twin:
+def twin_of(data: bytes) -> TruckTwin:
     source = scan(data)
     lines = [line if line.isascii() else as_the_game_reads(line) for line in source.lines]
     undecodable = [index + 1 for index, line in enumerate(lines) if line != source.lines[index]]
-    return Twin(Source(lines, source.keywords, source.encoding), undecodable)
+    return TruckTwin(ScannedLines(lines, source.keywords, source.encoding), undecodable)
 
 
 def _compile(data: bytes) -> bytes:
     return msgspec.msgpack.encode(twin_of(data))
 
 
-def _open(payload: memoryview) -> Twin:
+def _open(payload: memoryview) -> TruckTwin:
     try:
-        twin = msgspec.msgpack.decode(payload, type=Twin)
+        twin = msgspec.msgpack.decode(payload, type=TruckTwin)
     except msgspec.DecodeError as error:
         raise ValueError(str(error)) from None
     source = twin.source
@@ -39,5 +39,5 @@ def _open(payload: memoryview) -> Twin:
 CODEC = Codec(b"TRUK", 1, _compile, _open)
 
 
-def codec_for(path: str) -> Codec[Twin]:
+def codec_for(path: str) -> Codec[TruckTwin]:
     return CODEC

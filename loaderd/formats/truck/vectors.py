@@ -33,5 +33,5 @@ def turned(vector: Vector, axis: Vector, angle: float) -> Vector:
     )
 
 
-def is_near(point: Vector) -> bool:
+def is_in_range(point: Vector) -> bool:
     return math.hypot(*point) <= MAX_COORDINATE

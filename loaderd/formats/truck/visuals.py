@@ -11,7 +11,7 @@ from loaderd.formats.truck.rows import Row
 from loaderd.formats.truck.selection import Selection
 from loaderd.formats.truck.spawn import Vehicle, effective_inertia
 from loaderd.formats.truck.syntax import animations
-from loaderd.formats.truck.vectors import between, cross, is_near, moved, unit
+from loaderd.formats.truck.vectors import between, cross, is_in_range, moved, unit
 from loaderd.scene.chunks import TILE_SIZE, Chunk, Columns, ItemType, bounds_of, pack_chunk
 from loaderd.scene.records import MAX_COORDINATE, ORIGIN, Vector, pack
 
@@ -24,7 +24,7 @@ EVERY_CAMERA = -2
 _FLARE_LIFT = -0.1  # a flare's third offset is in these metres
 
 
-class Item(NamedTuple):
+class VisualItem(NamedTuple):
     """One prop, flexbody, flare or triangle."""
 
     kind: str
@@ -33,13 +33,13 @@ class Item(NamedTuple):
     line: int
 
 
-def items_of(selection: Selection, vehicle: Vehicle) -> list[Item]:
+def items_of(selection: Selection, vehicle: Vehicle) -> list[VisualItem]:
     parts: defaultdict[Row | None, list[Row]] = defaultdict(list)
     for row in selection.rows:
         if row.owner:
             parts[row.owner].append(row)
     material = cab_material(selection)
-    items: list[Item] = []
+    items: list[VisualItem] = []
     submeshes = 0
     for row in selection.rows:
         if isinstance(row, rows.Mounted | rows.AnyFlare):
@@ -56,7 +56,7 @@ def cab_material(selection: Selection) -> str:
     return next((row.material for row in reversed(selection.of(rows.Globals)) if row.material), "")
 
 
-def _as_played(animation: Map) -> Map:
+def _effective_animation(animation: Map) -> Map:
     return animation | {
         "sources": tuple(filter(animations.is_source, animation["sources"])),
         "modes": tuple(mode for mode in animation["modes"] if mode in animations.MODES),
@@ -64,7 +64,7 @@ def _as_played(animation: Map) -> Map:
     }
 
 
-def _mounted(selection: Selection, vehicle: Vehicle, row: Row, parts: Sequence[Row]) -> Item:
+def _mounted(selection: Selection, vehicle: Vehicle, row: Row, parts: Sequence[Row]) -> VisualItem:
     fields = {"name": None, "section": row.KEYWORD, "groups": row.groups, **selection.values(row)}
     fields["nodes"] = [fields.pop(name) for name in ("ref", "x", "y")]
 
@@ -82,7 +82,7 @@ def _mounted(selection: Selection, vehicle: Vehicle, row: Row, parts: Sequence[R
         modes = each(rows.PropCameraMode | rows.FlexbodyCameraMode)
         fields["camera"] = modes[-1]["camera"] if modes else EVERY_CAMERA
     if kind == "prop":
-        fields["animations"] = list(map(_as_played, each(rows.Animation)))
+        fields["animations"] = list(map(_effective_animation, each(rows.Animation)))
     elif kind == "flexbody":
         fields["forset"] = list(dict.fromkeys(node for part in each(rows.Forset) for node in part["nodes"]))
         fields["forverts"] = each(rows.Forvert)
@@ -94,13 +94,15 @@ def _mounted(selection: Selection, vehicle: Vehicle, row: Row, parts: Sequence[R
     offset = fields["offset"]
     position = moved(moved(origin, along_x, offset[0]), along_y, offset[1])
     position = moved(position, unit(cross(along_y, along_x)), offset[2] * lift)
-    if not is_near(position):
+    if not is_in_range(position):
         selection.error("truck-far-node", row, f"it lies more than {MAX_COORDINATE:g} m away")
         position = ORIGIN
-    return Item(kind, position, fields, row.line)
+    return VisualItem(kind, position, fields, row.line)
 
 
-def _triangles(selection: Selection, vehicle: Vehicle, parts: Sequence[Row], shared: Map) -> Iterator[Item]:
+def _triangles(
+    selection: Selection, vehicle: Vehicle, parts: Sequence[Row], shared: Map
+) -> Iterator[VisualItem]:
     uvs = {part.node: part.uv for part in reversed(parts) if isinstance(part, rows.Texcoord)}
     two_sided = any(isinstance(part, rows.Backmesh) for part in parts)
     for part in parts:
@@ -111,10 +113,10 @@ def _triangles(selection: Selection, vehicle: Vehicle, parts: Sequence[Row], sha
             a, b, c = vertices = [vehicle.nodes[node].position for node in nodes]
             fields = {"nodes": nodes, "vertices": vertices, "uv": [uvs.get(n, (0.0, 0.0)) for n in corners]}
             centre = moved(moved(a, between(a, b), 1 / 3), between(a, c), 1 / 3)
-            yield Item("triangles", centre, shared | fields, part.line)
+            yield VisualItem("triangles", centre, shared | fields, part.line)
 
 
-def dump_lines(items: Sequence[Item]) -> Iterator[Map]:
+def dump_lines(items: Sequence[VisualItem]) -> Iterator[Map]:
     """Yield one line for each prop, flexbody and flare, and one for each submesh."""
     submeshes: dict[int, Map] = {}
     for item in items:
@@ -128,9 +130,9 @@ def dump_lines(items: Sequence[Item]) -> Iterator[Map]:
     yield from submeshes.values()
 
 
-def chunks_of(items: Sequence[Item]) -> Iterator[tuple[Chunk, list[int]]]:
+def chunks_of(items: Sequence[VisualItem]) -> Iterator[tuple[Chunk, list[int]]]:
     """Yield each chunk, with the line that each of its rows comes from."""
-    tiles: defaultdict[tuple[str, int, int], list[Item]] = defaultdict(list)
+    tiles: defaultdict[tuple[str, int, int], list[VisualItem]] = defaultdict(list)
     for item in items:
         x, _, z = item.position
         tiles[_CHUNK_KINDS[item.kind], math.floor(x / TILE_SIZE), math.floor(z / TILE_SIZE)].append(item)
@@ -142,8 +144,8 @@ def chunks_of(items: Sequence[Item]) -> Iterator[tuple[Chunk, list[int]]]:
             yield _chunk(f"{kind}/{east},{south}/{number}", kind, origin, positions, columns, tables), lines
 
 
-def _batches(items: list[Item]) -> Iterator[list[Item]]:
-    batch: list[Item] = []
+def _batches(items: list[VisualItem]) -> Iterator[list[VisualItem]]:
+    batch: list[VisualItem] = []
     filled = 0.0
     for item in items:
         share = (
@@ -157,11 +159,11 @@ def _batches(items: list[Item]) -> Iterator[list[Item]]:
     yield batch
 
 
-def _instances(items: list[Item]) -> tuple[list[Vector], Columns, Map]:
+def _instances(items: list[VisualItem]) -> tuple[list[Vector], Columns, Map]:
     return [item.position for item in items], {}, {"items": [item.fields for item in items]}
 
 
-def _mesh(items: list[Item]) -> tuple[list[Vector], Columns, Map]:
+def _mesh(items: list[VisualItem]) -> tuple[list[Vector], Columns, Map]:
     corners = [item.fields["vertices"] for item in items]
     normals = [unit(cross(between(a, b), between(a, c))) for a, b, c in corners]
     columns: Columns = {

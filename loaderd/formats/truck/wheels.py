@@ -38,7 +38,7 @@ class _Ring(NamedTuple):
     tyre: bool
 
 
-class _Run(NamedTuple):
+class _BeamPattern(NamedTuple):
     pattern: str  # R is the rigidity node, and r the node that it holds
     spring: float
     damping: float
@@ -78,7 +78,7 @@ def _part(name: str, **more: object) -> dict[str, Any]:
     return {"part": name, **more}
 
 
-def _passes(wheel: rows.AnyWheel) -> list[list[_Run]]:
+def _passes(wheel: rows.AnyWheel) -> list[list[_BeamPattern]]:
     """Return a wheel's beams: each pass goes once over all rays."""
     preset = wheel.presets.beam.spring, wheel.presets.beam.damping
     rigidity = _part("rigidity", virtual=True)
@@ -86,9 +86,13 @@ def _passes(wheel: rows.AnyWheel) -> list[list[_Run]]:
         own = wheel.spring, wheel.damping
         special = isinstance(wheel, rows.MeshWheel2)
         bounded = _part("spoke", short_bound=0.66, long_bound=0.15 if special else 0.0)
-        spokes = [_Run("A:a B:b", *own, bounded), _Run("B:a A:b", *own, _part("spoke"))]
+        spokes = [_BeamPattern("A:a B:b", *own, bounded), _BeamPattern("B:a A:b", *own, _part("spoke"))]
         return [
-            [*spokes, _Run(_RING, *(preset if special else own), _part("ring")), _Run("R:r", *own, rigidity)]
+            [
+                *spokes,
+                _BeamPattern(_RING, *(preset if special else own), _part("ring")),
+                _BeamPattern("R:r", *own, rigidity),
+            ]
         ]
     assert isinstance(wheel, rows.TwoRingWheel)
     rim = wheel.rim_spring, wheel.rim_damping
@@ -97,22 +101,22 @@ def _passes(wheel: rows.AnyWheel) -> list[list[_Run]]:
         tread = "t:t+ t:u+ u:t+ u:u+ t:a t:a+ u:b u:b+ t:b t:b+ u:a u:a+ A:t B:u"
         return [
             [
-                _Run("A:a B:b B:a A:b A:a", *rim, _part("spoke")),
-                _Run("a:b a:a+ b:b+ a:b+ b:a+", *rim, _part("ring")),
-                _Run("R:r", *rim, rigidity),
-                _Run(tread, *tyre, _part("tyre")),
+                _BeamPattern("A:a B:b B:a A:b A:a", *rim, _part("spoke")),
+                _BeamPattern("a:b a:a+ b:b+ a:b+ b:a+", *rim, _part("ring")),
+                _BeamPattern("R:r", *rim, rigidity),
+                _BeamPattern(tread, *tyre, _part("tyre")),
             ]
         ]
     half = wheel.tyre_spring / 2, wheel.tyre_damping
     bound = 1 - 0.95 * wheel.rim_radius / wheel.tyre_radius if abs(wheel.tyre_radius) > 1e-9 else 0.0
     return [
-        [_Run("A:a B:b B:a A:b", *rim, _part("spoke")), _Run(_RING, *rim, _part("ring"))],
+        [_BeamPattern("A:a B:b B:a A:b", *rim, _part("spoke")), _BeamPattern(_RING, *rim, _part("ring"))],
         [
-            _Run("a:t a:u- a:t- b:t b:u b:u-", *half, _part("tyre")),
-            _Run("t:u t:t+ u:u+ u:t+", *preset, _part("tread")),
-            _Run("R:r", *tyre, rigidity),
+            _BeamPattern("a:t a:u- a:t- b:t b:u b:u-", *half, _part("tyre")),
+            _BeamPattern("t:u t:t+ u:u+ u:t+", *preset, _part("tread")),
+            _BeamPattern("R:r", *tyre, rigidity),
         ],
-        [_Run("A:t B:u", *half, _part("support", short_bound=bound, long_bound=0.0))],
+        [_BeamPattern("A:t B:u", *half, _part("support", short_bound=bound, long_bound=0.0))],
     ]
 
 
@@ -133,9 +137,9 @@ def wheel_beams(
         ray += symbol.count("+") - symbol.count("-")
         return first + 2 * (ring * wheel.rays + ray % wheel.rays) + side
 
-    for runs in _passes(wheel):
-        pairs = [(pair.split(":"), run) for run in runs for pair in run.pattern.split()]
+    for patterns in _passes(wheel):
+        pairs = [(pair.split(":"), each) for each in patterns for pair in each.pattern.split()]
         for ray in range(wheel.rays):
-            for (a, b), run in pairs:
+            for (a, b), each in pairs:
                 if a != "R" or rigidity is not None:
-                    yield WheelBeam(node(a, ray), node(b, ray), run.spring, run.damping, run.parameters)
+                    yield WheelBeam(node(a, ray), node(b, ray), each.spring, each.damping, each.parameters)

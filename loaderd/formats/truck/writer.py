@@ -53,7 +53,7 @@ def _write(layout: Layout, file: str, tidy: bool) -> Written:
     outputs = [output for slot in writer.slots for output in slot]
     for passes in range(_CAREFUL_PASSES + 2):
         written = _read_back(layout, outputs, writer.ending, file)
-        # An edit may bring to life a line that the game ignored. It must stay ignored.
+        # An edit may make the game read a line that it ignored before, so such a line is commented out.
         ignored = [
             pair for pair in zip(outputs, written.reread.lines, strict=True) if _is_ignored(pair[0].item)
         ]
@@ -172,7 +172,7 @@ class _Writer:
         elif not row.INLINE and self.section != row.KEYWORD:
             self._leave_text()
             self._line(self._new(row.KEYWORD))
-        self.numbering.stand_at(row)
+        self.numbering.set_referrer(row)
         text = text_of(row, row.source, self.numbering)
         self.slots.append(self._saved_comment(row, row.source, text))
         if self.tidy and (tidied := syntax_of(type(row)).tidied(text)) != text:

@@ -29,7 +29,7 @@ from loaderd.formats.truck.rows import Point, Row
 from loaderd.formats.truck.source import scan
 from loaderd.formats.truck.syntax.line import WORD
 from loaderd.formats.truck.syntax.schema import schema_of
-from loaderd.formats.truck.syntax.words import Notes, spelled
+from loaderd.formats.truck.syntax.words import Notes, format_word
 from loaderd.scene.diagnostics import Diagnostic, quoted
 from loaderd.scene.spans import Span
 
@@ -161,7 +161,7 @@ def _label(kind: type[Row], cell: Cell) -> str:
 
 
 def _described(node: Point) -> str:
-    position = f", at {', '.join(map(spelled, node.position))}" if isinstance(node, rows.Node) else ""
+    position = f", at {', '.join(map(format_word, node.position))}" if isinstance(node, rows.Node) else ""
     return describe(node) + position
 
 

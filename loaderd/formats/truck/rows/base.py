@@ -88,7 +88,7 @@ class Beyond(Struct, Point, frozen=True):
 
 
 class Row(Struct, eq=False, kw_only=True):
-    """One line of a truckfile that says something. Rows are compared by identity."""
+    """One line of a truckfile that holds data. Rows are compared by identity."""
 
     KEYWORD: ClassVar[str]
     INLINE: ClassVar[bool] = False  # the keyword starts the row's own line, and opens no section

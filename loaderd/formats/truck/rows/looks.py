@@ -1,4 +1,4 @@
-"""Rows of what is seen and heard."""
+"""Rows for a vehicle's meshes, lights, materials and sounds."""
 
 from typing import Annotated
 

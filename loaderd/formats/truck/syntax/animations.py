@@ -1,16 +1,16 @@
-"""The ends of `animators` and `add_animation` rows, which say what drives them."""
+"""The tails of `animators` and `add_animation` rows, which say what drives them."""
 
 import re
 
 from loaderd.formats.truck.syntax.words import (
-    Malformed,
+    BadRow,
     Notes,
     Values,
+    format_word,
     integer_in,
     pieces,
     read_float,
     skip_unknown,
-    spelled,
 )
 from loaderd.scene.diagnostics import quoted
 
@@ -53,7 +53,7 @@ def _engine_words(values: Values) -> list[str]:
 
 def read_animator(values: Values, rest: list[str], notes: Notes) -> None:
     if not rest:
-        raise Malformed("it has no flags")
+        raise BadRow("it has no flags")
     flags = []
     for item in filter(None, pieces(rest[0], "|")):
         limit = next((name for word, name in _LIMITS.items() if item.startswith(word)), None)
@@ -69,14 +69,16 @@ def read_animator(values: Values, rest: list[str], notes: Notes) -> None:
 
 
 def write_animator(values: Values) -> list[str]:
-    limits = [f"{key}: {spelled(values[name])}" for key, name in _LIMITS.items() if values[name] is not None]
+    limits = [
+        f"{key}: {format_word(values[name])}" for key, name in _LIMITS.items() if values[name] is not None
+    ]
     return [" | ".join([*values["flags"], *_engine_words(values), *limits]) or "|"]
 
 
 def read_animation(values: Values, rest: list[str], notes: Notes) -> None:
     """Unknown sources and modes stay in the row, for `check` to report."""
     if not rest:
-        raise Malformed("it has no source, mode or event")
+        raise BadRow("it has no source, mode or event")
     for item in rest:
         match pieces(item, ":"):
             case ["source", text]:

@@ -8,7 +8,7 @@ from loaderd.formats.truck.limits import GAME_TOKENS
 from loaderd.formats.truck.rows import Row
 from loaderd.formats.truck.syntax.schema import schema_of
 from loaderd.formats.truck.syntax.tails import TAILS
-from loaderd.formats.truck.syntax.words import Malformed, Notes, Values, spelled
+from loaderd.formats.truck.syntax.words import BadRow, Notes, Values, format_word
 from loaderd.scene.diagnostics import quoted
 
 WORD = re.compile(r"[^ \t,:|\r\n]+")
@@ -55,7 +55,10 @@ class Syntax:
         return match.start() if match else len(text)
 
     def comment(self, text: str) -> str:
-        """Return what its author meant as a trailing comment. The game knows of no such thing."""
+        """Return a line's trailing comment.
+
+        The game has no such comments, and reads their words as fields.
+        """
         return text[self._comment_at(text) :].rstrip()
 
     def split(self, text: str) -> list[str]:
@@ -81,13 +84,13 @@ class Syntax:
         if self._tail:
             try:
                 self._tail.read(values, tokens[taken:], notes)
-            except Malformed as error:
+            except BadRow as error:
                 notes.append(("truck-bad-row", f"the game skips this {self.kind.KEYWORD} row: {error}"))
                 return None
         return values
 
     def read(self, text: str, notes: Notes) -> Values | None:
-        """Parse, and let the notes tell what a trailing comment does, not how its words fail."""
+        """Like `parse`, but a trailing comment gets one note about its effect, not one for each word."""
         if (";" not in text and "//" not in text) or not (comment := self.comment(text)):
             return self.parse(text, notes)
         values = self.parse(text, [])
@@ -110,7 +113,9 @@ class Syntax:
             if _NEEDED_OPTIONS.get(field.name, "") in values.get("options", "")
             if field.name != "control" or values.get("type") in ("u", "d")
         )
-        return [f"{name} to {quoted(v) if isinstance(v, str) else spelled(v)[:80]}" for name, v in changes]
+        return [
+            f"{name} to {quoted(v) if isinstance(v, str) else format_word(v)[:80]}" for name, v in changes
+        ]
 
     def words(self, values: Values, *, complete: bool = False) -> list[str]:
         """Return the words for values whose references are words. A `complete` list omits no default."""

@@ -11,16 +11,16 @@ from loaderd.formats.truck.rows.base import Count, Fallback, Letters, OneOf, Ref
 from loaderd.formats.truck.syntax import words
 from loaderd.formats.truck.syntax.words import Notes, Values
 
-Reader = Callable[[str, Notes], Any]
+WordReader = Callable[[str, Notes], Any]
 
-_READERS: dict[type, Reader] = {float: words.read_float, int: words.read_int, bool: words.read_bool}
+_READERS: dict[type, WordReader] = {float: words.read_float, int: words.read_int, bool: words.read_bool}
 _BOOKKEEPING = {*Row.__struct_fields__, "misnumbered"}
 
 
 @dataclass(frozen=True, slots=True)
 class Field:
     name: str
-    read: Reader
+    read: WordReader
     required: bool
     default: Any
     count: Count | None
@@ -30,12 +30,12 @@ class Field:
 
     def words(self, value: Any) -> list[str]:
         if self.count:
-            return [words.spelled(item) for item in value]
+            return [words.format_word(item) for item in value]
         if self.letters:
             return [value or self.letters.neutral[:1]]
         if value is None:
             return [(self.refers and self.refers.absent) or ""]
-        return [words.spelled(value)]
+        return [words.format_word(value)]
 
 
 @dataclass(frozen=True, slots=True)
@@ -110,7 +110,7 @@ def schema_of(kind: type[Row]) -> Schema:
 def _field(info: structs.FieldInfo, hint: Any) -> Field:
     base, *extras = get_args(hint) if get_origin(hint) is Annotated else (hint,)
     marks = {type(mark): mark for mark in extras}
-    read: Reader
+    read: WordReader
     if Refers in marks:
         read = words.read_text
     elif Letters in marks:
@@ -127,7 +127,7 @@ def _field(info: structs.FieldInfo, hint: Any) -> Field:
     return Field(info.name, read, info.required, info.default, count, refers, letters, fallback)
 
 
-def _read_or_fall_back(read: Reader, fallback: Fallback, word: str, notes: Notes) -> float:
+def _read_or_fall_back(read: WordReader, fallback: Fallback, word: str, notes: Notes) -> float:
     return fallback(read(word, notes))
 
 

@@ -1,6 +1,6 @@
-"""The ends of the rows whose fields have no fixed place: a reader and a writer for each.
+"""A reader and a writer for each tail: the last part of a row, whose fields have no fixed place.
 
-A reader gets the words after the placed fields and adds to `values`. It raises `Malformed` where
+A reader gets the words after the placed fields and adds to `values`. It raises `BadRow` where
 the game drops the row.
 """
 
@@ -13,14 +13,14 @@ from loaderd.formats.truck import rows
 from loaderd.formats.truck.syntax import animations
 from loaderd.formats.truck.syntax.schema import schema_of
 from loaderd.formats.truck.syntax.words import (
-    Malformed,
+    BadRow,
     Notes,
     Values,
+    format_word,
     pieces,
     read_float,
     read_int,
     skip_unknown,
-    spelled,
 )
 from loaderd.scene.diagnostics import quoted
 
@@ -31,7 +31,7 @@ class Tail(NamedTuple):
 
 
 def _spell(values: Iterable[object]) -> list[str]:
-    return [spelled(value) for value in values]
+    return [format_word(value) for value in values]
 
 
 def _changed(kind: type[rows.Row], values: Values, name: str) -> bool:
@@ -43,7 +43,7 @@ def _read_gears(values: Values, rest: list[str], notes: Notes) -> None:
         takewhile(lambda ratio: ratio >= 0, (read_float(w, notes) for w in rest))
     )
     if not values["forward_ratios"]:
-        raise Malformed("it has no forward gear")
+        raise BadRow("it has no forward gear")
 
 
 def _read_torque(values: Values, rest: list[str], notes: Notes) -> None:
@@ -52,7 +52,7 @@ def _read_torque(values: Values, rest: list[str], notes: Notes) -> None:
     elif len(rest) == 2:
         values["rpm"], values["fraction"] = (read_float(word, notes) for word in rest)
     else:
-        raise Malformed("it must be a curve's name, or a speed and a fraction")
+        raise BadRow("it must be a curve's name, or a speed and a fraction")
 
 
 def _write_torque(values: Values) -> list[str]:
@@ -92,7 +92,7 @@ def _read_hook(values: Values, rest: list[str], notes: Notes) -> None:
 
 def _write_hook(values: Values) -> list[str]:
     changed = [name for name in _HOOK_NUMBERS if _changed(rows.Hook, values, name)]
-    numbers = [word for name in changed for word in (_HOOK_NUMBERS[name][0], spelled(values[name]))]
+    numbers = [word for name in changed for word in (_HOOK_NUMBERS[name][0], format_word(values[name]))]
     return numbers + [words[0] for name, words in _HOOK_FLAGS.items() if values[name]]
 
 
@@ -108,7 +108,7 @@ _SLIDE_NUMBERS = {
 
 def _read_slide(values: Values, rest: list[str], notes: Notes) -> None:
     if not rest:
-        raise Malformed("it needs a rail or a rail group")
+        raise BadRow("it needs a rail or a rail group")
     rail: list[str] = []
     in_rail = True
     for word in rest:
@@ -128,7 +128,7 @@ def _read_slide(values: Values, rest: list[str], notes: Notes) -> None:
 
 def _write_slide(values: Values) -> list[str]:
     numbers = [
-        key + spelled(values[name]) for key, name in _SLIDE_NUMBERS.items() if values[name] is not None
+        key + format_word(values[name]) for key, name in _SLIDE_NUMBERS.items() if values[name] is not None
     ]
     return [*values["rail"], *numbers, *(f"C{letter}" for letter in values["constraints"])]
 
@@ -143,7 +143,7 @@ _AXLE_ITEM = re.compile(
 def _axle_item(item: str) -> re.Match[str]:
     """An item may also be blank, or a comment."""
     if not (match := _AXLE_ITEM.fullmatch(item)):
-        raise Malformed(f"{quoted(item.strip())} is not like w1(1 2), w2(3 4) or d(ol)")
+        raise BadRow(f"{quoted(item.strip())} is not like w1(1 2), w2(3 4) or d(ol)")
     return match
 
 
@@ -215,7 +215,7 @@ def _assist(numbers: tuple[str, ...], items_after: int) -> Tail:
 
 def _read_fuselage(values: Values, rest: list[str], notes: Notes) -> None:
     if not rest:
-        raise Malformed("it needs a width or 'autocalc'")
+        raise BadRow("it needs a width or 'autocalc'")
     if rest[0] == "autocalc":
         rest = rest[1:]
         values["area_factor"] = read_float(rest[0], notes) if rest else 1.0
@@ -258,7 +258,7 @@ def _textures(values: Values) -> tuple[str, ...]:
 
 def _read_textures(values: Values, rest: list[str], notes: Notes) -> None:
     if not re.fullmatch("(flex)?mesh_(standard|transparent)", values["type"]):
-        raise Malformed(f"{quoted(values['type'])} is no type of managed material")
+        raise BadRow(f"{quoted(values['type'])} is no type of managed material")
     values.update({k: v for k, v in zip(_textures(values), rest, strict=False) if not v.startswith("-")})
 
 
@@ -288,7 +288,7 @@ _VERTICES = re.compile(r"([0-9]+)(?:\s*-\s*([0-9]+))?")
 
 def _read_forvert(values: Values, rest: list[str], notes: Notes) -> None:
     if not rest or not rest[-1].startswith("verts:"):
-        raise Malformed("'verts:' must follow its three nodes")
+        raise BadRow("'verts:' must follow its three nodes")
     ranges = _VERTICES.findall(rest[-1])
     values["vertices"] = tuple((read_int(a, notes), read_int(b or a, notes)) for a, b in ranges)
 
@@ -300,7 +300,7 @@ def _write_forvert(values: Values) -> list[str]:
 def _whole_line(name: str) -> Tail:
     def read(values: Values, rest: list[str], notes: Notes) -> None:
         if not rest:
-            raise Malformed("it is blank")
+            raise BadRow("it is blank")
         values[name] = rest[0]
 
     return Tail(read, lambda values: [values[name]])

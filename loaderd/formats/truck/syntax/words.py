@@ -1,4 +1,4 @@
-"""Single words, read as the game reads them. It refuses nothing, so each reader leaves notes instead."""
+"""Reads single words as the game does. The game accepts any word, so mistakes only add notes."""
 
 import re
 from collections.abc import Iterable
@@ -19,7 +19,7 @@ _INT = re.compile(r"[ \t]*([+-]?)0*([0-9]{1,12})")
 _WHOLE = re.compile(r"[0-9]*(?:\.0*)?[ \t]*")
 
 
-class Malformed(Exception):
+class BadRow(Exception):
     """The game drops the row that is being read."""
 
 
@@ -103,7 +103,7 @@ def read_choice(choice: OneOf, word: str, notes: Notes) -> object:
     return fallback
 
 
-def spelled(value: object) -> str:
+def format_word(value: object) -> str:
     """Return the shortest word that reads back as this value."""
     if isinstance(value, bool):
         return str(int(value))

@@ -21,7 +21,7 @@ LONGEST_BACKLOG = 32  # assets
 
 class AssetCache:
     def __init__(self) -> None:
-        # Each value is a `Shape`, a list of render states, or a vehicle's looks.
+        # Each value is a `GpuMesh`, a list of render states, or a vehicle's looks.
         self.ready: dict[AssetName, Any] = {}
         self.changed: set[AssetName] = set()  # `World.work` reads and clears it.
         self._textures: dict[str | None, p3d.Texture] = {}

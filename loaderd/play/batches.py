@@ -38,9 +38,7 @@ class InstanceBatch:
         self.named: dict[int, tuple[str | None, list[float]]] = {}
         self.is_drawn = False
         self._made: tuple[Any, Any] = None, None
-        self._nodes: dict[
-            int, tuple[p3d.NodePath, p3d.Texture, bytes]
-        ] = {}  # by the index of a group of parts
+        self._nodes: dict[int, tuple[p3d.NodePath, p3d.Texture, bytes]] = {}  # by `PartGroup` index
 
     def remove(self) -> None:
         for node, _, _ in self._nodes.values():

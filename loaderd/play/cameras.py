@@ -37,7 +37,7 @@ class GameCamera:
         self.distance = min(max(self.distance * factor, 8.0), 500.0)
 
     def follow(self, leading_end: Traveller, ahead: float, right: float) -> None:
-        """`leading_end` is the train's leading end. The free camera flies so many seconds ahead and right."""
+        """Place the camera for this frame. The free camera flies for so many seconds `ahead` and `right`."""
         turn, tilt = self._turn, self._tilt
         if self.mode != "free":
             turn += leading_end.heading

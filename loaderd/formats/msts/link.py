@@ -158,8 +158,8 @@ class _RouteLinker:
     def add_service(self, file: Path, block: Block) -> LinkedService:
         linked = link_service(self._reader, self.graph, self._folder, file, block)
         service, members = linked.service, linked.members
-        if linked.linked_path:
-            self._add(linked.linked_path.record, linked.linked_path.place)
+        if linked.path:
+            self._add(linked.path.record, linked.path.place)
         if linked.train:
             graph, covered = linked.train.rear.graph, tracks_under(linked.train)
             for junction, state in graph.changed_switches().items():

@@ -141,7 +141,7 @@ def nearest_junction(graph: TrackGraph, point: Vector) -> str | None:
 def tracks_at(graph: TrackGraph, point: Vector) -> dict[str, float]:
     """Return the distance along each track that passes a point, nearest first, then by lowest index.
 
-    On each track, the first section that is close enough counts, as in the game.
+    On each track, the first section that is close enough counts.
     """
     offers: dict[str, tuple[float, int, float]] = {}
     for piece in sorted(graph.near(point, MAX_BESIDE + MAX_PAST), key=lambda piece: piece.offset):

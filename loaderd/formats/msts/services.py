@@ -19,7 +19,7 @@ class LinkedService:
     """A linked service. Its vehicles have no ids yet."""
 
     service: Service
-    linked_path: LinkedPath | None
+    path: LinkedPath | None
     members: list[ConsistCar]
     train: Train | None
 

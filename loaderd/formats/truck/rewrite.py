@@ -38,7 +38,7 @@ def text_of(row: Row, source: str, numbering: Numbering) -> str:
 
 
 def _read_back(row: Row, text: str, numbering: Numbering) -> Values | None:
-    """Return the values that a text would be read as, or None if it is skipped or refers to nothing."""
+    """Return the values that a text would be read as, or None if it is skipped or an edit broke it."""
     syntax = syntax_of(type(row))
     if (values := syntax.parse(text, [])) is None:
         return None

@@ -39,7 +39,7 @@ class DrawnTrack(Struct, frozen=True, gc=False):
     rail_profile: str | None
 
 
-class Wire(Struct, frozen=True, gc=False):
+class DrawnWire(Struct, frozen=True, gc=False):
     start: Vector
     end: Vector
     carrier_start: Vector
@@ -58,16 +58,16 @@ class PieceContents(NamedTuple):
 
     piece: Piece
     tracks: list[DrawnTrack]
-    wires: list[Wire]
+    wires: list[DrawnWire]
 
 
 class TrackLayout:
     def __init__(self, records: Mapping[str, bytes]) -> None:
-        tracks, wires = Decoder(DrawnTrack), Decoder(Wire)
+        tracks, wires = Decoder(DrawnTrack), Decoder(DrawnWire)
         self.tracks = {
             id: tracks.decode(records[id]) for id in records if id.startswith(("track:", "track#"))
         }
-        members: defaultdict[tuple[str, int, int], tuple[list[DrawnTrack], list[Wire]]] = defaultdict(
+        members: defaultdict[tuple[str, int, int], tuple[list[DrawnTrack], list[DrawnWire]]] = defaultdict(
             lambda: ([], [])
         )
         for track in self.tracks.values():
@@ -98,7 +98,7 @@ def _tile_between(start: Vector, end: Vector) -> tuple[int, int]:
     return floor((start[0] + end[0]) / 2 / TILE_SIZE), floor((start[2] + end[2]) / 2 / TILE_SIZE)
 
 
-def _bounds(tracks: list[DrawnTrack], wires: list[Wire]) -> tuple[Vector, Vector]:
+def _bounds(tracks: list[DrawnTrack], wires: list[DrawnWire]) -> tuple[Vector, Vector]:
     """A curve stays within its control points, and what is drawn stays within `reach` of the curve."""
     points = [point for track in tracks for path in track.paths for point in points_of(path)]
     points += (

@@ -10,7 +10,7 @@ import numpy as np
 from loaderd.assets.geometry import linear_colour
 from loaderd.assets.limits import MAX_VERTICES, check_limit
 from loaderd.assets.types import Material, Mesh, Part, Primitive
-from loaderd.formats.maszyna.graphics.layout import PieceContents, Wire
+from loaderd.formats.maszyna.graphics.layout import DrawnWire, PieceContents
 from loaderd.scene.records import Vector
 
 MAX_SPANS = 200  # between one wire's hangers; with more, they are spaced wider
@@ -47,11 +47,11 @@ def wire_mesh(contents: PieceContents) -> Mesh:
     return Mesh([Part(contents.piece.kind, primitives)], materials)
 
 
-def _spans(wire: Wire) -> int:
+def _spans(wire: DrawnWire) -> int:
     return min(max(wire.spans, 1), MAX_SPANS)
 
 
-def _lines(wire: Wire) -> Iterator[Line]:
+def _lines(wire: DrawnWire) -> Iterator[Line]:
     contacts = [_contact_wire(wire, side) for side in (1, -1)]
     yield from contacts[: 1 + (wire.wires > 2)]
     if wire.wires < 2:
@@ -81,7 +81,7 @@ def _lines(wire: Wire) -> Iterator[Line]:
         yield top, _between(*contacts[index % 2], fraction)
 
 
-def _contact_wire(wire: Wire, side: int) -> Line:
+def _contact_wire(wire: DrawnWire, side: int) -> Line:
     (x1, y1, z1), (x2, y2, z2) = wire.start, wire.end
     offset = 0.0 if wire.wires == 2 else side * wire.wire_offset / (hypot(x2 - x1, z2 - z1) or 1.0)
     dx, dz = (z1 - z2) * offset, (x2 - x1) * offset

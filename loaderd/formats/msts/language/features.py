@@ -1,4 +1,4 @@
-"""The editor's features for the text files of Open Rails. Their names are those of files."""
+"""The editor's features for the text files of Open Rails, whose references are file names."""
 
 import re
 from collections.abc import Iterator
@@ -38,7 +38,7 @@ class RailsLanguage(Language):
     HAS_QUICK_VISUALS = False
 
     def reads(self, path: Path) -> bool:
-        """MaSzyna has `.inc` files too."""
+        """MaSzyna also uses `.inc`, so such a file counts only in an installation and outside `scenery`."""
         folders = [part.lower() for part in path.parent.parts]
         is_include = path.suffix.lower() == ".inc" and "scenery" not in folders and _installation_of(path)
         return super().reads(path) or path.name.lower() == "tsection.dat" or bool(is_include)
@@ -170,7 +170,7 @@ def _file_named(files: Files, user: Path, block: Bracket) -> Path | None:
 
 
 def _files_that_name(files: Files, near: Path, more: dict[str, str] | None = None) -> list[Path]:
-    """Return those of a file's route, or else of every route, the consists, and the vehicles beside it."""
+    """Return the files that may name this one: in its route or else every route, and in the installation."""
     installation, route = _base(near, "installation"), _route_of(near)
     routes = [route]
     if route.parent.name.lower() != "routes" and (folder := found_in(files, installation, "ROUTES")):

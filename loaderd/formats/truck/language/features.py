@@ -69,7 +69,7 @@ class TruckLanguage(Language):
         return None
 
     def definitions(self, cursor: Location) -> list[Location]:
-        """On a node this is its row, and on a file's name that file. Elsewhere it is the row's presets."""
+        """Return the row of a node, the file of a file name, or else the directives that act on the row."""
         text, sheet = cursor.text, sheet_of(cursor.text)
         cell = sheet.cell_at(cursor.span)
         if cell and cell.takes_node:

@@ -1,4 +1,4 @@
-"""A truckfile's rows, with the columns, the field and the node of each word."""
+"""Maps each word of a truckfile to its columns, its field and the node that it refers to."""
 
 import re
 from collections.abc import Iterator
@@ -99,7 +99,7 @@ class Sheet:
                 yield from [Cell(self.text.whole_line(row.line), "", None)] if is_in_range else cells
 
     def _placed(self, cell: Cell, row: Line | Row | None) -> Cell:
-        """The reader puts node 0 in the place of one that does not exist, which is no use of node 0."""
+        """Fill in a word's node. A missing node is read as node 0, but does not count as a use of it."""
         if not (cell.field and cell.takes_node and isinstance(row, Row)):
             return cell
         value = getattr(row, cell.field.name)

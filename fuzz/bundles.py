@@ -64,6 +64,9 @@ class MemoryFiles:
     def summary(self, path, codec):
         return Summary() if Path(path) in self._forged else codec.summary_of(codec.compile(self.read(path)))
 
+    def expect_includes(self, folder, path, codec):
+        pass
+
     def prefetch(self, folder, written, codec):
         for name in written:
             assert isinstance(name, str)

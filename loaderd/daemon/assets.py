@@ -24,7 +24,7 @@ _threads = ThreadPoolExecutor(2, "assets")  # apart from those that link, so tha
 
 async def send_assets(request: Assets, view: View, channel: Channel, changes: Changes) -> None:
     delivery = AssetRequest(view, request)
-    with changes.subscribe(delivery.concerns) as subscription, view.listening(subscription.ring):
+    with changes.subscribe(delivery.concerns) as subscription, view.listening(subscription.interrupt):
         while not view.is_closed:
             if (assets := await _in_thread(delivery.next_assets)) is not None:
                 for asset in assets:

@@ -73,8 +73,11 @@ class Follower:
         since, patience = time.monotonic(), RESTLESS_SECONDS
         files: Changes = {}
         missed_since: dict[Path, float] = {}
+        suspects = subscription.take_hinted()
         while True:
-            (look, changes), now = await asyncio.to_thread(self._look), time.monotonic()
+            earlier, is_reliable = self._latest.snapshot.finder, self._linking.changes.reliable
+            look, changes = await asyncio.to_thread(self._look, suspects if is_reliable else None)
+            now = time.monotonic()
             restless, has_linked = now - since > patience, self._latest is not self._sent
             wants_retry = not (has_linked or self._latest.snapshot.is_consistent)
             if not (changes or wants_retry) or (restless and has_linked):
@@ -84,19 +87,23 @@ class Follower:
             missed_since = {path: missed_since.get(path, now) for path, gone in changes.items() if gone}
             if not restless and any(now - moment < GRACE_SECONDS for moment in missed_since.values()):
                 await subscription.wait(GRACE_STEP)
+                suspects = None
                 continue
             files.update(changes)
             await self._linking.run(self._request.entry, partial(self._link, look))
             if await subscription.wait(0):  # It may have linked half a file.
                 patience = LONGEST_WRITE
-            elif not self._linking.changes.reliable:  # Only another look can tell.
+            elif not is_reliable:  # Only another look can tell.
                 patience = LONGEST_WRITE
                 await asyncio.sleep(PIECE_GAP)
+            hinted = subscription.take_hinted()  # It cannot name a file that is new to the scene.
+            is_known = suspects and hinted is not None and look.snapshot.finder.names == earlier.names
+            suspects = set().union(suspects or (), hinted or ()) if is_known else None
 
-    def _look(self) -> tuple[Look, Changes]:
+    def _look(self, suspects: set[str] | None) -> tuple[Look, Changes]:
         since, engine = time.thread_time(), self._linking.engine
-        look = engine.look(self._request, whole_of(self._latest))
-        if not (changes := look.changes | self._view.area.changes(engine.snapshot())):
+        look = engine.look(self._request, whole_of(self._latest), suspects=suspects)
+        if not (changes := look.changes | self._view.area.changes(engine.snapshot())) and not suspects:
             self._cost = time.thread_time() - since
         return look, changes
 

@@ -63,16 +63,24 @@ class Subscription:
         self._woken = asyncio.Event()
         self._latest = 0.0
         self._burst: set[str] = set()  # the paths since the last quiet spell
+        self._hinted: set[str] | None = None
+
+    def take_hinted(self) -> set[str] | None:
+        """Return the paths that were hinted at since the last call, or None if any may have changed."""
+        hinted, self._hinted = self._hinted, set()
+        return hinted
 
     def wake(self, paths: set[str]) -> None:
         if monotonic() - self._latest > BURST_QUIET:
             self._burst.clear()
         if len(self._burst) < BURST_FILES:
             self._burst |= paths
+        is_known = paths and self._hinted is not None and len(self._hinted) < BURST_FILES
+        self._hinted = paths.union(self._hinted or ()) if is_known else None
         self._latest = monotonic()
         self._woken.set()
 
-    def ring(self) -> None:
+    def interrupt(self) -> None:
         """End a wait for another cause than a file."""
         self._woken.set()
 

@@ -59,7 +59,7 @@ class Stream:
         request = Request(entry, seed, options)
         await self._channel.send("started", self._load.id, seed=seed, path=shown(entry))
         with self._linking.changes.subscribe(lambda path: True) as subscription:
-            self.view.on_move = subscription.ring
+            self.view.on_move = subscription.interrupt
             await self._first_generation(request, since)
             if self.follows:
                 follower = Follower(self._linking, request, self.scenes[0], self.view)

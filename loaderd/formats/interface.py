@@ -55,6 +55,9 @@ class Files(Protocol):
     def prefetch(self, folder: PathLike, written: Iterable[str], codec: Codec[T]) -> None:
         """Start compiling files that will probably be asked for."""
 
+    def expect_includes(self, folder: str, path: str, codec: Codec[T]) -> None:
+        """Prefetch what a file includes, once the load has had to compile something."""
+
     def seed(self) -> int:
         """Return the seed of the load. Only those who ask for it depend on it."""
 

@@ -24,10 +24,10 @@ LEAST_STORED_SIZE = 1 << 20  # A smaller scene links in no time.
 class Look:
     """A new snapshot, compared with that of an earlier scene if there is one."""
 
-    def __init__(self, snapshot: Snapshot, earlier: Scene | None) -> None:
+    def __init__(self, snapshot: Snapshot, earlier: Scene | None, suspects: set[str] | None) -> None:
         self.snapshot = snapshot
         self.earlier = earlier
-        self.outdated: list[Result] = snapshot.outdated_in(earlier.snapshot) if earlier else []
+        self.outdated: list[Result] = snapshot.outdated_in(earlier.snapshot, suspects) if earlier else []
 
     @property
     def changes(self) -> Changes:
@@ -59,11 +59,20 @@ class Engine:
                 return entry
         raise LoadError("not_found", f"{written!r} does not exist")
 
-    def look(self, request: Request, earlier: Scene | None = None, *, background: bool = False) -> Look:
-        """See what has changed since a scene, which is by default the one that is kept."""
-        return Look(
-            self.snapshot(request.seed, background=background), earlier or self._kept.get(request.key)
-        )
+    def look(
+        self,
+        request: Request,
+        earlier: Scene | None = None,
+        *,
+        background: bool = False,
+        suspects: set[str] | None = None,
+    ) -> Look:
+        """See what has changed since a scene, which is by default the one that is kept.
+
+        Whoever has had an event for each change may name the `suspects`, and no other file is looked at.
+        """
+        snapshot = self.snapshot(request.seed, background=background)
+        return Look(snapshot, earlier or self._kept.get(request.key), suspects)
 
     def load(self, request: Request, look: Look | None = None) -> Scene:
         """Return a scene whose first pass is done. It shows every save made before the look."""

@@ -1,6 +1,7 @@
 """Gets the twins of one snapshot: from memory, else from disk, else from a worker."""
 
 import threading
+from collections import deque
 from collections.abc import Iterable
 from concurrent.futures import Future
 from contextlib import suppress
@@ -57,6 +58,7 @@ class Fetcher:
         self._compiling: dict[str, tuple[Slot, Future[Outcome]]] = {}  # by source
         self._seen: set[str] = set()  # the sources that it has been asked about
         self._prefetched: dict[str, set[str]] = {}  # paths as they are written, by folder
+        self._expected: deque[tuple[Finder, str, str, Codec[Any]]] = deque()
         self._lock = threading.Lock()
         self._submitted = 0
         self._pending: set[Future[Outcome]] = set()
@@ -70,6 +72,13 @@ class Fetcher:
         return self._workspace.disk.identify(
             source, self._workspace.store.slot(source, codec).places if codec else ()
         )
+
+    def expect(self, finder: Finder, folder: str, includes: str, codec: Codec[Any]) -> None:
+        """Looking for twins ahead is wasted if all are fresh, so it waits until one is not."""
+        if self._submitted:
+            self.prefetch(finder, folder, includes.splitlines(), codec)
+        elif includes:
+            self._expected.append((finder, folder, includes, codec))
 
     def prefetch(self, finder: Finder, folder: str, written: Iterable[str], codec: Codec[Any]) -> None:
         """Start compiling the files that have no twin, and then those that they include."""
@@ -118,9 +127,11 @@ class Fetcher:
             self._workspace.scheduler.wait_for(slot)
             with suppress(Stale):
                 return Fetched(identity, open_twin(slot, identity))
-        return self._from_outcome(
-            slot, self._submit(Task(slot, keep=True, reason=reason), identity.size).result()
-        )
+        job = self._submit(Task(slot, keep=True, reason=reason), identity.size)
+        with suppress(IndexError):
+            while True:
+                self.expect(*self._expected.popleft())
+        return self._from_outcome(slot, job.result())
 
     def _from_outcome(self, slot: Slot, outcome: Outcome) -> Fetched:
         if outcome.error or not outcome.identity:
@@ -149,7 +160,7 @@ class Fetcher:
         return Fetched(identity, FreshTwin(slot.codec, identity, twin))
 
     def _prefetch_includes(self, finder: Finder, folder: str, slot: Slot, job: Future[Outcome]) -> None:
-        self.prefetch(finder, folder, job.result().includes, slot.codec)
+        self.prefetch(finder, folder, job.result().includes.splitlines(), slot.codec)
 
     def _slot(self, source: str, codec: Codec[Any]) -> Slot:
         slot = self._workspace.store.slot(source, codec, usual_name=codec_of(source) == codec)

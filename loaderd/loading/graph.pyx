@@ -26,7 +26,7 @@ cdef class Result:
         return Result(self.key, self.value, self.fingerprint, dependencies, self.calls, self.is_stored)
 
 
-def reachable(list results not None, list roots not None):
+cpdef list reachable(list results, list roots):
     """Return those results that the roots depend on, and the roots. Each must come after its dependencies."""
     cdef Result result
     cdef size_t walk = start_walk(roots)
@@ -40,20 +40,20 @@ def reachable(list results not None, list roots not None):
     return found
 
 
-def unaffected(list results not None, list outdated not None):
-    """Return by key the results that do not lead back to an outdated one."""
+def unusable(list results not None, list roots not None, list outdated not None):
+    """Return the results that the roots do not depend on, or that lead back to an outdated one."""
     cdef Result result
-    cdef size_t walk = start_walk(outdated)
+    reachable(results, roots)
+    cdef size_t used = walks, affected = start_walk(outdated)
     cdef list found = []
     for result in results:
         for dependency in result.dependencies:
-            if (<Result>dependency).mark == walk:
-                result.mark = walk
+            if (<Result>dependency).mark == affected:
+                result.mark = affected
                 break
-        if result.mark != walk:
+        if result.mark != used:
             found.append(result)
-    # Hashing a key may run Python and let another walk begin, so it waits until the marks are read.
-    return {result.key: result for result in found}
+    return found
 
 
 cdef size_t start_walk(list first) except 0:

@@ -85,15 +85,18 @@ class Finder:
         name = path.rpartition("/")[2].lower()
         return name in self.names or name.endswith(tuple(self.suffixes))
 
-    def catch_up(self, earlier: "Finder") -> list[str] | None:
+    def catch_up(self, earlier: "Finder", suspects: set[str] | None) -> list[str] | None:
         """If every path still leads where it did, take over from an earlier finder.
 
         Return the paths whose content may have changed since, or None if more than content has.
         """
         before, listings, links = earlier._statuses.copy(), earlier._listings.copy(), earlier._links.copy()
-        now = dict(zip(before, map(self._disk.status, before), strict=True))
-        changed = {*compress(before, map(ne, before.values(), now.values()))}
-        changed.update(filter(now.__contains__, earlier._unsettled.copy()))
+        unsettled = set(filter(before.__contains__, earlier._unsettled.copy()))
+        if suspects and all(S_ISREG(before.get(path, MISSING)[MODE]) for path in suspects):
+            now, changed = before | {path: self._disk.status(path) for path in suspects}, suspects
+        else:
+            now = dict(zip(before, map(self._disk.status, before), strict=True))
+            changed = unsettled.union(compress(before, map(ne, before.values(), now.values())))
         if any(S_IFMT(before[path][MODE]) != S_IFMT(now[path][MODE]) for path in changed):
             return None
         touched = {path for path in changed if S_ISREG(now[path][MODE])}
@@ -104,7 +107,8 @@ class Finder:
         if self.roots is not earlier.roots or any(self._leads_elsewhere(*link) for link in links.items()):
             return None
         self._statuses, self._listings, self._links = now, listings, links
-        self._unsettled = {path for path in changed if not is_settled(now[path], self._started)}
+        self._unsettled = unsettled - changed
+        self._unsettled.update(path for path in changed if not is_settled(now[path], self._started))
         self.names, self.suffixes = earlier.names.copy(), earlier.suffixes.copy()
         self._real_paths, self._spelled_folders = earlier._real_paths.copy(), earlier._spelled_folders.copy()
         through_links = self._real_paths.items() if links and touched else ()

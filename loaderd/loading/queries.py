@@ -14,7 +14,7 @@ from typing import Any
 from xxhash import xxh3_64_intdigest
 
 from loaderd.formats.interface import Keeping, Key
-from loaderd.loading.graph import Result, reachable, unaffected
+from loaderd.loading.graph import Result, reachable, unusable
 from loaderd.loading.results import ResultStore
 from loaderd.scene.errors import LoadError
 
@@ -68,7 +68,12 @@ class Queries:
 
     def _inherit(self, earlier: "Queries", outdated: list[Result]) -> None:
         """Take over, without a look at each, all results that do not lead back to an outdated input."""
-        self._results.update(unaffected(earlier.used(), outdated))
+        results = earlier._results.copy()  # A copy hashes no key, and few are then taken out.
+        for result in unusable(list(results.values()), list(earlier._outermost), outdated):
+            del results[result.key]
+        for key, result in self._results.items():
+            results.setdefault(key, result)
+        self._results = results
 
     def _result(self, key: Key) -> Result:
         return self._results.get(key) or self._evaluate(key)

@@ -107,6 +107,9 @@ class Snapshot(Queries):
         self.is_consistent = False
         raise LoadError("internal", f"{shown(path)}: its new twin is unusable: {cause}")
 
+    def expect_includes(self, folder: str, path: str, codec: Codec[Any]) -> None:
+        self.fetcher.expect(self.finder, folder, self.summary(path, codec).includes, codec)
+
     def prefetch(self, folder: PathLike, written: Iterable[str], codec: Codec[Any]) -> None:
         self.fetcher.prefetch(self.finder, slashed(folder), written, codec)
 
@@ -118,15 +121,15 @@ class Snapshot(Queries):
             key for key, old in earlier.fingerprints.items() if self._result(key).fingerprint != old
         )
 
-    def outdated_in(self, earlier: "Snapshot") -> list[Result]:
+    def outdated_in(self, earlier: "Snapshot", suspects: set[str] | None) -> list[Result]:
         """Return the inputs of another snapshot that have other answers now. Call it first of all."""
         with earlier._looking:
-            if (touched := self.finder.catch_up(earlier.finder)) is None:
-                suspects = earlier._inputs()
+            if (touched := self.finder.catch_up(earlier.finder, suspects)) is None:
+                inputs = earlier._inputs()
             else:
                 keys = [(_drawn,), *((_identified, path) for path in touched)]
-                suspects = list(filter(None, map(earlier._results.get, keys)))
-            outdated = [each for each in suspects if self._result(each.key).fingerprint != each.fingerprint]
+                inputs = list(filter(None, map(earlier._results.get, keys)))
+            outdated = [each for each in inputs if self._result(each.key).fingerprint != each.fingerprint]
             if not outdated:
                 earlier.finder = self.finder  # It knows the same, and has seen more of it stand still.
             return outdated

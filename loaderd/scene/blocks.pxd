@@ -15,6 +15,8 @@ cdef class RecordBlock:
     cdef bytes data, ids, index
     cdef const Row* rows
     cdef size_t count
+    cdef Py_hash_t hash
+    cdef readonly size_t size  # of all its bytes
     cdef Bytes all_data, all_ids
 
 

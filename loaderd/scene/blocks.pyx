@@ -28,6 +28,7 @@ cdef class RecordBlock:
             last = self.rows[row]
         if last.end != <size_t>len(data) or last.id_end != <size_t>len(ids):
             raise ValueError("the rows do not fit the records")
+        self.size, self.hash = len(data) + len(ids) + len(index), len(data) << 24 ^ last.hash
 
     @staticmethod
     def of(records):
@@ -44,17 +45,13 @@ cdef class RecordBlock:
         return self.count
 
     def __hash__(self):
-        return len(self.data) << 24 ^ (self.rows[0].hash if self.count else 0)
+        return self.hash
 
     def __eq__(self, other):
         return type(other) is RecordBlock and self.data == (<RecordBlock>other).data
 
     def whole(self):
         return self
-
-    @property
-    def size(self):
-        return len(self.data) + len(self.ids) + len(self.index)
 
     def id(self, size_t row):
         return as_text(id_at(self, checked(self, row)))
@@ -104,23 +101,20 @@ cdef class PatchedBlock(RecordBlock):
         if last.text_end != <size_t>len(text):
             raise ValueError("the patches do not fit their text")
         patched.patches, patched.text = patches, text
+        patched.size += len(patches) + len(text)
         return patched
 
     def __reduce__(self):
         return self.whole().__reduce__()
 
     def __hash__(self):
-        return RecordBlock.__hash__(self)
+        return self.hash
 
     def __eq__(self, other):
         if type(other) is not PatchedBlock:
             return False
         cdef PatchedBlock that = other
         return self.data == that.data and self.text == that.text and self.patches == that.patches
-
-    @property
-    def size(self):
-        return len(self.data) + len(self.ids) + len(self.index) + len(self.patches) + len(self.text)
 
     def whole(self):
         cdef bytearray index = bytearray(self.index)

@@ -11,7 +11,7 @@ T = TypeVar("T")
 class Summary(Struct, array_like=True, frozen=True, gc=False):
     """What can be known of a file without reading its twin's payload."""
 
-    includes: tuple[str, ...] = ()  # paths, as they are written
+    includes: str = ""  # paths as they are written, one to a line
     notes: bytes = b""  # for its format alone
 
 

@@ -43,7 +43,7 @@ class Outcome(NamedTuple):
     seconds: float = 0.0
     identity: Identity | None = None  # of the source that gave the twin, or that was refused
     twin: bytes | None = None  # if it was asked for, and is not better read from disk
-    includes: tuple[str, ...] = ()  # those of its summary
+    includes: str = ""  # those of its summary
     error: LoadError | None = None  # why there is no twin
     unstored: str | None = None  # why the twin is not on disk
 
@@ -165,7 +165,7 @@ def bake(slot: Slot, *, keep: bool, reason: str | None = None) -> Outcome:
     is_sent = keep and (is_forced or unstored or not slot.places or len(payload) < LARGE_TWIN)
     twin, seconds = start + payload if is_sent else None, time.perf_counter() - since
     return Outcome(
-        slot.source, reason, seconds, identity, twin, summary.includes if keep else (), None, unstored
+        slot.source, reason, seconds, identity, twin, summary.includes if keep else "", None, unstored
     )
 
 
@@ -182,9 +182,11 @@ def _fresh_identity(slot: Slot) -> Identity:
 def _existing_place(places: Sequence[str]) -> tuple[str, os.stat_result]:
     """A twin in the cache folder hides one beside the source: that one could not be replaced."""
     for place in reversed(places):
-        if exists(place):
-            with suppress(OSError):
+        try:
+            if place is places[0] or exists(place):
                 return place, lstat(place)
+        except OSError:
+            continue
     raise Stale("it has no twin")
 
 

@@ -99,7 +99,7 @@ class Host:
             raise LoadError(code, message, subject=included.file.removeprefix("missing:"))
         twin = self._files.twin(included.path, CODEC)
         if self._diagnostics is not None:
-            self._files.prefetch(self._scenery, self._files.summary(included.path, CODEC).includes, CODEC)
+            self._files.expect_includes(self._scenery, included.path, CODEC)
         if included.digest and self._files.is_consistent:
             included.twin = twin
         return twin

@@ -45,7 +45,7 @@ def _as_utf_8(data: bytes, words: bytes) -> tuple[bytes, int]:
 def summarise(payload: bytes) -> Summary:
     twin = Twin(memoryview(payload), is_trusted=True)
     found = only_visuals(twin)
-    return Summary(twin.includes(), pack(OnlyVisuals(twin.size, *found)) if found else b"")
+    return Summary("\n".join(twin.includes()), pack(OnlyVisuals(twin.size, *found)) if found else b"")
 
 
 CODEC = Codec(b"EU07", 3, compile_scenery, Twin, ("$",), summarise, SYNTAX_HASH, stays_open=False)

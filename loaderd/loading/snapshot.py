@@ -121,7 +121,7 @@ class Snapshot(Queries):
             key for key, old in earlier.fingerprints.items() if self._result(key).fingerprint != old
         )
 
-    def outdated_in(self, earlier: "Snapshot", suspects: set[str] | None) -> list[Result]:
+    def outdated_in(self, earlier: "Snapshot", suspects: set[str] | None = None) -> list[Result]:
         """Return the inputs of another snapshot that have other answers now. Call it first of all."""
         with earlier._looking:
             if (touched := self.finder.catch_up(earlier.finder, suspects)) is None:

@@ -120,3 +120,15 @@ def test_a_large_twin_that_is_read_late_is_that_of_the_first_pass(engine, tmp_pa
     save(entry.with_name("forest.scm"), model())
     assert len(engine.load(Request(entry)).visuals().chunks) == 1
     assert contents(scene) == expected
+
+
+def test_a_look_at_suspects_leaves_other_changes_for_the_next_full_look(engine, tmp_path):
+    files = {"a.scm": cell("a"), "b.scm": cell("b")}
+    entry = write(tmp_path, {"main.scn": "include a.scm end include b.scm end", **files})
+    request = Request(entry)
+    engine.load(request)
+    save(tmp_path / "a.scm", cell("c"))
+    save(tmp_path / "b.scm", cell("d"))
+    narrow = engine.look(request, suspects={str(tmp_path / "a.scm")})
+    assert set(engine.load(request, narrow).records) == {"memcell:c", "memcell:b"}
+    assert set(engine.load(request).records) == {"memcell:c", "memcell:d"}

@@ -14,7 +14,7 @@ from loaderd.scene.blocks import BlockIndex, RecordBlock
 from loaderd.scene.diagnostics import Place, Site
 
 NOTE = struct.Struct("=QiIII")  # `Note` in core/records.pxd
-FRAME_SITE = struct.Struct("=iiI")  # `FrameSite` in core/frames.pxd
+FRAME_SITE = struct.Struct("=iiI")  # `FrameSite` in core/stream.pxd
 DECODERS = [Decoder(record_type) for record_type in GRAMMAR.record_types]
 
 Columns = tuple[str, RecordBlock, bytes, bytes, tuple[int, ...]]  # the first fields of a `Group`

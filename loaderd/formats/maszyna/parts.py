@@ -18,9 +18,9 @@ from msgspec import Struct
 from loaderd.formats.interface import Files, stored_query
 from loaderd.formats.maszyna.assets import Assets, Installation
 from loaderd.formats.maszyna.branches import Chooser
-from loaderd.formats.maszyna.core.frames import MAX_EXPANSION
 from loaderd.formats.maszyna.core.reader import Reader, Stop
 from loaderd.formats.maszyna.core.records import RecordWriter
+from loaderd.formats.maszyna.core.stream import MAX_EXPANSION
 from loaderd.formats.maszyna.grammar.context import Context
 from loaderd.formats.maszyna.grammar.statements import GRAMMAR, finish_record, read_statement
 from loaderd.formats.maszyna.groups import Batch, Places

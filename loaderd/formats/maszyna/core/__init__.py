@@ -4,5 +4,5 @@ Cython takes the GIL on every return from a function with a `with gil` block or 
 whatever needs Python stands in a function of its own, declared `with gil`.
 
 text -> lexer -> compiler -> twin -> stream -> framing -> reader -> models, shapes -> layer
-                                                              \\-> records -> joins, names
+                                                              \\-> records -> joins, bindings
 """

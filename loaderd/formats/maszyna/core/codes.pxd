@@ -31,17 +31,17 @@ cdef enum:
 
 
 cdef enum Mark:
-    VISUAL_RUN          # a Run follows, and then that much of whole, unnamed visual nodes
+    VISUAL_RUN          # a RunHeader follows, and then that much of whole, unnamed visual nodes
     INFRASTRUCTURE_RUN  # likewise, of whole infrastructure nodes and events
     UNCLOSED_QUOTE
     QUOTE_OVER_LINES
     UNCLOSED_COMMENT
 
 
-cdef struct Run:
+cdef struct RunHeader:
     uint32_t size
     uint32_t lines
-    uint32_t parameters  # how many it uses; it may be jumped only if those are there, and are harmless
+    uint32_t parameters  # how many it uses; it may be jumped only if those are there, and are inert
 
 
 cdef inline size_t write_code(uint8_t* at, uint64_t code) noexcept nogil:

@@ -4,10 +4,21 @@ cimport cython
 from libc.stdint cimport uint8_t, uint32_t, uint64_t
 from libc.string cimport memchr, memcmp, memcpy, memmove
 
-from loaderd.formats.maszyna.core.codes cimport *
-from loaderd.formats.maszyna.core.lexer cimport *
-from loaderd.formats.maszyna.core.tokens cimport *
-from loaderd.scene.buffers cimport *
+from loaderd.formats.maszyna.core.codes cimport (
+    ARGUMENT_SHIFT, DOUBLE, INFRASTRUCTURE_RUN, LINES, MARK, NEXT_LINE, PADDING, UNCLOSED_COMMENT, VISUAL_RUN,
+    WORD, RunHeader, write_code,
+)
+from loaderd.formats.maszyna.core.lexer cimport (
+    Lexer, ends_token, is_separator, read_plain_word, read_quoted_word, read_short_decimal, skip_to_token,
+)
+from loaderd.formats.maszyna.core.tokens cimport (
+    K_ENDEVENT, K_EVENT, K_INCLUDE, K_MODEL, K_NODE, K_NONE, K_UNKNOWN, MAX_KEYWORDS, MAX_TOKEN_SIZE,
+    NEEDS_FOLDING, PLACEHOLDER, Token, describe, is_event_type, is_node_type, is_visual_type, lower,
+    numeric_prefix, terminator_of,
+)
+from loaderd.scene.buffers cimport (
+    Buffer, Interner, append, as_bytes, claim, grow, intern, release, release_interner,
+)
 
 from loaderd.scene.errors import LoadError
 
@@ -239,8 +250,8 @@ cdef class Compiler:
         self.run.parameters = max(self.run.parameters, node.parameters)
         self.run.end = self.codes.size
         size = self.run.end - self.run.marker - MARKER_SIZE
-        cdef Run extent = Run(size, self.line - self.run.line, self.run.parameters)
-        memcpy(self.codes.data + self.run.marker + 1, &extent, sizeof(Run))
+        cdef RunHeader extent = RunHeader(size, self.line - self.run.line, self.run.parameters)
+        memcpy(self.codes.data + self.run.marker + 1, &extent, sizeof(RunHeader))
         node.terminator = 0
         return 0
 
@@ -256,7 +267,7 @@ cdef int parameters_in(const Token* token) noexcept nogil:
     cdef size_t at = 0
     cdef int highest = 0
     cdef bint safe = token.parameter != 0
-    if token.keyword == K_INCLUDE or token.flags & ONE_WAY:
+    if token.keyword == K_INCLUDE or token.flags & NEEDS_FOLDING:
         return BREAKS_NODE
     if not token.flags & PLACEHOLDER:
         return 0

@@ -1,11 +1,21 @@
 # Turns codes back into tokens, within one file. `Twin` has checked every code.
 
-from libc.stdint cimport int64_t, uint64_t
+from libc.stdint cimport int32_t, int64_t, uint8_t, uint32_t, uint64_t
 from libc.string cimport memcpy
 
-from loaderd.formats.maszyna.core.codes cimport *
-from loaderd.formats.maszyna.core.frames cimport Cursor, Frame, Frames, frame_at
+from loaderd.formats.maszyna.core.codes cimport (
+    ARGUMENT_SHIFT, DECIMAL, DECIMALS_SHIFT, DOUBLE, KIND_MASK, MANTISSA_SHIFT, MARK, NEGATIVE, NEXT_LINE,
+    WORD, read_code,
+)
 from loaderd.formats.maszyna.core.tokens cimport NUMBER, SHORT, Token, power_of_ten
+
+
+cdef struct Cursor:
+    const uint8_t* at
+    const uint8_t* end
+    const Token* words
+    uint32_t line
+    int32_t frame
 
 
 cdef enum:
@@ -40,32 +50,3 @@ cdef inline int decode(Cursor* cursor, Token* token) noexcept nogil:
             return code >> ARGUMENT_SHIFT
         cursor.line += code >> ARGUMENT_SHIFT
     return FILE_ENDS
-
-
-cdef inline int pass_mark(Frames frames, int mark, bint jump) except -1 nogil:
-    """Step into or jump over a run, or report what the lexer noted."""
-    cdef Cursor* cursor = &frames.cursor
-    cdef Token here = Token(0, "", 0, cursor.line, cursor.frame, 0, 0, 0, 0)
-    cdef Run run
-    if mark == UNCLOSED_QUOTE:
-        return frames.report("unclosed-quote", &here, &here)
-    if mark == QUOTE_OVER_LINES:
-        return frames.report("quote-over-lines", &here, &here)
-    if mark == UNCLOSED_COMMENT:
-        return frames.report("unclosed-comment", &here, &here)
-    memcpy(&run, cursor.at, sizeof(Run))
-    cursor.at += sizeof(Run)
-    cdef Frame* frame = frame_at(frames, cursor.frame)
-    if jump and (run.parameters == 0 or (frame.harmless and run.parameters <= frame.parameter_count)):
-        cursor.at += run.size
-        cursor.line += run.lines
-    return 0
-
-
-cdef inline int next_in_file(Frames frames, Token* token) except -1 nogil:
-    """Return whether there was a token. It is as it was written."""
-    cdef int status = decode(&frames.cursor, token)
-    while status >= 0:
-        pass_mark(frames, status, False)
-        status = decode(&frames.cursor, token)
-    return status == GOT_TOKEN

@@ -1,4 +1,4 @@
-from loaderd.formats.maszyna.core.stream cimport Stream
+from loaderd.formats.maszyna.core.stream cimport TokenStream
 
 
 cdef struct Extent:
@@ -12,4 +12,4 @@ cdef struct Framer:
     bint never_closed[2]  # for `description` and `test`: no terminator is left in the input
 
 
-cdef int frame_statement(Stream stream, Framer* framer, Extent* extent) except -1 nogil
+cdef int frame_statement(TokenStream stream, Framer* framer, Extent* extent) except -1 nogil

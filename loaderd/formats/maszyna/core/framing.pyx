@@ -5,8 +5,11 @@ unfinished: it is cut off at the first thing in it that can only be the next sta
 reading goes on from there. That is why one mistake costs one statement.
 """
 
-from loaderd.formats.maszyna.core.syntax cimport *
-from loaderd.formats.maszyna.core.tokens cimport *
+from loaderd.formats.maszyna.core.syntax cimport EVENT_HEADER, NODE_HEADER, first_directive, header_ending_at
+from loaderd.formats.maszyna.core.tokens cimport (
+    K_DESCRIPTION, K_ENDEVENT, K_EVENT, K_NODE, K_TEST, K_UNKNOWN, SYNTAX, Token, is_event_type, is_node_type,
+    is_terminator, starts_block, starts_statement, terminator_of, token_count, tokens_in,
+)
 
 cdef Py_ssize_t NO_LIMIT = 1 << 40
 
@@ -15,8 +18,8 @@ cdef enum:
     NO_TERMINATOR = -2
 
 
-cdef int frame_statement(Stream stream, Framer* framer, Extent* extent) except -1 nogil:
-    """Read the rest of the statement that `Stream.begin` found."""
+cdef int frame_statement(TokenStream stream, Framer* framer, Extent* extent) except -1 nogil:
+    """Read the rest of the statement that `TokenStream.begin` found."""
     cdef int keyword = tokens_in(&stream.statement).keyword
     extent[0] = Extent(keyword, 1, 1, True)
     if keyword == K_NODE or keyword == K_EVENT:
@@ -31,7 +34,7 @@ cdef int frame_statement(Stream stream, Framer* framer, Extent* extent) except -
     return 0
 
 
-cdef inline int frame_with_header(Stream stream, int keyword, Extent* extent) except -1 nogil:
+cdef inline int frame_with_header(TokenStream stream, int keyword, Extent* extent) except -1 nogil:
     cdef int size = NODE_HEADER if keyword == K_NODE else EVENT_HEADER, type
     cdef Py_ssize_t count = 1, header
     extent.type, extent.body = K_UNKNOWN, size
@@ -53,7 +56,7 @@ cdef inline int frame_with_header(Stream stream, int keyword, Extent* extent) ex
     return frame_body(stream, ANY_TERMINATOR, extent)
 
 
-cdef int frame_body(Stream stream, int terminator, Extent* extent) except -1 nogil:
+cdef int frame_body(TokenStream stream, int terminator, Extent* extent) except -1 nogil:
     cdef Py_ssize_t last, header
     cdef int keyword
     while stream.pull(terminator, NO_LIMIT):
@@ -68,7 +71,7 @@ cdef int frame_body(Stream stream, int terminator, Extent* extent) except -1 nog
     return cut_short(stream, token_count(&stream.statement), extent)
 
 
-cdef int cut_short(Stream stream, Py_ssize_t count, Extent* extent) except -1 nogil:
+cdef int cut_short(TokenStream stream, Py_ssize_t count, Extent* extent) except -1 nogil:
     cdef Py_ssize_t start = extent.body if extent.type else 1
     stream.cut_at(first_directive(tokens_in(&stream.statement), start, count, extent.type))
     extent.end, extent.closed = token_count(&stream.statement), False
@@ -77,7 +80,7 @@ cdef int cut_short(Stream stream, Py_ssize_t count, Extent* extent) except -1 no
     return 0
 
 
-cdef inline int frame_fixed_fields(Stream stream, Extent* extent) except -1 nogil:
+cdef inline int frame_fixed_fields(TokenStream stream, Extent* extent) except -1 nogil:
     cdef Py_ssize_t size = 1 + SYNTAX[extent.type].fields, at
     cdef const Token* tokens
     while token_count(&stream.statement) < size and stream.pull(K_UNKNOWN, size):
@@ -93,7 +96,7 @@ cdef inline int frame_fixed_fields(Stream stream, Extent* extent) except -1 nogi
     return 0
 
 
-cdef int frame_skipped_block(Stream stream, bint* never_closed, Extent* extent) except -1 nogil:
+cdef int frame_skipped_block(TokenStream stream, bint* never_closed, Extent* extent) except -1 nogil:
     """Such a block hides whole nodes, so only the end of input shows that it is unfinished."""
     cdef int terminator = terminator_of(extent.type)
     if not never_closed[0]:

@@ -2,12 +2,14 @@
 
 from libc.math cimport M_PI, fabs, sin, sqrt
 
-from loaderd.formats.maszyna.core.frames cimport stand_at
 from loaderd.formats.maszyna.core.rules cimport CROSSING, ON_RAILS
 from loaderd.formats.maszyna.core.statement cimport FARTHEST
+from loaderd.formats.maszyna.core.stream cimport set_position
 from loaderd.formats.maszyna.core.transforms cimport offset
 from loaderd.scene.buffers cimport append
-from loaderd.scene.packing cimport is_text, pack_float, skip_value, start_array, take_count, take_float, take_text
+from loaderd.scene.packing cimport (
+    is_text, pack_float, skip_value, start_array, take_count, take_float, take_text,
+)
 from loaderd.track.curves cimport arc_length
 
 cdef double RAIL_HEIGHT = 0.18
@@ -62,7 +64,7 @@ cdef int read_path(Statement statement, int flags, Buffer* out, Buffer* look) ex
     path.points[3], path.points[2] = end, Vector(end.x + second.x, end.y + second.y, end.z + second.z)
     path.length = distance(start, end)
     if path.length < SHORTEST_CHORD:
-        stand_at(statement.stream, start.x, start.y, start.z)
+        set_position(statement.stream, start.x, start.y, start.z)
         statement.stream.report("zero-length", statement.tokens, statement.tokens)
         statement.stream.has_point, path.length = False, 0.01
     elif not straight or path.rolls[0] != path.rolls[1]:

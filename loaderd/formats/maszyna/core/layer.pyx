@@ -5,7 +5,7 @@ A node is its rows and its style: all that its rows share, as bytes that `styles
 
 cimport cython
 
-from loaderd.scene.buffers cimport *
+from loaderd.scene.buffers cimport as_bytes, intern, key_count, key_of, release, release_interner
 from loaderd.scene.tiles cimport Item
 
 

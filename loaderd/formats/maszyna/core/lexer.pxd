@@ -5,7 +5,9 @@
 from libc.stdint cimport uint32_t, uint64_t
 from libc.string cimport strchr, strstr
 
-from loaderd.formats.maszyna.core.codes cimport *
+from loaderd.formats.maszyna.core.codes cimport (
+    DECIMAL, DECIMALS_SHIFT, MANTISSA_SHIFT, NEGATIVE, QUOTE_OVER_LINES, UNCLOSED_QUOTE,
+)
 from loaderd.formats.maszyna.core.tokens cimport MAX_SHORT_DIGITS, MAX_TOKEN_SIZE, is_digit, lower
 from loaderd.scene.buffers cimport Buffer, append
 

@@ -4,10 +4,13 @@ from libc.stdint cimport int32_t, uint8_t
 from libc.stdlib cimport strtol
 from libc.string cimport memcpy, strlen
 
-from loaderd.formats.maszyna.core.frames cimport stand_at
 from loaderd.formats.maszyna.core.layer cimport Row
 from loaderd.formats.maszyna.core.statement cimport FARTHEST, REGION, is_within, number_at, vector_at
-from loaderd.formats.maszyna.core.tokens cimport *
+from loaderd.formats.maszyna.core.stream cimport set_position
+from loaderd.formats.maszyna.core.tokens cimport (
+    K_ANGLES, K_LIGHTCOLORS, K_LIGHTS, K_NONE, K_NOTRANSITION, K_SCALE, K_UNKNOWN, SHORT_SIZE, Token,
+    append_text, numeric_prefix, spell,
+)
 from loaderd.formats.maszyna.core.transforms cimport Vector, placed
 from loaderd.scene.buffers cimport Buffer, Entry, append, claim, key_count, release
 from loaderd.scene.columns cimport Table
@@ -40,7 +43,7 @@ cdef int read_model(Statement statement, Layer layer) except -1 nogil:
     cdef double[2] ranges = [number_at(statement, 1), number_at(statement, 2)]
     vector_at(statement, 5, &position)
     position = placed(statement.transforms, position)
-    stand_at(statement.stream, position.x, position.y, position.z)
+    set_position(statement.stream, position.x, position.y, position.z)
     options.angles = Vector(rotation.x, rotation.y + number_at(statement, 8), rotation.z)
     options.scale = statement.transforms.scale
     options.light_count, options.colour_count, options.transition = 0, 0, True

@@ -2,16 +2,12 @@ from collections.abc import Callable, Iterator
 from enum import IntEnum
 from typing import Any, Self
 
-from loaderd.formats.maszyna.core.frames import Frames
 from loaderd.formats.maszyna.core.layer import Layer
 from loaderd.formats.maszyna.core.records import RecordWriter
 from loaderd.formats.maszyna.core.statement import Statement
+from loaderd.formats.maszyna.core.stream import TokenStream
 from loaderd.formats.maszyna.includes import Host, Included
 from loaderd.scene.diagnostics import Place
-
-class _Stream(Frames):
-    drew: bool
-    ran_out: bool
 
 class Stop(IntEnum):
     PART = 1
@@ -21,7 +17,7 @@ class Stop(IntEnum):
     VISUAL_NODE = 5
 
 class Reader:
-    stream: _Stream
+    stream: TokenStream
     statement: Statement
     models: Layer
     triangles: Layer

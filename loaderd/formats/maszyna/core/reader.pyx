@@ -12,15 +12,18 @@ cimport cython
 from libc.stdint cimport uint32_t
 
 from loaderd.formats.maszyna.core.codes cimport INFRASTRUCTURE_RUN, VISUAL_RUN
-from loaderd.formats.maszyna.core.frames cimport Frame, frame_at, source_at
 from loaderd.formats.maszyna.core.framing cimport Framer, frame_statement
 from loaderd.formats.maszyna.core.layer cimport Layer, Row
 from loaderd.formats.maszyna.core.models cimport read_model
 from loaderd.formats.maszyna.core.records cimport FOR_PYTHON, FULL, UNUSUAL, RecordWriter
 from loaderd.formats.maszyna.core.shapes cimport read_lines, read_triangles
 from loaderd.formats.maszyna.core.statement cimport Statement, vector_at
-from loaderd.formats.maszyna.core.stream cimport *
-from loaderd.formats.maszyna.core.tokens cimport *
+from loaderd.formats.maszyna.core.stream cimport AT_FILE_END, AT_PART, Frame, TokenStream, frame_at, source_at
+from loaderd.formats.maszyna.core.tokens cimport (
+    K_CONFIG, K_DESCRIPTION, K_EVENT, K_LIGHT, K_LOADTRACTION, K_MODEL, K_NODE, K_NONE, K_ROTATE, K_SCALE,
+    K_TEST, K_TRIANGLE_FAN, K_TRUE, K_UNKNOWN, K_YES, Token, is_transform, is_visual_type, token_count,
+    tokens_in,
+)
 from loaderd.formats.maszyna.core.transforms cimport Transforms, Vector
 
 cpdef enum Stop:
@@ -45,7 +48,7 @@ cdef tuple STOPS = (None, *Stop)
 
 @cython.final
 cdef class Reader:
-    cdef readonly Stream stream
+    cdef readonly TokenStream stream
     cdef readonly Statement statement
     cdef readonly Layer models, triangles, lines
     cdef readonly RecordWriter records  # None in the second pass
@@ -60,7 +63,7 @@ cdef class Reader:
         bint stepwise=False, bint reports_all=False,
     ):
         """Without `records` it is the second pass. With `stepwise`, that stops after each visual node."""
-        self.stream = Stream(host, depth, chain, records is None and not reports_all)
+        self.stream = TokenStream(host, depth, chain, records is None and not reports_all)
         self.stream.chooser, self.stream.has_chooser = chooser, chooser is not None
         self.records, self.visual, self.stepwise, self.reports_all = records, records is None, stepwise, reports_all
         self.jumped_run = INFRASTRUCTURE_RUN if self.visual else VISUAL_RUN
@@ -126,7 +129,7 @@ cdef class Reader:
 
     def pending(self):
         """Return the `Included` that the reader stopped at, and its place, depth and chain."""
-        cdef Stream stream = self.stream
+        cdef TokenStream stream = self.stream
         chain = stream.hash_tokens(
             stream.chain_of(stream.cursor.frame), tokens_in(&stream.arguments) + stream.pending.first_token, 1
         )
@@ -145,7 +148,7 @@ cdef class Reader:
 
     def refuse_cycle(self):
         """Pass the pending include, as its file is one of those that led to this part."""
-        cdef Stream stream = self.stream
+        cdef TokenStream stream = self.stream
         source_at(stream, stream.pending.source).is_ancestor = True
         cdef const Token* path = tokens_in(&stream.arguments) + stream.pending.first_token
         stream.report("include-cycle", &stream.keyword, path)

@@ -3,8 +3,8 @@
 cimport cython
 from libc.string cimport memcmp, memcpy
 
-from loaderd.formats.maszyna.core.frames cimport frame_at
 from loaderd.formats.maszyna.core.rules cimport Rule, Text
+from loaderd.formats.maszyna.core.stream cimport frame_at
 from loaderd.formats.maszyna.core.tokens cimport K_EVENT, K_NODE, Token
 from loaderd.scene.blocks cimport BlockBuilder, RecordBlock
 from loaderd.scene.buffers cimport append, as_bytes, grow, release

@@ -3,11 +3,14 @@
 Each reader leaves the node in its layer, and returns whether it can be used.
 """
 
-from loaderd.formats.maszyna.core.frames cimport stand_at
 from loaderd.formats.maszyna.core.layer cimport Row
 from loaderd.formats.maszyna.core.statement cimport FARTHEST, REGION, is_within, number_at, vector_at
+from loaderd.formats.maszyna.core.stream cimport set_position
 from loaderd.formats.maszyna.core.syntax cimport NODE_HEADER
-from loaderd.formats.maszyna.core.tokens cimport *
+from loaderd.formats.maszyna.core.tokens cimport (
+    K_AMBIENT, K_END, K_ENDMATERIAL, K_LINES, K_LINE_LOOP, K_MATERIAL, K_NONE, K_SPECULAR, K_TRIANGLES,
+    K_TRIANGLE_STRIP, NUMBER, SHORT, Token, append_text,
+)
 from loaderd.formats.maszyna.core.transforms cimport Vector, offset, rotated
 from loaderd.scene.buffers cimport append, claim
 
@@ -31,7 +34,7 @@ cdef int read_triangles(Statement statement, Layer layer) except -1 nogil:
     while at < end:
         if number == 0 or (type == K_TRIANGLES and number % 3 == 0):
             read_vertex(statement, at, &first)
-            stand_at(statement.stream, first.row.position.x, first.row.position.y, first.row.position.z)
+            set_position(statement.stream, first.row.position.x, first.row.position.y, first.row.position.z)
         elif number == 1 or (type == K_TRIANGLES and number % 3 == 1):
             read_vertex(statement, at, &second)
         else:
@@ -70,7 +73,7 @@ cdef int read_lines(Statement statement, Layer layer) except -1 nogil:
         point = offset(statement.transforms, rotated(statement.transforms, point))
         if number == 0:
             first = point
-            stand_at(statement.stream, point.x, point.y, point.z)
+            set_position(statement.stream, point.x, point.y, point.z)
         elif type != K_LINES or number % 2:
             add_segment(layer, previous, point)
         previous = point

@@ -4,7 +4,7 @@ from loaderd.formats.maszyna.core.tokens cimport Token
 from loaderd.scene.buffers cimport Buffer, Interner
 
 
-cdef struct Source:
+cdef struct SourceFile:
     const uint8_t* start  # NULL until its twin is asked for, and if it has none
     const uint8_t* end
     const Token* words
@@ -17,11 +17,11 @@ cdef struct Source:
     bint is_ancestor  # an include of it led to this part
 
 
-cdef class Sources:
+cdef class SourceFiles:
     cdef object host, ask
     cdef tuple question      # all of the query that finds an include, but the path
     cdef bint wants_places   # whether the host is told where each include stands
-    cdef Buffer table        # Source, by index
+    cdef Buffer table        # SourceFile, by index
     cdef Interner spellings
     cdef Buffer by_spelling  # int32_t, an index for each spelling
     cdef dict by_file
@@ -32,4 +32,4 @@ cdef class Sources:
     cdef int32_t known(self, const Token* path) except -2 nogil
     cdef int32_t learn(self, const Token* path, place) except -1
     cdef int load(self, int32_t index) except -1 nogil
-    cdef int fetch(self, int32_t index, Source* source) except -1 with gil
+    cdef int fetch(self, int32_t index, SourceFile* source) except -1 with gil

@@ -4,13 +4,13 @@ cimport cython
 
 from loaderd.formats.maszyna.core.tokens cimport SHORT_SIZE, spell, text_of, tokens_in
 from loaderd.formats.maszyna.core.twin cimport Twin
-from loaderd.scene.buffers cimport *
+from loaderd.scene.buffers cimport append, intern, release, release_interner
 
 from loaderd.scene.errors import LoadError
 
 
 @cython.final
-cdef class Sources:
+cdef class SourceFiles:
     def __cinit__(self, host):
         self.host, self.wants_places = host, host.wants_places
         self.ask, self.question = host.ask, host.question
@@ -30,8 +30,8 @@ cdef class Sources:
         if index == len(self.files):
             self.files.append(file)
             self.included.append(included)
-            source = Source(NULL, NULL, NULL, False, is_template, False, False, False, 0, False)
-            append(&self.table, &source, sizeof(Source))
+            source = SourceFile(NULL, NULL, NULL, False, is_template, False, False, False, 0, False)
+            append(&self.table, &source, sizeof(SourceFile))
         return index
 
     cdef int32_t known(self, const Token* path) except -2 nogil:
@@ -53,12 +53,12 @@ cdef class Sources:
 
     cdef int load(self, int32_t index) except -1 nogil:
         """Return whether a file has a twin."""
-        cdef Source* source = <Source*>self.table.data + index
+        cdef SourceFile* source = <SourceFile*>self.table.data + index
         if source.start == NULL and not source.failed:
             self.fetch(index, source)
         return not source.failed
 
-    cdef int fetch(self, int32_t index, Source* source) except -1 with gil:
+    cdef int fetch(self, int32_t index, SourceFile* source) except -1 with gil:
         cdef Twin twin
         try:
             included = self.included[index]

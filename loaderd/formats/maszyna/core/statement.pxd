@@ -3,7 +3,7 @@ from libc.math cimport fabs
 from libc.stdint cimport int32_t
 
 from loaderd.formats.maszyna.core.framing cimport Extent
-from loaderd.formats.maszyna.core.stream cimport Stream
+from loaderd.formats.maszyna.core.stream cimport TokenStream
 from loaderd.formats.maszyna.core.tokens cimport K_NONE, NUMBER, Token
 from loaderd.formats.maszyna.core.transforms cimport Transforms, Vector
 
@@ -15,7 +15,7 @@ cdef enum:
 
 @cython.final
 cdef class Statement:
-    cdef Stream stream
+    cdef TokenStream stream
     cdef Transforms transforms
     cdef const Token* tokens
     cdef Extent extent

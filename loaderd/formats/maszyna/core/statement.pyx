@@ -4,8 +4,11 @@ cimport cython
 from libc.math cimport trunc
 from libc.string cimport memchr, memcpy
 
-from loaderd.formats.maszyna.core.includes cimport set_end
-from loaderd.formats.maszyna.core.tokens cimport *
+from loaderd.formats.maszyna.core.syntax cimport set_end
+from loaderd.formats.maszyna.core.tokens cimport (
+    CAPITALS, K_NODE, K_NONE, K_OPEN_SET, NUMBER, SHORT, Token, describe, name_of, numeric_prefix, spell,
+    text_of, token_count, tokens_in,
+)
 from loaderd.formats.maszyna.core.transforms cimport placed
 from loaderd.scene.buffers cimport append
 
@@ -117,7 +120,7 @@ cdef class Statement:
 
     def split_at_commas(self):
         """Let a comma separate the fields that are left, as it does in a sound."""
-        cdef Stream stream = self.stream
+        cdef TokenStream stream = self.stream
         cdef Py_ssize_t index, start = token_count(&stream.statement)
         cdef Token token
         cdef char* room

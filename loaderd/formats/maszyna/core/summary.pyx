@@ -3,13 +3,12 @@
 from libc.math cimport signbit
 from libc.string cimport memcpy
 
-from loaderd.formats.maszyna.core.codes cimport VISUAL_RUN, Run
-from loaderd.formats.maszyna.core.decoding cimport FILE_ENDS, GOT_TOKEN, decode
-from loaderd.formats.maszyna.core.frames cimport Cursor
-from loaderd.formats.maszyna.core.includes cimport are_harmless
+from loaderd.formats.maszyna.core.codes cimport VISUAL_RUN, RunHeader
+from loaderd.formats.maszyna.core.decoding cimport FILE_ENDS, GOT_TOKEN, Cursor, decode
+from loaderd.formats.maszyna.core.syntax cimport are_inert
 from loaderd.formats.maszyna.core.tokens cimport (
-    FOLDS, K_END, K_ENDGROUP, K_ENDORIGIN, K_ENDSCALE, K_INCLUDE, K_ROTATE, NUMBER, PLACEHOLDER, SYNTAX, Token,
-    is_transform, text_of, tokens_in,
+    FOLDS, K_END, K_ENDGROUP, K_ENDORIGIN, K_ENDSCALE, K_INCLUDE, K_ROTATE, NUMBER, PLACEHOLDER, SYNTAX,
+    Token, is_transform, text_of, tokens_in,
 )
 from loaderd.formats.maszyna.core.transforms cimport STACK_COUNT, stack_of
 from loaderd.formats.maszyna.core.twin cimport Twin
@@ -40,12 +39,12 @@ cdef class Scan:
 
     cdef int read_all(self) except -1 nogil:
         cdef Token token = Token(0, NULL, 0, 0, 0, 0, 0, 0, 0)
-        cdef Run run
+        cdef RunHeader run
         cdef int status, stack
         while (status := decode(&self.cursor, &token)) != FILE_ENDS:
             if status == VISUAL_RUN:
-                memcpy(&run, self.cursor.at, sizeof(Run))
-                self.cursor.at += sizeof(Run) + run.size
+                memcpy(&run, self.cursor.at, sizeof(RunHeader))
+                self.cursor.at += sizeof(RunHeader) + run.size
                 self.parameters = max(self.parameters, <size_t>run.parameters)
             elif status != GOT_TOKEN:
                 return False
@@ -87,7 +86,7 @@ cdef class Scan:
                 return False
             if token.keyword == K_END and not token.flags & FOLDS:
                 break
-            if not are_harmless(&token, 1) or parameters == MAX_PARAMETERS:
+            if not are_inert(&token, 1) or parameters == MAX_PARAMETERS:
                 return False
             parameters += 1
         index = intern(&self.paths, &path.text, sizeof(path.text))

@@ -12,3 +12,7 @@ cdef Py_ssize_t first_directive(
 ) noexcept nogil
 cdef bint keeps_case(const Token* tokens, Py_ssize_t index) noexcept nogil
 cdef bint names_scenery_file(const Token* token) noexcept nogil
+cdef Py_ssize_t statement_within(const Token* tokens, Py_ssize_t last, const Token* keyword) noexcept nogil
+cdef bint are_inert(const Token* parameters, Py_ssize_t count) noexcept nogil
+cdef Py_ssize_t set_end(const Token* tokens, Py_ssize_t at, Py_ssize_t count) noexcept nogil
+cdef Py_ssize_t entry_count(const Token* tokens, Py_ssize_t opening, Py_ssize_t count) noexcept nogil

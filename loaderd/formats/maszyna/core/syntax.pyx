@@ -2,10 +2,18 @@
 
 from libc.string cimport memcmp, memset
 
-from loaderd.formats.maszyna.core.tokens cimport *
+from loaderd.formats.maszyna.core.tokens cimport (
+    CAPITALS, ENDS_BLOCK, FOLDS, K_CLOSE_SET, K_ENDMATERIAL, K_EVENT, K_INCLUDE, K_LUA, K_MATERIAL, K_MODEL,
+    K_NODE, K_NONE, K_OPEN_SET, K_SCALE, K_STAR, K_TRIANGLES, K_TRIANGLE_FAN, K_UNKNOWN, MAX_KEYWORDS, NUMBER,
+    SHORT_SIZE, SYNTAX, Token, is_event_type, is_node_type, is_visual_type, spell, starts_block,
+    starts_statement, terminator_of,
+)
 
 cdef enum:
     FARTHEST_TEXT = 8  # tokens after the keyword that says it is one
+
+cdef enum:
+    MAX_INERT_SIZE = 128
 
 
 cdef Py_ssize_t header_ending_at(const Token* tokens, Py_ssize_t last) noexcept nogil:
@@ -99,3 +107,44 @@ cdef bint ends_with(const Token* token, const char* suffix) noexcept nogil:
     cdef size_t size = 0
     cdef const char* text = spell(token, True, room, &size)
     return size > 4 and memcmp(text + size - 4, suffix, 4) == 0
+
+
+cdef Py_ssize_t statement_within(const Token* tokens, Py_ssize_t last, const Token* keyword) noexcept nogil:
+    """Return where an include's arguments turn out to be the next statement, or -1."""
+    if tokens[last].keyword == K_INCLUDE and not tokens[last].flags & FOLDS:
+        return last
+    if last and tokens[last - 1].keyword == K_INCLUDE and names_scenery_file(tokens + last):
+        # `Include` is a parameter to the game. At the start of a line, nobody means it so.
+        if tokens[last - 1].line > (tokens[last - 2].line if last > 1 else keyword.line):
+            return last - 1
+    return header_ending_at(tokens, last) if tokens[last].keyword else -1
+
+
+cdef bint are_inert(const Token* parameters, Py_ssize_t count) noexcept nogil:
+    """Tell whether parameters cannot change how a file falls into statements, or exceed a limit in it."""
+    cdef Py_ssize_t index
+    for index in range(count):
+        if parameters[index].keyword not in (K_UNKNOWN, K_NONE) or parameters[index].flags & CAPITALS:
+            return False
+        if parameters[index].size > MAX_INERT_SIZE:
+            return False
+    return True
+
+
+cdef Py_ssize_t set_end(const Token* tokens, Py_ssize_t at, Py_ssize_t count) noexcept nogil:
+    """Return the index after a word or a whole set, which is past `count` if the set is never closed."""
+    cdef Py_ssize_t depth = 0
+    while at < count:
+        depth += (tokens[at].keyword == K_OPEN_SET) - (tokens[at].keyword == K_CLOSE_SET)
+        at += 1
+        if depth <= 0:
+            return at
+    return count + 1
+
+
+cdef Py_ssize_t entry_count(const Token* tokens, Py_ssize_t opening, Py_ssize_t count) noexcept nogil:
+    cdef Py_ssize_t at = opening + 1, entries = 0
+    while at < count and tokens[at].keyword != K_CLOSE_SET:
+        at = set_end(tokens, at, count)
+        entries += 1
+    return entries

@@ -45,7 +45,7 @@ cdef enum:
     FOLDS = 4         # its lower-cased text differs, and follows its text and a NUL
     PLACEHOLDER = 8   # it holds a (pN)
     CAPITALS = 16     # its lower-cased text has capitals, which stood in quotes
-    ONE_WAY = 32      # it means something only once lower-cased: `Include`, `(P1)`
+    NEEDS_FOLDING = 32  # it means something only once lower-cased: `Include`, `(P1)`
 
     MAX_TOKEN_SIZE = 65535
     MAX_SHORT_DIGITS = 15

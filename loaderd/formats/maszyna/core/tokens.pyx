@@ -69,12 +69,12 @@ cdef void describe(Token* token, const char* text, size_t size, bint folds) noex
     if numeric_prefix(folded, size, &token.value) == size:
         token.flags |= NUMBER
     if token.keyword == K_INCLUDE and folds:
-        token.flags |= ONE_WAY
+        token.flags |= NEEDS_FOLDING
     for at in range(size):
         if folded[at] != lower(folded[at]):
             token.flags |= CAPITALS
         if at + 1 < size and folded[at] == c'(' and folded[at + 1] == c'p':
-            token.flags |= PLACEHOLDER if text[at + 1] == c'p' else PLACEHOLDER | ONE_WAY
+            token.flags |= PLACEHOLDER if text[at + 1] == c'p' else PLACEHOLDER | NEEDS_FOLDING
     if size == 4 and text[0] == c'(' and text[1] == c'p' and is_digit(text[2]) and text[3] == c')':
         token.parameter = text[2] - c'0'
 

@@ -1,7 +1,7 @@
 cimport cython
 from libc.stdint cimport int32_t, uint32_t
 
-from loaderd.formats.maszyna.core.frames cimport Frames
+from loaderd.formats.maszyna.core.stream cimport TokenStream
 from loaderd.formats.maszyna.core.tokens cimport K_ENDORIGIN, K_ENDSCALE, K_ORIGIN, K_SCALE, Token
 from loaderd.scene.buffers cimport Buffer
 
@@ -27,8 +27,8 @@ cdef class Transforms:
     cdef bint turned       # whether the sines and cosines belong to `rotation`
     cdef Vector sine, cosine
 
-    cdef int apply(self, Frames frames, const Token* directive, Vector value) except -1 nogil
-    cdef int report_leaks(self, Frames frames) except -1 nogil
+    cdef int apply(self, TokenStream stream, const Token* directive, Vector value) except -1 nogil
+    cdef int report_leaks(self, TokenStream stream) except -1 nogil
     cdef void read_tops(self) noexcept nogil
     cdef void turn(self) noexcept nogil
     cdef bytes save(self)

@@ -4,8 +4,10 @@ cimport cython
 from libc.math cimport M_PI, cos, sin
 from libc.string cimport memcmp, memcpy
 
-from loaderd.formats.maszyna.core.frames cimport Frame, frame_at, source_at
-from loaderd.formats.maszyna.core.tokens cimport *
+from loaderd.formats.maszyna.core.stream cimport Frame, frame_at, source_at
+from loaderd.formats.maszyna.core.tokens cimport (
+    K_ENDGROUP, K_ENDORIGIN, K_ENDSCALE, K_ORIGIN, K_ROTATE, K_SCALE, Token,
+)
 from loaderd.scene.buffers cimport append, as_bytes, claim, release
 
 cdef size_t MAX_NESTING = 10_000
@@ -27,7 +29,7 @@ cdef class Transforms:
         for index in range(STACK_COUNT):
             release(self.stacks + index)
 
-    cdef int apply(self, Frames frames, const Token* directive, Vector value) except -1 nogil:
+    cdef int apply(self, TokenStream stream, const Token* directive, Vector value) except -1 nogil:
         cdef int keyword = directive.keyword
         cdef Level* level
         if keyword == K_ROTATE:
@@ -39,16 +41,16 @@ cdef class Transforms:
         cdef Buffer* stack = self.stacks + stack_of(keyword)
         if keyword in (K_ENDORIGIN, K_ENDSCALE, K_ENDGROUP):
             if stack.size == 0:
-                return frames.report("unmatched-end", directive, directive)
+                return stream.report("unmatched-end", directive, directive)
             stack.size -= sizeof(Level)
         elif stack.size == MAX_NESTING * sizeof(Level):
-            return frames.report("nesting-depth", directive, directive)
+            return stream.report("nesting-depth", directive, directive)
         else:
             if keyword == K_ORIGIN:
                 value = offset(self, value)
             elif keyword == K_SCALE:
                 if min(value.x, value.y, value.z) <= 0:
-                    frames.report("bad-scale", directive, directive)
+                    stream.report("bad-scale", directive, directive)
                     value = Vector(1, 1, 1)
                 value = Vector(
                     <float>(<float>value.x * self.scale.x),
@@ -61,10 +63,10 @@ cdef class Transforms:
         self.read_tops()
         return 0
 
-    cdef int report_leaks(self, Frames frames) except -1 nogil:
+    cdef int report_leaks(self, TokenStream stream) except -1 nogil:
         """Report what the file that has just ended leaves open."""
-        cdef int32_t index = frames.cursor.frame
-        cdef Frame* frame = frame_at(frames, index)
+        cdef int32_t index = stream.cursor.frame
+        cdef Frame* frame = frame_at(stream, index)
         cdef Token* opened_by
         cdef Py_ssize_t stack, level
         for stack in range(STACK_COUNT):
@@ -73,12 +75,12 @@ cdef class Transforms:
                 if opened_by.frame < index:
                     break
                 if opened_by.frame == index:
-                    frames.report("left-open", opened_by, opened_by)
+                    stream.report("left-open", opened_by, opened_by)
                 opened_by.frame = -1
         if self.rotated_by.frame >= index:
             if self.rotated_by.frame == index and (self.rotation.x or self.rotation.y or self.rotation.z):
-                if frame.parameter_count or source_at(frames, frame.source).is_template:
-                    frames.report("rotate-leak", &self.rotated_by, &self.rotated_by)
+                if frame.parameter_count or source_at(stream, frame.source).is_template:
+                    stream.report("rotate-leak", &self.rotated_by, &self.rotated_by)
             self.rotated_by.frame = -1
         return 0
 

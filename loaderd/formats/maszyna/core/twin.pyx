@@ -4,9 +4,14 @@ from cpython.unicode cimport PyUnicode_DecodeUTF8
 from libc.stdint cimport uint64_t
 from libc.string cimport memchr, memcpy
 
-from loaderd.formats.maszyna.core.codes cimport *
+from loaderd.formats.maszyna.core.codes cimport (
+    ARGUMENT_SHIFT, DECIMAL, DOUBLE, INFRASTRUCTURE_RUN, KIND_MASK, MANTISSA_SHIFT, MARK, PADDING,
+    UNCLOSED_COMMENT, WORD, RunHeader, read_code,
+)
 from loaderd.formats.maszyna.core.syntax cimport names_scenery_file
-from loaderd.formats.maszyna.core.tokens cimport *
+from loaderd.formats.maszyna.core.tokens cimport (
+    MAX_TOKEN_SIZE, PLACEHOLDER, Token, describe, lower, text_of, token_count, tokens_in,
+)
 from loaderd.scene.buffers cimport claim, release
 
 cdef size_t TRAILER_SIZE = 8 + 4
@@ -77,7 +82,7 @@ cdef class Twin:
         cdef const uint8_t* stop = self.end  # the end of the run that `at` is in, or of all codes
         cdef uint64_t code = 0, argument, word_count = token_count(&self.words)
         cdef bint wrong = False
-        cdef Run run
+        cdef RunHeader run
         while at < self.end and not wrong:
             if at >= stop:
                 wrong, stop = at > stop, self.end
@@ -92,10 +97,10 @@ cdef class Twin:
                 wrong = wrong or not is_ascii(at + 8, argument)
                 at += 0 if wrong else 8 + argument
             elif code & KIND_MASK == MARK and argument <= INFRASTRUCTURE_RUN:
-                wrong |= stop != self.end or self.end - at < <Py_ssize_t>sizeof(Run)
+                wrong |= stop != self.end or self.end - at < <Py_ssize_t>sizeof(RunHeader)
                 if not wrong:
-                    memcpy(&run, at, sizeof(Run))
-                    at += sizeof(Run)
+                    memcpy(&run, at, sizeof(RunHeader))
+                    at += sizeof(RunHeader)
                     wrong = run.size > self.end - at
                     stop = at + (0 if wrong else run.size)
             elif code & KIND_MASK == MARK:

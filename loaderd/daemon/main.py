@@ -91,7 +91,7 @@ async def _reload(daemon: Daemon, listener: Listener, file: Path | None, flags: 
     if config.socket != old.socket:
         log.warning("the socket moves only at a restart", socket=listener.address)
     configure_logs(config)
-    daemon.configure(config)
+    await daemon.configure(config)
     log.info("reloaded the config")
 
 

@@ -41,15 +41,17 @@ class Daemon:
         self._connections: set[Connection] = set()
         self._watcher: Watcher | None = None
         self._background: list[asyncio.Task[None]] = []
-        self.configure(config)
+        self._apply(config, *_resolve_folders(config))
 
-    def configure(self, config: Config) -> None:
+    async def configure(self, config: Config) -> None:
         """Put settings in force. Clients stay connected, and followers see the new roots."""
+        self._apply(config, *await asyncio.to_thread(_resolve_folders, config))
+
+    def _apply(self, config: Config, roots: Roots, store: Store) -> None:
         self.config = config
         engine = self._linking.engine
-        engine.workspace.roots = Roots(map(Path, config.roots))
-        engine.workspace.store = Store(Path(config.cache_dir) if config.cache_dir else None)
-        engine.workspace.results.use_folder(engine.workspace.store.folder, config.stored_scenes_mib << 20)
+        engine.workspace.roots, engine.workspace.store = roots, store
+        engine.workspace.results.use_folder(store.folder, config.stored_scenes_mib << 20)
         engine.memory_cap = config.memory_cap_mib << 20
         engine.trim()
         self._scheduler.resize(config.workers or default_workers())
@@ -143,3 +145,8 @@ class Daemon:
             self._watcher = None
         for task in self._background:
             task.cancel()
+
+
+def _resolve_folders(config: Config) -> tuple[Roots, Store]:
+    """This looks at the disk, so a network folder that hangs would stall the event loop."""
+    return Roots(map(Path, config.roots)), Store(Path(config.cache_dir) if config.cache_dir else None)

@@ -97,7 +97,7 @@ def test_a_follower_that_sees_the_middle_of_a_save_sends_only_its_end(tmp_path, 
     files = {"main.scn": cell("main") + "include yard.scm end\n", "yard.scm": cell("yard")}
     entry = write(tmp_path, files)
     checks, check = [], Follower._look
-    monkeypatch.setattr(Follower, "_look", lambda self: checks.append(None) or check(self))
+    monkeypatch.setattr(Follower, "_look", lambda *arguments: checks.append(None) or check(*arguments))
     monkeypatch.setattr(following, "GRACE_SECONDS", PATIENCE)
     monkeypatch.setattr(following, "RESTLESS_SECONDS", PATIENCE)
 

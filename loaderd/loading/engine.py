@@ -24,7 +24,7 @@ LEAST_STORED_SIZE = 1 << 20  # A smaller scene links in no time.
 class Look:
     """A new snapshot, compared with that of an earlier scene if there is one."""
 
-    def __init__(self, snapshot: Snapshot, earlier: Scene | None, suspects: set[str] | None) -> None:
+    def __init__(self, snapshot: Snapshot, earlier: Scene | None, suspects: set[str] | None = None) -> None:
         self.snapshot = snapshot
         self.earlier = earlier
         self.outdated: list[Result] = snapshot.outdated_in(earlier.snapshot, suspects) if earlier else []

@@ -20,6 +20,7 @@ SLOW = (
     "tests/play/test_command.py",
     "tests/test_benchmarks.py",
     "tests/test_docs.py::test_the_commands_of_a_page_run",
+    "tests/test_tutorial.py",
     "tests/truck/test_random_edits.py",
     "tests/viewer/",
 )

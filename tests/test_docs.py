@@ -163,7 +163,7 @@ def anchors_of(path):
 def test_links_lead_somewhere(path):
     prose = re.sub(r"`[^`\n]*`", "code", FENCED.sub("", path.read_text()))
     broken = []
-    for link in re.findall(r"\]\((?!\w+:)([^)\s]+)\)", prose):
+    for link in re.findall(r'(?:\]\(|src=")(?!\w+:)([^)"\s]+)', prose):
         name, _, anchor = link.partition("#")
         target = path.parent / name if name else path
         if not target.exists() or (anchor and anchor not in anchors_of(target)):

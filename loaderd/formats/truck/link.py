@@ -11,7 +11,9 @@ from msgspec import structs
 from loaderd.formats.interface import Files, Infrastructure, Request, Visuals
 from loaderd.formats.truck import checks, lints
 from loaderd.formats.truck.causes import blame_keywords
+from loaderd.formats.truck.directives import DIRECTIVES
 from loaderd.formats.truck.infrastructure import packed_records
+from loaderd.formats.truck.layout import Line
 from loaderd.formats.truck.numbering import points_of, targets_of
 from loaderd.formats.truck.reader import read
 from loaderd.formats.truck.rows import Point
@@ -56,7 +58,7 @@ class LinkedTruck:
         records, self._lines = {}, {}
         for id, record, line in packed_records(layout, selection, vehicle):
             records[id], self._lines[id] = record, line
-        self._selection, self._vehicle = selection, vehicle
+        self._layout, self._selection, self._vehicle = layout, selection, vehicle
 
         checks.check_has_nodes(layout, selection)
         checks.check_vehicle(selection)
@@ -102,7 +104,18 @@ class LinkedTruck:
         return dump_lines(self._items[0])
 
     def locate_record(self, id: str) -> Place | None:
-        return Place(self._file, self._lines[id]) if id in self._lines else None
+        if id not in self._lines:
+            return None
+        kind, _, name = id.partition(":")
+        line = self._lines[id]
+        return Place(self._file, self._directive_of(name, line) if kind == "preset" else line)
+
+    def _directive_of(self, preset: str, first_use: int) -> int:
+        """Return the line that completes a preset. The game's own has none, so it is at its first use."""
+        keywords = {keyword for keyword, kind in DIRECTIVES.items() if preset.partition("-")[0] == kind.KIND}
+        before = enumerate(self._layout.lines[:first_use], 1)
+        found = (at for at, line in before if isinstance(line, Line) and line.keyword in keywords)
+        return max(found, default=first_use)
 
     def locate_row(self, key: str, index: int) -> Place | None:
         lines = self._chunks[1].get(key, [])

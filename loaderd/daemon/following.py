@@ -7,7 +7,7 @@ everything since in one update.
 import asyncio
 import time
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
@@ -25,6 +25,7 @@ GRACE_SECONDS = 0.5  # for a file that has vanished or become empty, as it does 
 GRACE_STEP = 0.05
 RESTLESS_SECONDS = 3.0  # after which a scene is sent although its files are still changing
 FIRST_RETRY, LAST_RETRY = 0.25, 30.0  # seconds before a load that failed for a passing cause is tried again
+CHECK_DELAY = 0.15  # seconds that a load with checks waits after a hint, so that the others go first
 MAX_FILES_NAMED = 20
 
 # Without a hint, the files are looked at after so many seconds, or so many times what a look costs.
@@ -63,6 +64,8 @@ class Follower:
             has_failed = not self._sent.snapshot.is_consistent
             self._retry = min(2 * self._retry, LAST_RETRY) if has_failed else FIRST_RETRY
             await subscription.wait(self._retry if has_failed else max(seconds, factor * self._cost))
+            if self._view.has_checks:
+                await asyncio.sleep(CHECK_DELAY)
             since = time.perf_counter()
             files = await self._link_until_settled(subscription)
             if self._latest is not self._sent or self._view.area.has_moved:
@@ -90,7 +93,7 @@ class Follower:
                 suspects = None
                 continue
             files.update(changes)
-            await self._linking.run(self._request.entry, partial(self._link, look))
+            await self._linking.run(self._request.queue, partial(self._link, look))
             if await subscription.wait(0):  # It may have linked half a file.
                 patience = LONGEST_WRITE
             elif not is_reliable:  # Only another look can tell.
@@ -110,14 +113,16 @@ class Follower:
     def _link(self, look: Look) -> None:
         with suppress(LoadError):  # A file has changed between the passes, and the next look sees that.
             scene = self._view.area.narrow(self._linking.engine.follow(self._request, look))
-            if self._view.has_chunks:
+            if self._view.has_second_pass:
                 scene.visuals()
             self._latest = scene
 
     def _compare(self, files: list[Path], since: float) -> Change:
         view = self._view
         scene = view.area.narrow(self._latest) if view.area.has_moved else self._latest
-        found = difference(self._sent, scene, infrastructure=view.has_records, visual=view.has_chunks)
+        found = difference(self._sent, scene, infrastructure=view.has_records, visual=view.has_second_pass)
+        if not view.has_chunks:
+            found = replace(found, removed_chunks=(), chunks=())
         self._sent = self._latest = scene
         names = [shown(file) for file in files[:MAX_FILES_NAMED]]
         return Change(scene, found, found.removal_bodies(), names, round(time.perf_counter() - since, 4))

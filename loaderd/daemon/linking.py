@@ -75,7 +75,7 @@ class Linking:
                 await subscription.wait(None, quiet=RELINK_DELAY)
                 for index in range(len(self.engine.kept())):
                     for scene in self.engine.kept()[index : index + 1]:
-                        await self._in_background(scene.request.entry, partial(self._relink, scene))
+                        await self._in_background(scene.request, partial(self._relink, scene))
                     del scene
 
     async def keep_ready(self) -> None:
@@ -91,16 +91,17 @@ class Linking:
                 entries = await asyncio.to_thread(sceneries_under, self.engine.workspace.roots.folders)
                 ready = {entry: ready.get(entry) for entry in entries}
                 for entry, inputs in ready.items():
-                    ready[entry] = await self._in_background(entry, partial(self._prepare, entry, inputs))
+                    prepare = partial(self._prepare, entry, inputs)
+                    ready[entry] = await self._in_background(Request(entry), prepare)
                 await subscription.wait(None, quiet=RELINK_DELAY)
 
-    async def _in_background(self, entry: Path, work: Callable[[], T]) -> T | None:
+    async def _in_background(self, request: Request, work: Callable[[], T]) -> T | None:
         try:
-            return await self.run(entry, work)
+            return await self.run(request.queue, work)
         except LoadError as error:
-            log.info("cannot link again", file=entry, cause=error.message)
+            log.info("cannot link again", file=request.entry, cause=error.message)
         except Exception:
-            log.exception("linking again failed", file=entry)
+            log.exception("linking again failed", file=request.entry)
         return None
 
     def _relink(self, old: Scene) -> None:

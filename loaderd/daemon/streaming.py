@@ -34,7 +34,7 @@ class Stream:
         self._linking = linking
         self._channel = channel
         self._load = load
-        self._infrastructure, self._visual = self.view.has_records, self.view.has_chunks
+        self._infrastructure, self._visual = self.view.has_records, self.view.has_second_pass
         self._position = load.position
         self._unsent: list[Chunk] = []  # farthest first
 
@@ -56,7 +56,7 @@ class Stream:
         format_for(entry)
         seed = secrets.randbits(32) if self._load.seed is None else self._load.seed
         options = {key: str(value) for key, value in (self._load.options or {}).items()}
-        request = Request(entry, seed, options)
+        request = Request(entry, seed, options, thorough=self.view.has_checks, placed=self.view.has_checks)
         await self._channel.send("started", self._load.id, seed=seed, path=shown(entry))
         with self._linking.changes.subscribe(lambda path: True) as subscription:
             self.view.on_move = subscription.interrupt
@@ -79,13 +79,13 @@ class Stream:
             scene = self.scenes[0] = await self._linking.run(self, lambda: self.view.area.narrow(scene))
         if self._visual:
             scene = self.scenes[0] = await self._with_visuals(scene)
-            chunks = scene.visuals().chunks
+            chunks = scene.visuals().chunks if self.view.has_chunks else ()
             await send("progress", id, stage="chunks", done=0, total=len(chunks))
             await self._send_chunks(chunks, scene)
             await self._send_diagnostics(scene.diagnostics(visual=True)[len(first) :])
         self.view.mark_sent(scene, 0)
         await send("complete", id, generation=0)
-        if self._visual and self.view.area.is_unfiltered:
+        if self.view.has_chunks and self.view.area.is_unfiltered:
             self._linking.store(scene, with_draws=self._load.seed is not None)
         seconds = {"playable": round(playable, 4), "complete": round(time.perf_counter() - since, 4)}
         self._linking.recent_loads.append({"path": shown(request.entry), **seconds})
@@ -99,7 +99,7 @@ class Stream:
             looks.append(engine.look(request))
             return (engine.follow if self.follows else engine.load)(request, looks[0])
 
-        linking = asyncio.create_task(self._linking.run(request.entry, link))
+        linking = asyncio.create_task(self._linking.run(request.queue, link))
         try:
             while not (await asyncio.wait([linking], timeout=PROGRESS_INTERVAL))[0]:
                 done, total = looks[0].snapshot.fetcher.progress() if looks else (0, 0)

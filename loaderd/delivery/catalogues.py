@@ -3,7 +3,7 @@
 from contextlib import suppress
 from weakref import WeakKeyDictionary
 
-from loaderd.formats import format_of
+from loaderd.formats import FORMATS, OTHER_ENTRIES, format_of
 from loaderd.formats.catalogue import Catalogue
 from loaderd.loading.scenes import Scene
 from loaderd.scene.errors import LoadError
@@ -23,7 +23,7 @@ def catalogue_of(scene: Scene, previous: Scene | None = None) -> Catalogue:
 
 def _open_catalogue(scene: Scene) -> Catalogue:
     entry = scene.request.entry
-    if (format := format_of(entry)) and (cataloguer := format.cataloguer):
+    if (format := format_of(entry, FORMATS + OTHER_ENTRIES)) and (cataloguer := format.cataloguer):
         with suppress(LoadError):  # The scene's own diagnostics tell why its entry file is of no use.
             return cataloguer.open_catalogue(scene.snapshot, entry, scene.infrastructure.records)
     return Catalogue()

@@ -32,6 +32,8 @@ class View:
         self.new_snapshot = new_snapshot
         self.has_chunks = load.passes is None or "visual" in load.passes
         self.has_records = load.passes is None or "infrastructure" in load.passes
+        self.has_checks = "checks" in (load.passes or ())
+        self.has_second_pass = self.has_chunks or self.has_checks
         radius, generated = (load.radius, bool(load.generated)) if self.has_chunks else (None, False)
         self.area = FocusArea(new_snapshot, radius, generated)
         self.area.position = load.position

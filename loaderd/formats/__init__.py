@@ -53,7 +53,7 @@ FORMATS = (
     Format("msts", (".act", ".srv", ".trk"), (), (".tdb", "tsection.dat"), (".s",)),
     Format("truck", TRUCKFILES, (), TRUCKFILES),
 )
-# Entry files that are no source of a scene: a mod's archive, and what can only be checked.
+# Entry files that are no source of a scene: a mod's archive, a model, and what can only be checked.
 OTHER_ENTRIES = (
     Format("truck", (), (".zip",), (), module="mods"),
     Format("maszyna", (), (".fiz", ".e3d", ".t3d"), (), module="alone"),

@@ -103,11 +103,17 @@ class Request:
     options: Mapping[str, str] = field(default_factory=dict)
     thorough: bool = False  # also run the checks that only `loaderd check` has time for
     assets: bool = False  # also report missing models, textures and sounds
+    placed: bool = False  # also find the position of a mistake among a record's words
 
     @property
     def key(self) -> tuple[Hashable, ...]:
         """All but the seed, which most scenes do not depend on."""
-        return self.entry, tuple(sorted(self.options.items())), self.thorough, self.assets
+        return self.entry, tuple(sorted(self.options.items())), self.thorough, self.assets, self.placed
+
+    @property
+    def queue(self) -> Hashable:
+        """The loads of one queue are linked in turn. Thorough ones are slow, so they have their own."""
+        return (self.entry, "thorough") if self.thorough else self.entry
 
 
 @dataclass(frozen=True)

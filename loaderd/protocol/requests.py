@@ -10,7 +10,7 @@ from loaderd.protocol.frames import MAX_REQUEST_HEAD, SIZES
 
 Id = Annotated[int, Meta(ge=0)]
 Position = tuple[float, float, float]
-Pass = Literal["infrastructure", "visual"]
+Pass = Literal["infrastructure", "visual", "checks"]
 PathText = Annotated[str, Meta(min_length=1, max_length=4096)]
 AssetKind = Literal["mesh", "skin", "material", "image", "vehicle"]
 

@@ -8,6 +8,7 @@ from loaderd.formats.catalogue import FileError
 from loaderd.formats.interface import Files, RecordsOnly, Request, only_checked
 from loaderd.formats.maszyna.catalogue import LoneModel, root_of_model
 from loaderd.formats.maszyna.fiz import read_fiz
+from loaderd.formats.model import link_model
 from loaderd.scene.diagnostics import Diagnostics, Place
 from loaderd.scene.errors import LoadError, shown
 from loaderd.system.paths import slashed
@@ -18,11 +19,9 @@ def root_of(entry: Path) -> Path:
 
 
 def link(files: Files, request: Request) -> RecordsOnly:
-    is_fiz = request.entry.suffix.lower() == ".fiz"
-    return only_checked(
-        request,
-        lambda: read_fiz(files, request.entry).diagnostics if is_fiz else _check_model(files, request),
-    )
+    if request.entry.suffix.lower() == ".fiz":
+        return only_checked(request, lambda: read_fiz(files, request.entry).diagnostics)
+    return link_model(request, lambda: _check_model(files, request))
 
 
 def _check_model(files: Files, request: Request) -> Diagnostics:

@@ -12,7 +12,7 @@ from loaderd.formats.maszyna.assets import PLACEHOLDER, Installation
 from loaderd.formats.maszyna.branches import Chooser, choosers
 from loaderd.formats.maszyna.membership import add_groups
 from loaderd.formats.maszyna.parts import Part, Walk
-from loaderd.formats.maszyna.resolve.positions import with_positions
+from loaderd.formats.maszyna.resolve.positions import with_positions, with_positions_of_words
 from loaderd.formats.maszyna.resolve.scene import resolve, start_of
 from loaderd.formats.maszyna.resolve.sizes import sendable
 from loaderd.formats.maszyna.resolve.tables import NEVER_SENT, Tables
@@ -99,6 +99,8 @@ class Scenery:
             block for kind in kinds for block in sendable(self._tables[kind], diagnostics)
         )
         diagnostics = with_positions(diagnostics, self._tables)
+        if request.placed:
+            diagnostics = with_positions_of_words(diagnostics, self._tables)
         self.infrastructure = Infrastructure(records, start_of(self._tables), self._finished(diagnostics))
         self._was_consistent = files.is_consistent
 

@@ -6,6 +6,7 @@ from pathlib import Path
 from loaderd.assets.materials import images_of
 from loaderd.assets.types import AssetFile
 from loaderd.formats.interface import Files, RecordsOnly, Request, only_checked
+from loaderd.formats.model import link_model
 from loaderd.formats.msts import link as routes
 from loaderd.formats.msts.catalogue import open_catalogue, root_of_model
 from loaderd.formats.msts.consists import read_consist, read_vehicle_file
@@ -24,7 +25,8 @@ def root_of(entry: Path) -> Path:
 
 def link(files: Files, request: Request) -> RecordsOnly:
     check = CHECKS[request.entry.name.lower().rpartition(".")[2]]
-    return only_checked(request, lambda: check(StfReader(files), request))
+    linked = link_model if check is _check_shape else only_checked
+    return linked(request, lambda: check(StfReader(files), request))
 
 
 def _check_consist(reader: StfReader, request: Request) -> Iterable[Diagnostic]:

@@ -33,7 +33,7 @@ def command(
     cache_dir: Path | None,
     options: dict[str, str],
 ) -> None:
-    """Show a scene in the browser, and follow its edits until Ctrl+C.
+    """Show a scene or a model in the browser, and follow its edits until Ctrl+C.
 
     Prints the page's URL. Starts a private daemon if none runs.
     """

@@ -27,8 +27,13 @@ def browser():
 
 @pytest.fixture
 def tab(browser):
-    """An uncaught error, or a request to anywhere but the viewer, fails the test."""
+    """An uncaught error, or a request to anywhere but the viewer, fails the test.
+
+    The view is the plain one, which draws quickly and has known colours.
+    """
     errors, urls = [], []
+    browser.clear_cookies()
+    browser.add_cookies([{"name": "loaderd-look", "value": "plain", "domain": "127.0.0.1", "path": "/"}])
     with browser.new_page() as page:
         page.set_default_timeout(PATIENCE * 1000)
         page.on("pageerror", lambda error: errors.append(error.stack))

@@ -129,9 +129,9 @@ def test_a_click_shows_fields_and_source(line):
 def test_search_finds_records_and_models_and_flies_there(line):
     line.page.emulate_media(reduced_motion="no-preference")
     line.page.keyboard.type("/LO")
-    assert line.texts(".result span") == ["loco", "dynamic"]
+    assert line.listed("#results")[0] == ("loco", "dynamic")
     line.page.fill("#search", "elm")
-    assert line.texts("#results") == ["No such name"]
+    assert line.texts("#results") == ["Nothing matches"]
     line.page.fill("#search", "oak")
     line.page.press("#search", "Enter")
     assert line.inspected()["source"] == OAK_SOURCE
@@ -181,18 +181,17 @@ def test_a_save_changes_the_picture_in_place(tab, tmp_path):
         tab.click_at(ON_OAK)
 
         save(yard, "\n" + yard.read_text().replace("old_oak -40", "old_oak -10"))
-        tab.shows("#change", "yard.scm: 1 new, 1 gone")
+        tab.shows("#change", "yard.scm: 1 changed")
         assert tab.pose == pose
         expected = {"position": "-10, 0, 30", "source": ["tree.inc:2", "yard.scm:4", "line.scn:3"]}
         assert tab.inspected().items() >= expected.items()
-        tab.page.click("#inspector-close")
         marks = [-10, 0, 30], [-40, 0, 30], ON_POND
         assert [tab.colour_at(point) for point in marks] == ["pink", "grey", "blue"]
-        tab.page.click("#change-close")
+        tab.page.keyboard.press("Escape")
         assert [tab.colour_at(point) for point in (moved, ON_OAK)] == ["green", None]
 
         save(entry, entry.read_text().replace("main 150", "main 120"))
-        tab.shows("#change", "line.scn: 2 new, 2 gone")
+        tab.shows("#change", "line.scn: 2 changed")
         assert [tab.colour_at(point) for point in ([12, 4, 0], ON_TRACK)] == ["pink", "grey"]
         tab.page.click("#change-close")
 

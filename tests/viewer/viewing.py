@@ -61,6 +61,25 @@ class Tab:
     def wait_until(self, state):
         self.page.wait_for_selector(f"body[data-state={state}]")
 
+    def wait_for_checks(self):
+        self.page.wait_for_selector("body[data-checks=done]")
+
+    def turn_real_look_on(self):
+        self.page.get_by_label("Real look").check()
+        self.page.wait_for_selector("body[data-look=ready]")
+
+    def search(self, query):
+        """Return each result's name and kind."""
+        self.page.fill("#search", query)
+        return self.listed("#results")
+
+    def listed(self, selector):
+        spans = self.texts(f"{selector} .result span")
+        return list(zip(spans[::2], spans[1::2], strict=True))
+
+    def related(self, heading):
+        return self.listed(f'#related [aria-label="{heading}"]')
+
     def ask(self, body, argument=None):
         """Evaluate an arrow function's body, which may use `preview` and `argument`."""
         return self.page.evaluate(f"async argument => (async preview => {body})({PREVIEW})", argument)
@@ -93,13 +112,17 @@ class Tab:
             return "grey"
         if red > 200 and green < 80 and blue > 130:
             return "pink"
+        if red < 130 and green > 190 and blue > 220:
+            return "cyan"
+        if blue > red > green + 60:
+            return "violet"
         if red > green > blue + 55:
             return "orange"
         return max((red, "red"), (green, "green"), (blue, "blue"))[1]
 
     def shows(self, selector, text):
         """Wait until an element's text holds this."""
-        self.page.locator(selector).filter(has_text=text).wait_for()
+        self.page.locator(selector).filter(has_text=text).first.wait_for()
 
     def texts(self, selector):
         return self.page.locator(selector).all_text_contents()

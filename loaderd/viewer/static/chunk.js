@@ -35,11 +35,18 @@ export class Chunk {
     return this.#values("position", row).map((position) => add(this.head.origin, position));
   }
 
+  nameAt(row) {
+    const { names, named_nodes } = this.head;
+    if (names) return names[this.columns.name[row]];
+    return named_nodes?.find(({ first, count }) => first <= row && row < first + count)?.name ?? null;
+  }
+
   /** All that the chunk says of a thing, with its tables looked up. */
   fields(row) {
     const fields = { ...this.head.items?.[row] };
     const batch = this.head.batches?.find(({ first, count }) => row < first + count);
     for (const key in batch) if (key !== "first" && key !== "count") fields[key] = batch[key];
+    if (this.head.named_nodes) fields.name = this.nameAt(row);
     for (const column in this.columns) {
       const values = column === "position" ? this.points(row) : this.#values(column, row);
       const table = this.head[MODEL_TABLES[column]];

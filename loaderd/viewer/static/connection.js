@@ -2,37 +2,50 @@
 
 const PROTOCOL = 1;
 const SIZES_LENGTH = 8;
+const RAW_BODIES = ["chunk", "asset"];
 const utf8 = new TextDecoder();
+
+export const parseJson = (bytes) => JSON.parse(utf8.decode(bytes));
 
 function decodeFrame(buffer) {
   const bodyStart = SIZES_LENGTH + new DataView(buffer).getUint32(0, true);
-  const head = JSON.parse(utf8.decode(new Uint8Array(buffer, SIZES_LENGTH, bodyStart - SIZES_LENGTH)));
+  const head = parseJson(new Uint8Array(buffer, SIZES_LENGTH, bodyStart - SIZES_LENGTH));
   const body = new Uint8Array(buffer, bodyStart);
-  return [head, head.type === "chunk" || !body.length ? body : JSON.parse(utf8.decode(body))];
+  return [head, RAW_BODIES.includes(head.type) || !body.length ? body : parseJson(body)];
 }
 
-/** One followed load, and the questions about it. */
+/** One followed load, and the questions about it. An error in the load closes it. */
 export class Connection {
-  #socket = new WebSocket(`ws://${location.host}/socket`);
+  #socket;
   #answers = new Map();
   #lastId = 0;
   #load = null;
 
-  constructor({ position, onFrame, onClose }) {
+  /** `load` and `assets` are the fields of those requests. With `assets`, the records are left out. */
+  constructor({ load, assets, onFrame, onClose = () => {} }) {
+    let failure = null;
+    this.#socket = new WebSocket(`ws://${location.host}/socket${assets ? "?without-records" : ""}`);
     this.#socket.binaryType = "arraybuffer";
     this.#socket.onopen = () => {
       this.#send({ type: "hello", protocol: PROTOCOL });
-      this.#load = this.#send({ type: "load", follow: true, position });
+      this.#load = this.#send({ type: "load", follow: true, ...load });
+      if (assets) this.#send({ type: "assets", load: this.#load, follow: true, ...assets });
     };
     this.#socket.onmessage = ({ data }) => {
       const [head, body] = decodeFrame(data);
-      if (head.id === this.#load) onFrame(head, body);
-      else this.#answer(head);
+      if (this.#answers.has(head.id)) return this.#answer(head);
+      if (head.type !== "error") return onFrame(head, body);
+      failure = head.message;
+      this.#socket.close();
     };
     this.#socket.onclose = ({ reason }) => {
       for (const id of this.#answers.keys()) this.#answer({ type: "error", id, message: "not connected" });
-      onClose(reason);
+      onClose(failure ?? reason);
     };
+  }
+
+  get isClosed() {
+    return this.#socket.readyState > WebSocket.OPEN;
   }
 
   /** Resolves to the reply's head, which may be an `error`. */
@@ -43,11 +56,16 @@ export class Connection {
     return new Promise((resolve) => this.#answers.set(this.#send({ type, load: this.#load, ...fields }), resolve));
   }
 
+  /** Returns whether it could be sent. */
   focus(position) {
-    if (this.#socket.readyState === WebSocket.OPEN) this.#send({ type: "focus", load: this.#load, position });
+    const isOpen = this.#socket.readyState === WebSocket.OPEN;
+    if (isOpen) this.#send({ type: "focus", load: this.#load, position });
+    return isOpen;
   }
 
+  /** Nothing is called back after this. */
   close() {
+    this.#socket.onmessage = this.#socket.onclose = null;
     this.#socket.close();
   }
 
@@ -57,7 +75,7 @@ export class Connection {
   }
 
   #answer(head) {
-    this.#answers.get(head.id)?.(head);
+    this.#answers.get(head.id)(head);
     this.#answers.delete(head.id);
   }
 }

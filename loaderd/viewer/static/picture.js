@@ -1,13 +1,20 @@
 // Keeps the batches of a scene, and draws them when something has changed.
 
 import { Camera } from "./camera.js";
-import { chunkBatch } from "./draw/chunks.js";
+import { chunkBatch, withOnlyRows } from "./draw/chunks.js";
 import { gridBatches } from "./draw/grid.js";
 import { Renderer } from "./gl/renderer.js";
 import { drawOverlay } from "./ui/overlay.js";
 import { Box } from "./vectors.js";
 
-const HIGHLIGHTS = { removed: [0.45, 0.45, 0.5, 0.55], added: [1, 0.1, 0.65, 0.9], selected: [0, 0.85, 1, 0.85] };
+// They are drawn in this order. A selection is wider, so it shows around a change.
+const HIGHLIGHTS = {
+  removed: { colour: [0.45, 0.45, 0.5, 0.55], growth: 2 },
+  selected: { colour: [0, 0.85, 1, 0.7], growth: 6 },
+  added: { colour: [1, 0.1, 0.65, 0.95], growth: 2 },
+};
+const NO_SKETCH = { batches: [], labels: [], box: new Box() };
+const NO_PLAN = { batches: [], markers: new Map(), vehicles: new Set(), cover: null };
 
 // Chunks come in thousands, and each makes a frame dearer. So frames get rarer, or they would slow the stream.
 const chunkDelayMs = (chunks) => 200 + 2 * chunks;
@@ -19,8 +26,10 @@ export class Picture {
   onMove = () => {};
   #renderer;
   #overlay;
-  #records = { batches: [], labels: [], box: new Box() };
+  #sketches = { records: NO_SKETCH, diagnostics: NO_SKETCH };
   #chunks = new Map();
+  #plan = NO_PLAN;
+  #standIns = new Map(); // by key, what is left of the batches of the chunks that the plan draws
   #highlights = {};
   #frame = null;
   #delay = null;
@@ -36,17 +45,32 @@ export class Picture {
     new ResizeObserver(resize).observe(canvas);
   }
 
-  /** Around the records or, with `everything`, the chunks too. */
-  box(everything) {
-    const boxes = [...this.#records.batches, ...(everything ? this.#chunks.values() : [])].map(({ box }) => box);
-    return Box.around(boxes.flatMap(({ low, high }) => [low, high]));
+  /** Whether images may come as DXT blocks. */
+  get takesBlocks() {
+    return this.#renderer.takesBlocks;
   }
 
-  setRecords(sketch) {
-    this.#renderer.release(this.#records.batches);
-    this.#records = { batches: sketch.batches(), labels: sketch.labels.sort((a, b) => b.reach - a.reach), box: sketch.box };
-    for (const { layer } of this.#records.batches) this.layers.add(layer);
-    if (sketch.labels.length) this.layers.add("Labels");
+  /** Around the records and chunks of the layers that are on or, if those have none, of all. */
+  box() {
+    const batches = [...this.#sketches.records.batches, ...this.#chunks.values()];
+    const shown = batches.filter(({ layer }) => !this.hidden.has(layer));
+    return Box.joining((shown.length ? shown : batches).map(({ box }) => box));
+  }
+
+  clear() {
+    for (const name in this.#sketches) this.setSketch(name);
+    this.removeChunks([...this.#chunks.keys()]);
+    this.layers.clear();
+  }
+
+  /** `name` is "records" or "diagnostics". */
+  setSketch(name, sketch) {
+    this.#renderer.release(this.#sketches[name].batches);
+    const { batches, labels } = (this.#sketches[name] = sketch
+      ? { batches: sketch.batches(), labels: sketch.labels.sort((a, b) => b.reach - a.reach), box: sketch.box }
+      : NO_SKETCH);
+    for (const { layer } of batches) this.layers.add(layer);
+    if (labels.length) this.layers.add("Labels");
     this.redraw();
   }
 
@@ -60,9 +84,21 @@ export class Picture {
     }, chunkDelayMs(this.#chunks.size));
   }
 
-  removeChunks(keys = [...this.#chunks.keys()]) {
+  removeChunks(keys) {
     this.#renderer.release(keys.map((key) => this.#chunks.get(key)));
     for (const key of keys) this.#chunks.delete(key);
+    this.redraw();
+  }
+
+  /** Takes what look/plan.js has made, or null for the plain view. */
+  setPlan(plan) {
+    if (!plan && this.#plan === NO_PLAN) return;
+    const old = [...this.#plan.batches, ...this.#standIns.values()];
+    this.#plan = plan ?? NO_PLAN;
+    this.#renderer.release(old, this.#plan.batches);
+    const left = [...this.#plan.markers].map(([{ key }, rows]) => [key, withOnlyRows(this.#chunks.get(key), rows)]);
+    this.#standIns = new Map(left);
+    for (const { layer } of this.#plan.batches) this.layers.add(layer);
     this.redraw();
   }
 
@@ -73,9 +109,9 @@ export class Picture {
     this.redraw();
   }
 
-  /** Returns the {thing, depth} at a pixel, or null. */
+  /** Returns the {thing, depth} at a pixel, or null. Generated ground has a depth, but is no thing. */
   pick(x, y) {
-    const hit = this.#renderer.pick(this.#shown(), x, y);
+    const hit = this.#renderer.pick(this.#shown().filter(({ thingAt }) => thingAt), x, y);
     return hit && { thing: hit.batch.thingAt(hit.element), depth: hit.depth };
   }
 
@@ -93,19 +129,24 @@ export class Picture {
   }
 
   #shown() {
-    return [...this.#records.batches, ...this.#chunks.values()].filter(({ layer }) => !this.hidden.has(layer));
+    const { batches, vehicles } = this.#plan;
+    const sketched = Object.values(this.#sketches).flatMap((sketch) => sketch.batches);
+    const chunks = [...this.#chunks].map(([key, batch]) => this.#standIns.get(key) ?? batch);
+    const isShown = ({ layer, count, standsFor }) => count && !this.hidden.has(layer) && !vehicles.has(standsFor);
+    return [...sketched, ...chunks, ...batches].filter(isShown);
   }
 
   #draw() {
-    const { box, labels } = this.#records;
-    const grid = gridBatches(this.camera, box.isEmpty ? 0 : box.low[1]);
-    const highlights = Object.entries(HIGHLIGHTS).map(([name, colour]) => ({
-      colour,
+    const { records, diagnostics } = this.#sketches;
+    const grid = gridBatches(this.camera, records.box.isEmpty ? 0 : records.box.low[1]);
+    const highlights = Object.keys(HIGHLIGHTS).map((name) => ({
+      ...HIGHLIGHTS[name],
       batches: this.#highlights[name] ?? [],
     }));
-    this.#renderer.draw(grid, this.#shown(), highlights);
+    this.#renderer.showsFarDots = this.hidden.has("Tracks"); // Without the tracks, nothing else shows the way.
+    this.#renderer.draw(grid, this.#shown(), highlights, this.#plan.cover);
     this.#renderer.release(grid);
-    const shown = this.hidden.has("Labels") ? [] : labels.filter(({ layer }) => !this.hidden.has(layer));
-    drawOverlay(this.#overlay, this.camera, shown);
+    const labels = this.hidden.has("Labels") ? [] : [...diagnostics.labels, ...records.labels];
+    drawOverlay(this.#overlay, this.camera, labels.filter(({ layer }) => !this.hidden.has(layer)));
   }
 }

@@ -1,16 +1,22 @@
-// Joins the daemon's stream, the picture and the panels.
+// Joins the daemon's streams, the picture and the panels.
+//
+// The page makes three loads. The first is the scene itself. The thorough checks and the real look start
+// once that is complete, so they never delay it.
 
 import { compare } from "./changes.js";
 import { Connection } from "./connection.js";
 import { attachControls } from "./controls.js";
-import { sketchOutlines, sketchRecords } from "./draw/things.js";
+import { sketchDiagnostics, sketchOutlines, sketchRecords } from "./draw/things.js";
 import { Legend } from "./draw/truck.js";
+import { Findings } from "./findings.js";
+import { Look } from "./look/look.js";
+import { address } from "./memory.js";
 import { Picture } from "./picture.js";
 import { Scene } from "./scene.js";
-import { showDiagnostics } from "./ui/diagnostics.js";
+import { Selection } from "./selection.js";
+import { DiagnosticList } from "./ui/diagnostics.js";
 import { byId } from "./ui/dom.js";
-import { Inspector } from "./ui/inspector.js";
-import { HIDDEN_AT_FIRST, showLayers, showLegend } from "./ui/layers.js";
+import { restoreLayers, showLayers, showLegend, showModules } from "./ui/layers.js";
 import { Search } from "./ui/search.js";
 import { hideChange, showChange, showStatus, showTitle, showTotals } from "./ui/status.js";
 import { Box } from "./vectors.js";
@@ -19,27 +25,37 @@ import { Viewpoint } from "./viewpoint.js";
 const RETRY_MS = 1500;
 
 export class Preview {
+  entry = "";
   scene = new Scene();
+  findings = new Findings();
   picture = new Picture(byId("picture"), byId("overlay"));
   viewpoint = new Viewpoint(this.picture, (target) => this.#focus(target));
-  #search = new Search(() => this.scene, (thing) => this.#visit(thing));
-  #inspector = new Inspector({
-    linkTo: (id) => this.#linkTo(id),
-    onShow: () => this.#visit(this.#selected),
-    onClose: () => this.#select(null),
+  selection = new Selection(this);
+  look = new Look(this.picture, {
+    onDrawn: () => this.#meetLook(),
+    onDiagnostics: (diagnostics, isSave) => this.#takeFindings("assets", diagnostics, isSave),
+  });
+  #search = new Search(this, (thing) => this.selection.visit(thing));
+  #diagnostics = new DiagnosticList({
+    onChoose: (diagnostic) => this.selection.visit({ diagnostic }),
+    onListed: (diagnostics) => this.#mark(diagnostics),
   });
   #legend = new Legend(byId("colour-by").value);
   #connection;
-  #entry = "";
-  #selected = null;
+  #checks;
+  #retry;
+  #module;
   #chunkTotal = 0;
 
   constructor() {
-    this.picture.hidden = new Set(HIDDEN_AT_FIRST);
     attachControls(byId("picture"), this.picture.camera, {
       depthAt: (x, y) => this.picture.pick(x, y)?.depth,
-      overGround: () => !this.scene.isTruck,
-      onClick: (x, y) => this.#select(this.picture.pick(x, y)?.thing ?? null),
+      overGround: () => !this.scene.isTruck && !this.scene.isModel,
+      onClick: (x, y) => this.selection.click(this.picture.pick(x, y)?.thing ?? null),
+    });
+    addEventListener("popstate", () => {
+      restoreLayers(this.picture);
+      if (address.get("module") !== this.#module) this.#connect();
     });
     this.#connect();
   }
@@ -49,31 +65,47 @@ export class Preview {
     this.#drawRecords();
   }
 
-  clearHighlights() {
-    this.#select(null);
+  chooseModule(name) {
+    address.set("module", name);
+    this.#connect();
+  }
+
+  clearChange() {
     this.picture.highlight("added");
     this.picture.highlight("removed");
     hideChange();
   }
 
+  /** Resolves to the reply to `locate`. */
+  locate({ record, chunk, row }) {
+    const which = record ? { record: record.id } : { chunk: chunk.key, index: row };
+    return this.#connection.ask("locate", { generation: this.scene.generation ?? 0, ...which });
+  }
+
   #connect() {
-    let failure = null;
+    this.#disconnect();
+    this.#module = address.get("module");
+    const position = this.viewpoint.isPlaced ? this.picture.camera.target : undefined;
     this.#connection = new Connection({
-      position: this.viewpoint.isPlaced ? this.picture.camera.target : undefined,
-      onFrame: (head, body) => {
-        if (head.type !== "error") return this.#take(head, body);
-        failure = head.message;
-        this.#connection.close();
-      },
+      load: { position, module: this.#module },
+      onFrame: (head, body) => this.#take(head, body),
       onClose: (reason) => {
-        showStatus("failed", `Not live: ${failure ?? (reason || "loaderd view has stopped")}. Trying again…`);
-        setTimeout(() => this.#connect(), RETRY_MS);
+        this.#disconnect();
+        showStatus("failed", `Not live: ${reason || "loaderd view has stopped"}. Trying again…`);
+        this.#retry = setTimeout(() => this.#connect(), RETRY_MS);
       },
     });
   }
 
+  #disconnect() {
+    clearTimeout(this.#retry);
+    this.#connection?.close();
+    this.#checks?.close();
+    this.look.pause();
+  }
+
   #take(head, body) {
-    if (head.type === "started") this.#begin(head);
+    if (head.type === "started") return this.#begin(head);
     const { scene, picture } = this;
     const taken = scene.take(head, body);
     if (head.type === "progress" && head.stage === "chunks") {
@@ -94,29 +126,72 @@ export class Preview {
       this.#showPanels();
       showTotals(scene);
       picture.redraw();
+      this.look.show(scene);
+      if (!this.#checks || this.#checks.isClosed) this.#startChecks();
     }
   }
 
+  /** What the URL says of another file, which had this port before, is forgotten. */
   #begin(started) {
+    if ((address.get("file") ?? started.path) !== started.path) {
+      address.clear();
+      this.viewpoint.isPlaced = false;
+      if (this.#module !== null) return this.#connect();
+    }
+    address.set("file", (this.entry = started.path));
     this.scene = new Scene();
-    this.#entry = started.path;
-    this.clearHighlights();
-    this.picture.removeChunks();
+    this.findings = new Findings();
+    this.selection.hide();
+    this.clearChange();
+    this.look.show(null);
+    this.picture.clear();
+    restoreLayers(this.picture);
     showTitle(started);
     showStatus("loading", "Loading…");
   }
 
+  #startChecks() {
+    const checked = new Scene();
+    document.body.dataset.checks = "running";
+    this.#checks = new Connection({
+      load: { passes: ["checks"], module: this.#module },
+      onFrame: (head, body) => {
+        checked.take(head, body);
+        if (head.type !== "complete") return;
+        this.#takeFindings("checks", checked.diagnostics, head.generation > 0);
+        document.body.dataset.checks = "done";
+      },
+    });
+  }
+
   #drawRecords() {
     const { records, nodes } = this.scene;
-    this.picture.setRecords(sketchRecords({ records, nodes, legend: this.#legend }));
+    this.picture.setSketch("records", sketchRecords({ records, nodes, legend: this.#legend }));
     showLegend(this.#legend.entries(records));
+    showModules(records.get("truck"));
   }
 
   #showPanels() {
-    this.viewpoint.meet(this.scene);
+    const { scene } = this;
+    this.viewpoint.meet(scene);
     this.#search.refresh();
+    this.#takeFindings("scene", [...scene.diagnostics], scene.generation > 0);
+  }
+
+  #takeFindings(source, diagnostics, isSave) {
+    this.findings.take(source, diagnostics, { isSave });
+    this.#diagnostics.show(this.findings, this.entry);
+    this.selection.followFindings();
+  }
+
+  #mark(diagnostics) {
+    this.picture.setSketch("diagnostics", sketchDiagnostics(diagnostics));
     showLayers(this.picture);
-    showDiagnostics(this.scene.diagnostics, this.#entry, (diagnostic) => this.#visit({ diagnostic }));
+  }
+
+  #meetLook() {
+    showLayers(this.picture);
+    if (this.scene.modelBox) this.viewpoint.meet(this.scene);
   }
 
   #apply(change) {
@@ -127,42 +202,20 @@ export class Preview {
     for (const chunk of fresh.chunks) picture.addChunk(chunk, scene.isTruck);
 
     const difference = compare(change, scene);
-    const added = sketchOutlines(difference.added.concat(difference.frames), scene);
-    const removed = sketchOutlines(difference.removed, { records: scene.records, nodes: gone.nodes });
+    const [before, after] = [0, 1].map((side) => difference.changed.map((pair) => pair[side]));
+    const moved = difference.moved.map((point) => ({ points: [point] }));
+    const added = sketchOutlines([...difference.fresh, ...after, ...moved, ...difference.frames], scene);
+    const removed = sketchOutlines([...difference.gone, ...before], { records: scene.records, nodes: gone.nodes });
     picture.highlight("added", added);
     picture.highlight("removed", removed);
-    const box = Box.around([added, removed].flatMap(({ box }) => (box.isEmpty ? [] : [box.low, box.high])));
+    const box = Box.joining([added.box, removed.box]);
     showChange(change.files, difference, box.isEmpty ? null : () => this.viewpoint.show(box));
-    if (this.#selected) this.#select(difference.follow(this.#selected));
-  }
-
-  /** Returns the box around the thing, which is empty if it has no place. */
-  #select(thing) {
-    this.#selected = thing;
-    const outline = sketchOutlines(thing ? [thing] : [], this.scene);
-    this.picture.highlight("selected", outline);
-    const location = thing && (thing.diagnostic ?? this.#locate(thing));
-    if (thing) this.#inspector.show(thing, { location, entry: this.#entry, hasPlace: !outline.box.isEmpty });
-    else this.#inspector.hide();
-    return outline.box;
-  }
-
-  #visit(thing) {
-    this.viewpoint.show(this.#select(thing));
-  }
-
-  #linkTo(id) {
-    const record = this.scene.records.get(id);
-    return record && id !== this.#selected?.record?.id ? () => this.#visit({ record }) : null;
-  }
-
-  #locate({ record, chunk, row }) {
-    const which = record ? { record: record.id } : { chunk: chunk.key, index: row };
-    return this.#connection.ask("locate", { generation: this.scene.generation ?? 0, ...which });
+    this.selection.followChange(difference);
   }
 
   /** What is still to come of the first load then comes nearest to the camera first. */
   #focus(target) {
     if (this.scene.generation === null) this.#connection.focus(target);
+    this.look.refocus();
   }
 }

@@ -1,9 +1,7 @@
 // What the daemon has sent: records by id and chunks by key.
-//
-// A "thing" is whatever can be selected: {record}, {chunk, row} or {diagnostic}. The row of a
-// triangle or of a line is that of its first vertex.
 
 import { Chunk } from "./chunk.js";
+import { indexUsers } from "./relations.js";
 
 export class Scene {
   records = new Map();
@@ -12,10 +10,26 @@ export class Scene {
   diagnostics = [];
   start = null; // null until `playable`
   generation = null; // null until the first `complete`
+  modelBox = null; // around a lone model's mesh, once that has come
   #update = null;
+  #users = null;
 
   get isTruck() {
     return this.records.has("truck");
+  }
+
+  /** Whether it is one model's file. */
+  get isModel() {
+    return this.chunks.has("model");
+  }
+
+  get users() {
+    return (this.#users ??= indexUsers(this));
+  }
+
+  /** A platform or a siding is two items, one at each end. */
+  isSecondEnd({ kind, other_end, number }) {
+    return (kind === "platform" || kind === "siding") && this.records.get(other_end)?.number < number;
   }
 
   /** Takes in one frame. Returns the chunk that it adds or the change that it completes, if any. */
@@ -30,7 +44,7 @@ export class Scene {
         break;
       case "playable":
         this.start = head.start;
-        this.#indexNodes();
+        this.#index();
         break;
       case "chunk": {
         const chunk = new Chunk(head, body);
@@ -48,7 +62,7 @@ export class Scene {
     }
   }
 
-  /** A change has the `files`, and what is `gone` and `fresh`. What was replaced is in both. */
+  /** A change has the `files`, what is `gone` and `fresh`, and which ids are `replaced` by which. */
   #apply(update) {
     const gone = { nodes: this.nodes };
     const fresh = {};
@@ -60,11 +74,13 @@ export class Scene {
       for (const [key, value] of update[part]) this[part].set(key, value);
     }
     this.diagnostics = update.diagnostics;
-    this.#indexNodes();
-    return { files: update.head.files, gone, fresh };
+    this.#index();
+    const replaced = Object.assign({}, ...update.removals.map((removal) => removal.replaced));
+    return { files: update.head.files, gone, fresh, replaced };
   }
 
-  #indexNodes() {
+  #index() {
+    this.#users = null;
     this.nodes = [];
     for (const record of this.records.values()) if (record.kind === "node") this.nodes[record.index] = record;
   }

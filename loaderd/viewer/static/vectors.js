@@ -28,6 +28,14 @@ export class Box {
     return box;
   }
 
+  static joining(boxes) {
+    return Box.around(boxes.filter((box) => !box.isEmpty).flatMap(({ low, high }) => [low, high]));
+  }
+
+  distanceFrom(point) {
+    return distance(point, point.map((value, axis) => clamp(value, this.low[axis], this.high[axis])));
+  }
+
   include(point) {
     for (let axis = 0; axis < 3; axis++) {
       if (point[axis] < this.low[axis]) this.low[axis] = point[axis];

@@ -1,9 +1,11 @@
 // Decides where the camera goes, and keeps its pose in the URL, so that a reload or a link returns there.
 
 import { TOP_DOWN } from "./camera.js";
+import { byId } from "./ui/dom.js";
 import { Box } from "./vectors.js";
 
-const PANEL_WIDTH = 270;
+const PANEL_WIDTH = 320;
+const WITH_PANEL = "(min-width: 1200px)"; // where style.css lays the inspector over the picture
 const SETTLE_MS = 200;
 const TILTED = 0.55;
 
@@ -17,24 +19,24 @@ export class Viewpoint {
     this.#picture = picture;
     this.#camera = picture.camera;
     this.#readUrl();
-    addEventListener("hashchange", () => this.#readUrl());
+    addEventListener("popstate", () => this.#readUrl());
     let timer;
     picture.onMove = () => {
       clearTimeout(timer);
       timer = setTimeout(() => {
-        this.#writeUrl();
+        this.remember();
         onSettled(this.#camera.target);
       }, SETTLE_MS);
     };
   }
 
-  /** Frames the scene from above, the first time that it has anything to show. */
+  /** Frames the scene from above, the first time that it has anything to show. A lone model is seen from the side. */
   meet(scene) {
     this.#scene = scene;
-    const box = this.#picture.box(true);
+    const box = this.#whole();
     if (this.isPlaced || box.isEmpty) return;
-    this.isPlaced = true;
-    this.#camera.set({ yaw: this.#north() });
+    this.isPlaced = !scene.isModel || scene.modelBox !== null;
+    this.#camera.set(scene.isModel ? this.#tilted() : { yaw: this.#north(), pitch: TOP_DOWN });
     this.#camera.set(this.#framing(box));
   }
 
@@ -43,7 +45,7 @@ export class Viewpoint {
   }
 
   showAll() {
-    this.show(this.#picture.box(true));
+    this.show(this.#whole());
   }
 
   showStart() {
@@ -55,11 +57,22 @@ export class Viewpoint {
   }
 
   tilt() {
-    this.#camera.flyTo({ pitch: TILTED, yaw: this.#north() + 0.7 });
+    this.#camera.flyTo(this.#tilted());
+  }
+
+  #tilted() {
+    return { pitch: TILTED, yaw: this.#north() + 0.7 };
+  }
+
+  #whole() {
+    return this.#scene?.modelBox ?? this.#picture.box();
   }
 
   #framing(box) {
-    return this.#camera.framing(box, this.#scene?.isTruck ? 3 : 120, PANEL_WIDTH / 2);
+    const { isTruck, isModel, modelBox } = this.#scene ?? {};
+    if (isModel) return this.#camera.framing(modelBox ?? box, modelBox ? 0 : 10, 0);
+    const isCovered = matchMedia(WITH_PANEL).matches && !byId("inspector").hidden;
+    return this.#camera.framing(box, isTruck ? 3 : 120, isCovered ? PANEL_WIDTH : 0);
   }
 
   /** North is +z in MaSzyna, and -z in a route. */
@@ -77,7 +90,9 @@ export class Viewpoint {
     this.isPlaced = true;
   }
 
-  #writeUrl() {
+  /** Writes the pose to the URL. */
+  remember() {
+    if (!this.isPlaced) return;
     const { target, distance, yaw, pitch } = this.#camera;
     const numbers = [...target, distance, (yaw * 180) / Math.PI, (pitch * 180) / Math.PI];
     history.replaceState(null, "", `#${numbers.map((number) => Number(number.toFixed(2)))}`);

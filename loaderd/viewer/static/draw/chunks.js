@@ -53,6 +53,17 @@ function items(chunk) {
 
 const MAKERS = new Map(Object.entries({ triangles, lines, models }));
 
+/** A batch of markers, with only some of its rows. */
+export function withOnlyRows(batch, rows) {
+  const attributes = {};
+  for (const [name, data] of Object.entries(batch.attributes)) {
+    const width = data.length / batch.count;
+    const kept = (attributes[name] = new data.constructor(rows.length * width));
+    for (let at = 0; at < kept.length; at++) kept[at] = data[rows[Math.floor(at / width)] * width + (at % width)];
+  }
+  return { ...batch, count: rows.length, attributes, thingAt: (element) => batch.thingAt(rows[element]) };
+}
+
 export function chunkBatch(chunk, isTruck) {
   return {
     origin: chunk.head.origin,

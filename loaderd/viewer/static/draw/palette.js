@@ -1,4 +1,4 @@
-// Colours, each [r, g, b] up to 255. No texture or mesh is read, so their names have to suggest a look.
+// Colours, each [r, g, b] up to 255. Where there is no texture or mesh, its name has to suggest a look.
 
 import { MARKERS } from "../gl/markers.js";
 
@@ -26,6 +26,9 @@ export const COLOURS = Object.fromEntries(
     model: 0x7a68c9,
     plant: 0x55904a,
     grass: 0xa9c888,
+    looseEnd: 0x7a1fa2,
+    error: 0xe0162b,
+    warning: 0xff9500,
     grid: 0xdadfe3,
   }).map(([name, hex]) => [name, rgb(hex)]),
 );
@@ -33,6 +36,7 @@ export const COLOURS = Object.fromEntries(
 // The first match counts. The words are English and Polish.
 const MATERIALS = [
   [/water|wod[ay]|rzek|staw|jezior/, COLOURS.water],
+  [/(^|\/)rail([^a-z]|$)|szyn/, rgb(0x5b524c)],
   [/roof|dach/, rgb(0xb9573f)],
   [/brick|ceg[lł]/, rgb(0xb98063)],
   [/plaster|tynk|wall|[sś]cian/, rgb(0xf3e9d2)],

@@ -1,14 +1,16 @@
 // How the records of sceneries and routes look. Each entry is a layer and a function that draws.
 
 import { MARKERS } from "../gl/markers.js";
+import { isSwitch } from "../things.js";
 import { UP, along, distance, mix } from "../vectors.js";
 import { beside, pathPoints, stretch } from "./curves.js";
 import { COLOURS } from "./palette.js";
+import { GENERATED } from "./sketch.js";
 
 const STANDARD_GAUGE = 1.435;
 const RAIL = { metres: 0.1, pixels: 0.9, pull: 3 };
 const WIRE = { metres: 0.02, pixels: 0.7, pull: 3 };
-const REACH = { carrier: 1000, ribbon: 8000, spot: 15_000 }; // metres
+const REACH = { carrier: 1000, body: 3000, ribbon: 8000, spot: 15_000 }; // metres
 
 function ribbon(sketch, points, colour, { from, to, height }) {
   const [left, right] = [beside(points, from, height), beside(points, to, height)];
@@ -25,8 +27,9 @@ function bed(sketch, points, colour, width, height) {
   sketch.line(beside(points, 0, height), colour, { pixels: 3, pull: 1.5 });
 }
 
+/** An invisible track has no mesh, so it stays in the real look. */
 function track(sketch, record) {
-  const isSwitch = record.track_type === "switch";
+  sketch.standsFor = record.look === null ? null : GENERATED;
   for (const path of record.paths) {
     const points = pathPoints(path);
     if (record.category === "road" || record.category === "water") {
@@ -34,13 +37,37 @@ function track(sketch, record) {
       continue;
     }
     const gauge = record.width || path.sections?.[0]?.gauge || STANDARD_GAUGE;
-    bed(sketch, points, isSwitch ? COLOURS.switch : COLOURS.ballast, gauge + 1.9, isSwitch ? -0.12 : -0.15);
+    const [colour, height] = isSwitch(record) ? [COLOURS.switch, -0.12] : [COLOURS.ballast, -0.15];
+    bed(sketch, points, colour, gauge + 1.9, height);
     for (const side of [-0.5, 0.5]) sketch.line(beside(points, side * gauge), COLOURS.rail, RAIL);
   }
-  if (isSwitch) sketch.label(record.paths[0].start, record.name, 600);
+}
+
+/** These are no part of a track's outline. */
+export function trackMarks(sketch, record) {
+  sketch.standsFor = null;
+  if (isSwitch(record)) switchMark(sketch, record);
+  if (record.category !== "road" && record.category !== "water") looseEnds(sketch, record);
+}
+
+function switchMark(sketch, { paths: [{ start }], name }) {
+  sketch.layer = "Switches";
+  sketch.within(REACH.spot, () => sketch.dot(start, COLOURS.switch));
+  sketch.label(start, name, 600);
+}
+
+/** The paths of a switch share their start, so one joint there serves both. */
+function looseEnds(sketch, record) {
+  sketch.layer = "Loose ends";
+  const ends = record.paths.flatMap(({ start, end, start_joins, end_joins }, index) => [
+    !start_joins && !(isSwitch(record) && index > 0) && start,
+    !end_joins && end,
+  ]);
+  for (const end of ends.filter(Boolean)) sketch.within(REACH.spot, () => sketch.dot(end, COLOURS.looseEnd));
 }
 
 function traction(sketch, record) {
+  sketch.standsFor = record.visible ? GENERATED : null;
   sketch.line([record.start, record.end], COLOURS.wire, WIRE);
   if (record.wires > 1) sketch.within(REACH.carrier, () => carrierWire(sketch, record));
 }
@@ -72,11 +99,15 @@ function vehicle(sketch, record) {
     const nose = half - Math.min(cut, half / 2) * (leads ? 1 : 0.1);
     return [[-x, -half], [x, -half], [x, nose], [-x, nose]].map(([a, z]) => at(a * width, y * height, z));
   });
-  bands.forEach((band, level) => {
-    const [low, high] = [rings[level], rings[level + 1]];
-    for (let a = 0, b = 3; a < 4; b = a++) sketch.face([low[a], low[b], high[b], high[a]], band);
+  sketch.standsFor = record.id;
+  sketch.within(REACH.body, () => {
+    bands.forEach((band, level) => {
+      const [low, high] = [rings[level], rings[level + 1]];
+      for (let a = 0, b = 3; a < 4; b = a++) sketch.face([low[a], low[b], high[b], high[a]], band);
+    });
+    sketch.face(rings.at(-1), colour);
   });
-  sketch.face(rings.at(-1), colour);
+  sketch.standsFor = null;
   sketch.line([at(0, height * 0.4, -half * 0.85), at(0, height * 0.4, half * 0.85)], colour, { pixels: 6, pull: 6 });
   if (leads) sketch.dot(at(0, height, 0), colour);
   sketch.label(at(0, height, 0), record.name, leads ? 1e6 : 150);
@@ -139,7 +170,7 @@ const item = ["Track items", spot(COLOURS.item, MARKERS.smallDot)];
 
 export const RAILWAY = {
   track: ["Tracks", track],
-  junction: ["Junctions", spot(COLOURS.switch, MARKERS.smallDot)],
+  junction: ["Switches", spot(COLOURS.switch, MARKERS.dot)],
   traction: ["Wires", traction],
   tractionpowersource: ["Wires", spot(COLOURS.wire, MARKERS.dot, 600)],
   dynamic: ["Trains", vehicle],

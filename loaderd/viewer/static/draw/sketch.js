@@ -3,13 +3,16 @@
 import { MARKERS } from "../gl/markers.js";
 import { Box } from "../vectors.js";
 
+export const GENERATED = "generated";
+
 const TILE = 4000; // metres; an offset within one keeps a quarter of a millimetre as a 32-bit float
 
 export class Sketch {
   box = new Box();
   labels = [];
-  layer = ""; // These two are given to all that is drawn next.
-  record = null;
+  layer = ""; // These three are given to all that is drawn next.
+  thing = null;
+  standsFor = null; // what replaces it in the real look: a vehicle's id, or GENERATED
   #reach = Infinity;
   #groups = new Map();
 
@@ -26,8 +29,8 @@ export class Sketch {
       const group = this.#group("segments", points[index]);
       this.#add(group, points[index - 1], colour);
       this.#addPoint(group, "end", points[index]);
-      group.stroke.push(metres, pixels, pull);
-      group.records.push(this.record);
+      group.lists.stroke.push(metres, pixels, pull);
+      group.things.push(this.thing);
     }
   }
 
@@ -36,14 +39,14 @@ export class Sketch {
     const group = this.#group("triangles", points[0]);
     for (let index = 2; index < points.length; index++) {
       for (const corner of [0, index - 1, index]) this.#add(group, points[corner], colour);
-      group.records.push(this.record);
+      group.things.push(this.thing);
     }
   }
 
   dot(point, colour, marker = MARKERS.dot) {
     const group = this.#group("dots", point);
     this.#add(group, point, colour, marker);
-    group.records.push(this.record);
+    group.things.push(this.thing);
   }
 
   /** `reach` is the distance up to which it shows. Where labels overlap, the farthest-reaching wins. */
@@ -52,36 +55,36 @@ export class Sketch {
   }
 
   batches() {
-    return [...this.#groups.values()].map(({ primitive, layer, reach, origin, box, records, ...lists }) => {
+    return [...this.#groups.values()].map(({ lists, things, ...group }) => {
       const attributes = { colour: new Uint8Array(lists.colour) };
       for (const name of ["position", "end", "stroke"]) {
         if (lists[name].length) attributes[name] = new Float32Array(lists[name]);
       }
-      const thingAt = (element) => ({ record: records[element] });
-      return { primitive, layer, reach, origin, box, count: lists.position.length / 3, attributes, thingAt };
+      return { ...group, count: lists.position.length / 3, attributes, thingAt: (element) => things[element] };
     });
   }
 
   #group(primitive, point) {
     const origin = point.map((value) => Math.round(value / TILE) * TILE);
-    const [layer, reach] = [this.layer, this.#reach];
-    const key = `${primitive} ${layer} ${reach} ${origin[0]} ${origin[1]} ${origin[2]}`;
+    const [layer, reach, standsFor] = [this.layer, this.#reach, this.standsFor];
+    const key = `${primitive} ${layer} ${reach} ${standsFor} ${origin[0]} ${origin[1]} ${origin[2]}`;
     let group = this.#groups.get(key);
     if (!group) {
-      const lists = { position: [], end: [], stroke: [], colour: [], records: [] };
-      this.#groups.set(key, (group = { primitive, layer, reach, origin, box: new Box(), ...lists }));
+      const lists = { position: [], end: [], stroke: [], colour: [] };
+      group = { primitive, layer, reach, standsFor, origin, box: new Box(), lists, things: [] };
+      this.#groups.set(key, group);
     }
     return group;
   }
 
   #add(group, point, colour, marker = 0) {
     this.#addPoint(group, "position", point);
-    group.colour.push(colour[0], colour[1], colour[2], marker);
+    group.lists.colour.push(colour[0], colour[1], colour[2], marker);
   }
 
   #addPoint(group, list, point) {
     const { origin } = group;
-    group[list].push(point[0] - origin[0], point[1] - origin[1], point[2] - origin[2]);
+    group.lists[list].push(point[0] - origin[0], point[1] - origin[1], point[2] - origin[2]);
     group.box.include(point);
     this.box.include(point);
   }

@@ -1,32 +1,46 @@
 // Draws records and single things into sketches. A `world` is {records, nodes}, and maybe a `legend`.
 
+import { MARKERS } from "../gl/markers.js";
+import { namedBy } from "../relations.js";
 import { COLOURS } from "./palette.js";
-import { RAILWAY } from "./railway.js";
+import { RAILWAY, trackMarks } from "./railway.js";
 import { Sketch } from "./sketch.js";
 import { TRUCK } from "./truck.js";
 
 const LOOKS = new Map(Object.entries({ ...RAILWAY, ...TRUCK }));
-const NODE_FIELDS = ["nodes", "node", "axle1", "axle2"];
 const MOST_RELATED = 300;
 
 function drawRecord(sketch, record, world) {
   const [layer, draw] = LOOKS.get(record.kind) ?? [];
-  Object.assign(sketch, { layer, record });
+  Object.assign(sketch, { layer, thing: { record }, standsFor: null });
   draw?.(sketch, record, world);
 }
 
 export function sketchRecords(world) {
   const sketch = new Sketch();
-  for (const record of world.records.values()) drawRecord(sketch, record, world);
+  for (const record of world.records.values()) {
+    drawRecord(sketch, record, world);
+    if (record.kind === "track") trackMarks(sketch, record);
+  }
   return sketch;
 }
 
-/** The records that one names, such as an event's targets or a trainset's vehicles. */
-function related(record, { records, nodes }) {
-  const strings = (value) => (value && typeof value === "object" ? Object.values(value).flatMap(strings) : [value]);
-  const named = strings(record.vehicles ?? record).map((value) => records.get(value));
-  const numbered = NODE_FIELDS.flatMap((field) => record[field] ?? []).map((index) => nodes[index]);
-  return [...named, ...numbered].filter(Boolean);
+/** A ring around the place of each. A gap between tracks is too small to see, so it also gets a label. */
+export function sketchDiagnostics(diagnostics) {
+  const sketch = new Sketch();
+  sketch.layer = "Diagnostics";
+  for (const diagnostic of diagnostics.filter(({ position }) => position)) {
+    sketch.thing = { diagnostic };
+    sketch.dot(diagnostic.position, COLOURS[diagnostic.severity], MARKERS.ring);
+    if (diagnostic.code === "near-miss") sketch.label(diagnostic.position, "near miss", Infinity);
+  }
+  return sketch;
+}
+
+/** A preset stands where it is used. */
+function related(record, world) {
+  if (record.kind === "preset") return [...world.records.values()].filter(({ preset }) => preset === record.name);
+  return namedBy(record.vehicles ?? record, world);
 }
 
 /** A record that has no look of its own stands where the records that it names do. */

@@ -1,6 +1,7 @@
 // How a truck's records look.
 
 import { MARKERS } from "../gl/markers.js";
+import { presetName } from "../things.js";
 import { COLOURS, distinctColour } from "./palette.js";
 
 const CATEGORIES = {
@@ -26,7 +27,9 @@ export class Legend {
   /** The categories that are in use, each with its colour. */
   entries(records) {
     const parts = [...records.values()].filter((record) => Object.hasOwn(TRUCK, record.kind));
-    return [...new Map(parts.map((record) => [this.categoryOf(record), this.colourOf(record)]))];
+    const colours = new Map(parts.map((record) => [this.categoryOf(record), this.colourOf(record)]));
+    const presetOf = (category) => records.get(`preset:${category}`);
+    return [...colours].map(([name, colour]) => [presetOf(name) ? presetName(presetOf(name)) : name, colour]);
   }
 }
 

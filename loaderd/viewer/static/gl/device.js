@@ -3,9 +3,17 @@
 // A batch is plain data: {primitive, layer, origin, box, count, attributes, thingAt}. Its primitive
 // is "triangles", "segments" or "dots", and its positions are relative to its origin. It is
 // uploaded when it is first drawn. With a `reach`, it is left out beyond so many metres.
+//
+// A batch of "meshes" has no attributes, but `instances` of a `geometry`, a `material`, and maybe the `run` of
+// vertices to draw. Batches share geometries and images, which are uploaded once.
 
 import { markerMesh } from "./markers.js";
 import { ATTRIBUTES, SEGMENT_CORNERS, SHADERS } from "./shaders.js";
+import { makeTexture } from "./textures.js";
+
+const WIDTHS = { colour: 4, uv: 2 }; // All others are 3.
+const MATRIX_ROWS = ["rowX", "rowY", "rowZ"];
+const BLEND_CUTOFF = 0.1; // Fainter texels would hide what is drawn behind them later.
 
 /** Gives each corner of a segment its own copy of the row. Instances would be far slower without a GPU. */
 function perCorner(data, width) {
@@ -30,7 +38,8 @@ export class Device {
       indexes: this.#buffer(indexes, gl.ELEMENT_ARRAY_BUFFER),
       count: indexes.length,
     };
-    gl.vertexAttrib3f(ATTRIBUTES.scale, 1, 1, 1);
+    for (const name of ["scale", "tint"]) gl.vertexAttrib3f(ATTRIBUTES[name], 1, 1, 1);
+    gl.uniform1i(this.use("meshes").detail, 1);
   }
 
   /** Selects a program, and returns the locations of its uniforms. */
@@ -48,17 +57,75 @@ export class Device {
     else gl.drawElementsInstanced(gl.TRIANGLES, this.#marker.count, gl.UNSIGNED_SHORT, 0, count);
   }
 
-  release(batch) {
-    const { buffers = {}, arrays = {} } = this.#uploads.get(batch) ?? {};
+  /** The program "meshes" must be in use. */
+  drawMeshes(batch) {
+    const { gl } = this;
+    const { geometry, run, count } = batch;
+    this.#useMaterial(batch.material);
+    gl.uniform1i(this.#programs.meshes.uniforms.isRun, run ? 1 : 0);
+    gl.bindVertexArray(this.#meshArray(batch));
+    if (run) return gl.drawArraysInstanced(gl.TRIANGLES, run.first, run.count, count);
+    const type = geometry.indices instanceof Uint16Array ? gl.UNSIGNED_SHORT : gl.UNSIGNED_INT;
+    gl.drawElementsInstanced(geometry.mode, geometry.indices.length, type, 0, count);
+  }
+
+  /** Takes a batch, a geometry or an image. */
+  release(owner) {
+    const { buffers = {}, arrays = {}, texture = null } = this.#uploads.get(owner) ?? {};
+    this.gl.deleteTexture(texture);
     for (const array of Object.values(arrays)) this.gl.deleteVertexArray(array);
     for (const buffer of Object.values(buffers)) this.gl.deleteBuffer(buffer);
-    this.#uploads.delete(batch);
+    this.#uploads.delete(owner);
+  }
+
+  #uploadsOf(owner) {
+    if (!this.#uploads.has(owner)) this.#uploads.set(owner, { buffers: {}, arrays: {} });
+    return this.#uploads.get(owner);
+  }
+
+  #useMaterial({ colour, image, wrap, detail, detailScale, cutoff = 0, blend, doubleSided, unlit }) {
+    const { gl } = this;
+    const { uniforms } = this.#programs.meshes;
+    gl.uniform4fv(uniforms.base, colour);
+    gl.uniform1f(uniforms.cutoff, blend ? BLEND_CUTOFF : cutoff);
+    gl.uniform1f(uniforms.detailScale, detail ? detailScale : 0);
+    for (const [name, flag] of Object.entries({ hasImage: image, blends: blend, unlit })) {
+      gl.uniform1i(uniforms[name], flag ? 1 : 0);
+    }
+    gl[doubleSided ? "disable" : "enable"](gl.CULL_FACE);
+    if (detail) this.#bindImage(gl.TEXTURE1, detail);
+    if (image) this.#bindImage(gl.TEXTURE0, image, wrap);
+  }
+
+  #bindImage(unit, image, { wrapS = this.gl.REPEAT, wrapT = this.gl.REPEAT } = {}) {
+    const { gl } = this;
+    gl.activeTexture(unit);
+    gl.bindTexture(gl.TEXTURE_2D, (this.#uploadsOf(image).texture ??= makeTexture(gl, image)));
+    gl.texParameteri(gl.TEXTURE_2D, gl.TEXTURE_WRAP_S, wrapS);
+    gl.texParameteri(gl.TEXTURE_2D, gl.TEXTURE_WRAP_T, wrapT);
+  }
+
+  #meshArray(batch) {
+    const { gl } = this;
+    const { buffers, arrays } = this.#uploadsOf(batch);
+    if (arrays.meshes) return arrays.meshes;
+
+    gl.bindVertexArray((arrays.meshes = gl.createVertexArray()));
+    const { attributes, indices } = batch.geometry;
+    const shared = this.#uploadsOf(batch.geometry).buffers;
+    for (const [name, data] of Object.entries(attributes)) {
+      this.#bind(name, (shared[name] ??= this.#buffer(data)), WIDTHS[name] ?? 3, gl.FLOAT, 0);
+    }
+    const target = gl.ELEMENT_ARRAY_BUFFER;
+    if (indices) gl.bindBuffer(target, (shared.indices ??= this.#buffer(indices, target)));
+    buffers.instances = this.#buffer(batch.instances);
+    MATRIX_ROWS.forEach((name, row) => this.#bind(name, buffers.instances, 4, gl.FLOAT, 1, 48, 16 * row));
+    return arrays.meshes;
   }
 
   #vertexArray(name, batch) {
     const { gl } = this;
-    if (!this.#uploads.has(batch)) this.#uploads.set(batch, { buffers: {}, arrays: {} });
-    const { buffers, arrays } = this.#uploads.get(batch);
+    const { buffers, arrays } = this.#uploadsOf(batch);
     if (arrays[name]) return arrays[name];
 
     gl.bindVertexArray((arrays[name] = gl.createVertexArray()));
@@ -67,18 +134,18 @@ export class Device {
       gl.bindBuffer(gl.ELEMENT_ARRAY_BUFFER, this.#marker.indexes);
     }
     for (const [attribute, data] of Object.entries(batch.attributes)) {
-      const [width, type] = attribute === "colour" ? [4, gl.UNSIGNED_BYTE] : [3, gl.FLOAT];
+      const [width, type] = [WIDTHS[attribute] ?? 3, attribute === "colour" ? gl.UNSIGNED_BYTE : gl.FLOAT];
       buffers[attribute] ??= this.#buffer(name === "segments" ? perCorner(data, width) : data);
       this.#bind(attribute, buffers[attribute], width, type, name === "shapes" ? 1 : 0);
     }
     return arrays[name];
   }
 
-  #bind(attribute, buffer, width, type, divisor) {
+  #bind(attribute, buffer, width, type, divisor, stride = 0, offset = 0) {
     const { gl } = this;
     gl.bindBuffer(gl.ARRAY_BUFFER, buffer);
     gl.enableVertexAttribArray(ATTRIBUTES[attribute]);
-    gl.vertexAttribPointer(ATTRIBUTES[attribute], width, type, false, 0, 0);
+    gl.vertexAttribPointer(ATTRIBUTES[attribute], width, type, false, stride, offset);
     gl.vertexAttribDivisor(ATTRIBUTES[attribute], divisor);
   }
 

@@ -1,4 +1,4 @@
-// The stand-ins for meshes, which loaderd never reads. Each is a profile, turned about the vertical.
+// The stand-ins for meshes. Each is a profile, turned about the vertical.
 // From afar it is a dot of its own width, but of at least `pixels`.
 
 const NO_PROFILE = [[0, 0], [0, 0], [0, 0], [0, 0], [0, 0]];
@@ -13,6 +13,7 @@ const TABLE = {
   pin: { pixels: 3.5, profile: [[0, 0], [0.25, 0.6], [0.6, 1.3], [0.5, 1.8], [0, 2.1]] },
   smallDot: { pixels: 4.5, profile: NO_PROFILE },
   dot: { pixels: 8, profile: NO_PROFILE },
+  ring: { pixels: 17, profile: NO_PROFILE },
 };
 
 const SIDES = 6;

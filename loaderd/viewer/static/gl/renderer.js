@@ -1,8 +1,10 @@
 // Draws batches, and finds what is under a pixel.
 
+import { GENERATED } from "../draw/sketch.js";
 import { Device } from "./device.js";
+import { blockFormats } from "./textures.js";
 
-const NO_HIGHLIGHT = [0, 0, 0, 0];
+const NONE = [0, 0, 0, 0];
 const NEAR_PLANE = 0.01; // of the distance to the camera's target
 const MARKER_REACH = 40; // metres that a marker may stand out of its batch's box
 const MOST_SHAPES = 10_000; // The nearest so many markers are shapes, and the others dots.
@@ -11,7 +13,10 @@ const DOTS_PER_PIXEL = 0.5; // A far batch of markers is thinned to this, over t
 const PICK_RADIUS = 5;
 const PICK_SIZE = 2 * PICK_RADIUS + 1;
 
+const sharedBy = ({ geometry, material }) => (geometry ? [geometry, material.image, material.detail] : []);
+
 export class Renderer {
+  showsFarDots = false;
   #gl;
   #device;
   #pickTarget;
@@ -29,12 +34,21 @@ export class Renderer {
     this.#prepare();
   }
 
-  release(batches) {
-    for (const batch of batches) this.#device.release(batch);
+  get takesBlocks() {
+    return blockFormats(this.#gl) !== null;
   }
 
-  /** `backdrop` lies behind the batches. `highlights`, each {batches, colour}, show through them. */
-  draw(backdrop, batches, highlights) {
+  /** Frees some batches, and the geometries and images of theirs that the `kept` ones do not use. */
+  release(batches, kept = []) {
+    const needed = new Set(kept.flatMap(sharedBy));
+    for (const each of [...batches, ...batches.flatMap(sharedBy)]) if (!needed.has(each)) this.#device.release(each);
+  }
+
+  /**
+   * `backdrop` lies behind the batches. `highlights`, each {batches, colour, growth}, show through them.
+   * `cover` is a plan's, or null.
+   */
+  draw(backdrop, batches, highlights, cover) {
     const gl = this.#gl;
     const { canvas, camera } = this;
     const [width, height] = [camera.width, camera.height].map((size) => Math.round(size * devicePixelRatio));
@@ -46,10 +60,18 @@ export class Renderer {
     gl.disable(gl.DEPTH_TEST);
     this.#paint(this.#visible(backdrop, frame), devicePixelRatio);
     gl.enable(gl.DEPTH_TEST);
-    this.#paint(this.#visible(batches, frame), devicePixelRatio);
-    gl.disable(gl.DEPTH_TEST);
+    const visible = this.#visible(batches, frame);
+    const blending = (kind) => visible.filter(({ batch }) => (batch.material?.blend || null) === kind);
+    this.#paint(blending(null), devicePixelRatio, { cover });
     gl.enable(gl.BLEND);
-    for (const each of highlights) this.#paint(this.#visible(each.batches, frame), devicePixelRatio, each.colour);
+    gl.blendFuncSeparate(gl.SRC_ALPHA, gl.ONE, gl.ZERO, gl.ONE);
+    gl.depthMask(false);
+    this.#paint(blending("add"), devicePixelRatio);
+    gl.depthMask(true);
+    gl.blendFuncSeparate(gl.SRC_ALPHA, gl.ONE_MINUS_SRC_ALPHA, gl.ONE, gl.ONE_MINUS_SRC_ALPHA);
+    this.#paint(blending("mix").reverse(), devicePixelRatio);
+    gl.disable(gl.DEPTH_TEST);
+    for (const each of highlights) this.#paint(this.#visible(each.batches, frame), devicePixelRatio, each);
     gl.disable(gl.BLEND);
   }
 
@@ -87,7 +109,6 @@ export class Renderer {
     const gl = this.#gl;
     this.#device = new Device(gl);
     gl.depthFunc(gl.LEQUAL);
-    gl.blendFuncSeparate(gl.SRC_ALPHA, gl.ONE_MINUS_SRC_ALPHA, gl.ONE, gl.ONE_MINUS_SRC_ALPHA);
     gl.bindFramebuffer(gl.FRAMEBUFFER, (this.#pickTarget = gl.createFramebuffer()));
     for (const [attachment, format] of [
       [gl.COLOR_ATTACHMENT1, gl.RGBA32UI],
@@ -120,7 +141,8 @@ export class Renderer {
         beyond(y, depth, slopes[3]),
       );
       const range = Math.hypot(x, y, depth);
-      if (outside >= radius || range - radius > (batch.reach ?? Infinity)) continue;
+      const reach = this.showsFarDots && batch.primitive === "dots" ? Infinity : (batch.reach ?? Infinity);
+      if (outside >= radius || range - radius > reach) continue;
       visible.push({ batch, radius, range, count: batch.count });
     }
     visible.sort((a, b) => a.range - b.range);
@@ -134,25 +156,30 @@ export class Renderer {
     return visible;
   }
 
-  #paint(visible, pixelRatio, highlight = NO_HIGHLIGHT) {
+  #paint(visible, pixelRatio, { colour = NONE, growth = 0, cover = null } = {}) {
     const gl = this.#gl;
     const { camera } = this;
     const view = [0, 1, 2].flatMap((axis) => [camera.right[axis], camera.up[axis], -camera.back[axis]]);
-    for (const program of ["shapes", "triangles", "segments", "dots"]) {
+    for (const program of ["meshes", "shapes", "triangles", "segments", "dots"]) {
       const uniforms = this.#device.use(program);
       gl.uniformMatrix3fv(uniforms.view, false, view);
       gl.uniform2f(uniforms.screen, camera.width, camera.height);
       gl.uniform1f(uniforms.focal, camera.focal);
       gl.uniform1f(uniforms.near, camera.distance * NEAR_PLANE);
       gl.uniform1f(uniforms.pixelRatio, pixelRatio);
-      gl.uniform4fv(uniforms.highlight, highlight);
+      gl.uniform4fv(uniforms.highlight, colour);
+      gl.uniform1f(uniforms.growth, growth);
       visible.forEach(({ batch, count, solid }, index) => {
         if (program === "shapes" ? !solid : program !== batch.primitive) return;
         gl.uniform3fv(uniforms.origin, camera.relative(batch.origin));
         gl.uniform1ui(uniforms.batch, index + 1);
         if (program === "dots") gl.uniform1i(uniforms.solid, solid ? 1 : 0);
-        this.#device.draw(program, batch, count);
+        const radius = batch.standsFor === GENERATED && cover?.radii[batch.layer];
+        gl.uniform4fv(uniforms.cover, radius ? [...camera.relative(cover.centre), radius] : NONE);
+        if (program === "meshes") this.#device.drawMeshes(batch);
+        else this.#device.draw(program, batch, count);
       });
+      gl.disable(gl.CULL_FACE);
     }
   }
 }

@@ -1,12 +1,15 @@
-// The layer switches, and a truck's legend.
+// The layer switches, and a truck's modules and legend.
 
 import { COLOURS, css } from "../draw/palette.js";
+import { address } from "../memory.js";
 import { byId, element } from "./dom.js";
+import { fillList, keyed } from "./lists.js";
 
 const MOST_LEGEND_ENTRIES = 60;
 const SWATCHES = {
   Tracks: COLOURS.rail,
-  Junctions: COLOURS.switch,
+  Switches: COLOURS.switch,
+  "Loose ends": COLOURS.looseEnd,
   Wires: COLOURS.wire,
   Trains: COLOURS.engine,
   Path: COLOURS.path,
@@ -23,23 +26,40 @@ const SWATCHES = {
   Cab: COLOURS.ballast,
   Props: COLOURS.model,
   Labels: COLOURS.item,
+  Diagnostics: COLOURS.error,
 };
 
 // These would hide what matters more.
-export const HIDDEN_AT_FIRST = ["Track items", "Cab"];
+const HIDDEN_AT_FIRST = ["Track items", "Cab"];
+
+export function restoreLayers(picture) {
+  picture.hidden = new Set(address.get("hide")?.split(",") ?? HIDDEN_AT_FIRST);
+  for (const box of byId("layers").querySelectorAll("input")) box.checked = !picture.hidden.has(box.dataset.key);
+  picture.redraw();
+}
 
 export function showLayers(picture) {
-  if (byId("layers").childElementCount === picture.layers.size) return;
-  const rows = Object.keys(SWATCHES).filter((layer) => picture.layers.has(layer)).map((layer) => {
-    const box = element("input", { type: "checkbox", checked: !picture.hidden.has(layer) });
+  const layers = Object.keys(SWATCHES).filter((layer) => picture.layers.has(layer));
+  if (byId("layers").textContent === layers.join("")) return;
+  const rows = layers.map((layer) => {
+    const box = keyed(layer, element("input", { type: "checkbox", checked: !picture.hidden.has(layer) }));
     box.style.accentColor = css(SWATCHES[layer]);
     box.onchange = () => {
       picture.hidden[box.checked ? "delete" : "add"](layer);
+      address.set("hide", [...picture.hidden].join());
       picture.redraw();
     };
     return element("label", {}, box, layer);
   });
-  byId("layers").replaceChildren(...rows);
+  fillList(byId("layers"), rows);
+}
+
+/** Takes the `truck` record, if there is one. A truckfile's meshes are not read, so it has no real look. */
+export function showModules(truck) {
+  byId("look-switch").hidden = Boolean(truck);
+  byId("modules").hidden = !truck?.modules.length;
+  const option = (name) => element("option", { value: name, selected: name === (truck?.module ?? "") }, name || "(none)");
+  byId("module").replaceChildren(...["", ...(truck?.modules ?? [])].map(option));
 }
 
 export function showLegend(entries) {
@@ -49,5 +69,6 @@ export function showLegend(entries) {
     swatch.style.background = css(colour);
     return element("div", { title: name }, swatch, name);
   });
+  byId("legend").classList.toggle("wide", entries.some(([name]) => name.length > 16));
   byId("legend").replaceChildren(...rows);
 }

@@ -1,54 +1,44 @@
-// Search by name, among records and named models.
+// The search box and its results.
 
+import { find } from "../query.js";
 import { byId, element } from "./dom.js";
+import { fillList, moreRow, thingRow } from "./lists.js";
 
-const MOST_RESULTS = 50;
-
-function recordName({ name, title, station, kind, index, id }) {
-  if (station) return `${station} ${name ?? ""}`;
-  return name ?? title ?? (kind === "node" ? String(index) : id.includes(":") ? id : null);
-}
-
-/** Yields {name, kind, thing} for each name that contains the query. An anchor only repeats a model. */
-function* matches(scene, query) {
-  const fits = (name) => name?.toLowerCase().includes(query);
-  for (const record of scene.records.values()) {
-    const name = recordName(record);
-    if (record.kind !== "anchor" && fits(name)) yield { name, kind: record.kind, thing: { record } };
-  }
-  for (const chunk of scene.chunks.values()) {
-    const { names } = chunk.head;
-    if (!names?.some(fits)) continue;
-    for (const [row, index] of chunk.columns.name.entries()) {
-      if (fits(names[index])) yield { name: names[index], kind: "model", thing: { chunk, row } };
-    }
-  }
-}
+const PAGE = 50;
 
 export class Search {
   #input = byId("search");
   #list = byId("results");
+  #most = PAGE;
 
-  constructor(currentScene, onChoose) {
-    this.currentScene = currentScene;
+  constructor(preview, onChoose) {
+    this.preview = preview;
     this.onChoose = onChoose;
-    this.#input.oninput = () => this.refresh();
-    this.#input.onkeydown = ({ key }) => {
-      if (key === "Enter") this.#list.querySelector("button")?.click();
+    this.#input.oninput = () => {
+      this.#list.scrollTop = 0;
+      this.#show(PAGE);
+    };
+    this.#input.onkeydown = (event) => {
+      const first = this.#list.querySelector("button");
+      if (event.key === "Enter") first?.click();
+      if (event.key !== "ArrowDown") return;
+      event.preventDefault();
+      first?.focus();
     };
   }
 
-  /** The shortest names come first, so an exact match leads. */
   refresh() {
-    const query = this.#input.value.trim().toLowerCase();
-    const found = query ? [...matches(this.currentScene(), query)] : [];
-    found.sort((a, b) => a.name.length - b.name.length);
-    const rows = found.slice(0, MOST_RESULTS).map(({ name, kind, thing }) => {
-      const parts = [element("span", {}, name), element("span", { className: "quiet" }, kind)];
-      return element("button", { className: "result", onclick: () => this.onChoose(thing) }, ...parts);
-    });
-    const more = found.length - rows.length;
-    const note = more ? `and ${more.toLocaleString("en")} more` : query && !rows.length ? "No such name" : null;
-    this.#list.replaceChildren(...rows, ...(note ? [element("div", { className: "quiet" }, note)] : []));
+    this.#show(this.#most);
+  }
+
+  #show(most) {
+    this.#most = most;
+    const [query, { scene, picture }] = [this.#input.value.trim(), this.preview];
+    const { total, things } = find(query, scene, { most, near: picture.camera.target });
+    fillList(this.#list, [
+      ...things.map((thing) => thingRow(thing, this.onChoose)),
+      moreRow(total - things.length, () => this.#show(2 * most)),
+      query && !total && element("div", { className: "quiet" }, "Nothing matches"),
+    ]);
   }
 }

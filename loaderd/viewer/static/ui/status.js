@@ -25,12 +25,18 @@ export function showTotals({ records, chunks }) {
   showStatus("live", parts.map(unbroken).join(", ") || "The scene is empty");
 }
 
-export function showChange(files, { added, removed, frames }, onShow) {
+/** `state` is "plain", "loading", "ready" or "failed". */
+export function showLook(state, text) {
+  document.body.dataset.look = state;
+  byId("look-status").textContent = text;
+}
+
+export function showChange(files, { changed, fresh, gone, frames }, onShow) {
   const names = files.slice(0, 3).map(baseName).join(", ") + (files.length > 3 ? ", …" : "");
-  const [fresh, gone] = [added, removed].map(({ length }) => length.toLocaleString("en"));
+  const counts = Object.entries({ changed, new: fresh, gone });
   byId("change").hidden = false;
   const parts = [
-    added.length + removed.length && `${fresh} new, ${gone} gone`,
+    ...counts.map(([word, { length }]) => length && `${length.toLocaleString("en")} ${word}`),
     frames.length && `${counted(frames.length, "chunk")} changed`,
   ];
   const summary = parts.filter(Boolean).join(", ") || "no object changed";

@@ -123,6 +123,7 @@ def test_the_keyboard_reaches_everything_in_a_few_steps(line):
             keyboard.press("Tab")
             if line.page.evaluate("document.activeElement.id") == id:
                 return count
+        pytest.fail(f"Tab never reaches {id}")
 
     assert tabs_to("search") == 1
     keyboard.type("track")

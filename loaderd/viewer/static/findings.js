@@ -1,10 +1,9 @@
 // The diagnostics of the page's three loads as one list, and which of them the last save brought.
 
 import { pairUp } from "./pairing.js";
+import { siteOf } from "./things.js";
 
 const ONE_SAVE_MS = 1000; // The other loads may tell of a save a little before the scene does.
-
-const siteOf = ({ code, file, line }) => `${code} ${file}:${line}`;
 
 /** Lines move, and a plain load makes fewer suggestions than a check does. */
 const gistOf = ({ code, file, message }) => `${code} ${file} ${message.replace(/:\d+|; did you mean.*/g, "")}`;
@@ -48,17 +47,16 @@ export class Findings {
     this.#before = new Map(pairs);
     sources[source] = diagnostics;
 
-    const inScene = new Set(sources.scene.map(siteOf));
-    this.all = [...sources.scene, ...sources.checks.filter((each) => !inScene.has(siteOf(each))), ...sources.assets];
+    this.all = Object.values(sources).reduce((all, more) => {
+      const known = new Set(all.map(siteOf));
+      return all.concat(more.filter((each) => !known.has(siteOf(each))));
+    });
     this.fresh = new Set(Object.values(this.#brought).flat());
   }
 
   /** What a diagnostic from before the last `take` is now, or null. */
   follow(diagnostic) {
-    return this.#before.get(diagnostic) ?? this.all.find((each) => each === diagnostic) ?? this.#atSiteOf(diagnostic);
-  }
-
-  #atSiteOf(diagnostic) {
-    return this.all.find((each) => siteOf(each) === siteOf(diagnostic)) ?? null;
+    const isSame = (each) => siteOf(each) === siteOf(diagnostic) && gistOf(each) === gistOf(diagnostic);
+    return this.#before.get(diagnostic) ?? this.all.find(isSame) ?? null;
   }
 }

@@ -42,10 +42,13 @@ export function pointsOf({ record, chunk, row, diagnostic }, { nodes }) {
   return kind === "traction" ? [start, end] : [];
 }
 
+/** It tells a diagnostic from all others, but for those of assets, which share the entry file's first line. */
+export const siteOf = ({ code, file, line }) => `${code} ${file}:${line}`;
+
 /** A text that stands for it in the URL. */
 export function keyOf({ record, chunk, row, diagnostic }) {
   if (record) return record.id;
-  return chunk ? `${chunk.key}@${row}` : `${diagnostic.code}@${diagnostic.file}:${diagnostic.line}`;
+  return chunk ? `${chunk.key}@${row}` : `${siteOf(diagnostic)} ${diagnostic.message.slice(0, 60)}`;
 }
 
 export function thingWithKey(key, { records, chunks }, diagnostics) {

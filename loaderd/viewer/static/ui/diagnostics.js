@@ -1,7 +1,7 @@
 // The list of diagnostics: what the last save brought, and then a group for each code, errors first.
 // One that has a `cause` is listed under that.
 
-import { keyOf } from "../things.js";
+import { keyOf, siteOf } from "../things.js";
 import { byId, counted, element } from "./dom.js";
 import { fillList, keyed, moreRow } from "./lists.js";
 import { shortSite } from "./sources.js";
@@ -16,7 +16,7 @@ const byRank = (a, b) => rank(a) - rank(b);
 
 /** Errors first, and each effect straight after its cause. */
 function inOrder(diagnostics) {
-  const families = Map.groupBy(diagnostics, (each) => keyOf({ diagnostic: each.cause ?? each }));
+  const families = Map.groupBy(diagnostics, (each) => siteOf(each.cause ?? each));
   const causeFirst = (a, b) => Boolean(a.cause) - Boolean(b.cause);
   return [...families.values()].map((family) => family.sort(causeFirst)).sort(([a], [b]) => byRank(a, b)).flat();
 }

@@ -58,7 +58,8 @@ def test_a_bad_file_does_not_stop_the_others(path):
 def test_info():
     summary = json.loads(loaderd("truck", "info", EXAMPLE, "--json").stdout)
     assert (summary["nodes"], summary["sections"]["wheels"], summary["groups"]["bed"]) == (148, 4, 38)
-    assert summary["modules"]["loaded"]["mass"] == pytest.approx(summary["mass"] + 900)
+    # The module's beams draw dry mass away from some nodes, and `minimass` tops those up.
+    assert summary["modules"]["loaded"]["mass"] == pytest.approx(summary["mass"] + 900, abs=5)
     text = loaderd("truck", "info", EXAMPLE).stdout.decode()
     assert "148 nodes, 562 beams" in text and "spring 1500000, damping 1500, deform 60000" in text
 

@@ -56,6 +56,7 @@ QUICK = {
     "delivery.area": {"FocusArea.__init__", "FocusArea.has_moved", "FocusArea.is_unfiltered"},
     "delivery.request": {"AssetRequest.__init__", "AssetRequest.concerns", "AssetRequest.finish_round"},
     "formats": {"format_of"},
+    "formats.interface": {"Request.queue"},
     "loading.baking": {"Tally.add", "Tally.as_map"},
     "loading.engine": {"Engine.kept", "format_for"},
     "loading.fetching": {"Fetcher.progress"},

@@ -92,7 +92,10 @@ def test_no_way_of_saving_blanks_the_scene(follow, scenery, saving, name):
 
 @pytest.mark.parametrize("interrupt", [Path.unlink, lambda path: path.write_text("")], ids=["gone", "empty"])
 @pytest.mark.parametrize("name", ["main.scn", "yard.scm"])
-def test_a_follower_that_sees_the_middle_of_a_save_sends_only_its_end(tmp_path, monkeypatch, interrupt, name):
+@pytest.mark.parametrize("watch", ["events", "off"])
+def test_a_follower_that_sees_the_middle_of_a_save_sends_only_its_end(
+    tmp_path, monkeypatch, interrupt, name, watch
+):
     """The save goes on only once the follower has seen the file missing or empty."""
     files = {"main.scn": cell("main") + "include yard.scm end\n", "yard.scm": cell("yard")}
     entry = write(tmp_path, files)
@@ -112,7 +115,7 @@ def test_a_follower_that_sees_the_middle_of_a_save_sends_only_its_end(tmp_path, 
             return wire.advance(scene).names()
 
     async def serve():
-        config = Config(roots=(str(tmp_path),), socket=str(tmp_path / "socket"), watch="off")
+        config = Config(roots=(str(tmp_path),), socket=str(tmp_path / "socket"), watch=watch)
         with listen(config) as listener:
             async with Daemon(config, Worker).serving(listener):
                 return await asyncio.to_thread(save_in_two_steps, config.socket)

@@ -9,6 +9,7 @@ from msgspec import Struct
 from msgspec.msgpack import Decoder
 
 from loaderd.formats.catalogue import Piece, Tile
+from loaderd.formats.maszyna.grammar.tracks import Look
 from loaderd.scene.chunks import TILE_SIZE, bounds_of
 from loaderd.scene.records import Vector
 from loaderd.track.records import TrackPath
@@ -18,15 +19,6 @@ WIRES = "wires"
 TORN_DOWN = 128  # a bit of a wire's damage
 
 
-class TrackLook(Struct, frozen=True, gc=False):
-    material1: str | None
-    repeat_length: float
-    material2: str | None
-    height: float
-    side_width: float
-    slope_width: float
-
-
 class DrawnTrack(Struct, frozen=True, gc=False):
     id: str
     track_type: str
@@ -34,7 +26,7 @@ class DrawnTrack(Struct, frozen=True, gc=False):
     paths: tuple[TrackPath, ...]
     state: int | None
     width: float
-    look: TrackLook | None
+    look: Look | None
     trackbed: str | None
     rail_profile: str | None
 

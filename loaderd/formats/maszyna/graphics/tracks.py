@@ -9,9 +9,10 @@ import numpy as np
 
 from loaderd.assets.geometry import merged
 from loaderd.assets.types import Mesh, Part, Primitive
+from loaderd.formats.maszyna.grammar.tracks import Look
 from loaderd.formats.maszyna.graphics import profiles
 from loaderd.formats.maszyna.graphics.finding import AssetFinder
-from loaderd.formats.maszyna.graphics.layout import DrawnTrack, PieceContents, TrackLook, points_of
+from loaderd.formats.maszyna.graphics.layout import DrawnTrack, PieceContents, points_of
 from loaderd.formats.maszyna.graphics.profiles import EndSize, Profile
 from loaderd.formats.maszyna.graphics.strips import Curve, Strip, steps_along, swept
 from loaderd.formats.maszyna.graphics.surfaces import Surfaces
@@ -59,7 +60,7 @@ class _Builder:
         else:
             self._add_road(track, look)
 
-    def _add_railway(self, track: DrawnTrack, look: TrackLook) -> None:
+    def _add_railway(self, track: DrawnTrack, look: Look) -> None:
         curve, sizes = _curve(track.paths[0]), self._sizes(track)
         stock = self.surfaces.rail(track.rail_profile).stock
         for side in (RIGHT, LEFT):
@@ -67,7 +68,7 @@ class _Builder:
         if material := self._bed_material(track):
             self._strip(material, look, curve, self._beds(track, look, material, sizes))
 
-    def _add_switch(self, track: DrawnTrack, look: TrackLook) -> None:
+    def _add_switch(self, track: DrawnTrack, look: Look) -> None:
         """Each path's blade is its rail on the side of the other path."""
         (ax, _, az), (bx, _, bz) = (np.subtract(path.end, path.start) for path in track.paths)
         turn = RIGHT if ax * bz - az * bx > 0 else LEFT
@@ -99,7 +100,7 @@ class _Builder:
                 beds = self._beds(track, look, bed, self._switch_bed_sizes(track, path))
                 self._strip(bed, look, curve, [_dipped(each, inner) for each in beds])
 
-    def _add_road(self, track: DrawnTrack, look: TrackLook) -> None:
+    def _add_road(self, track: DrawnTrack, look: Look) -> None:
         curve, sizes = _curve(track.paths[0]), self._sizes(track)
         if look.material1:
             width = self._image_width(track, look, look.material1)
@@ -108,7 +109,7 @@ class _Builder:
             self._add_roadside(track, look, curve, sizes, side)
 
     def _add_roadside(
-        self, track: DrawnTrack, look: TrackLook, curve: Curve, sizes: list[EndSize], side: int
+        self, track: DrawnTrack, look: Look, curve: Curve, sizes: list[EndSize], side: int
     ) -> None:
         if not look.material2:
             return
@@ -118,7 +119,7 @@ class _Builder:
             width = self._image_width(track, look, look.material2)
             self._strip(look.material2, look, curve, [profiles.pavement(size, side, width) for size in sizes])
 
-    def _add_crossroads(self, track: DrawnTrack, look: TrackLook) -> None:
+    def _add_crossroads(self, track: DrawnTrack, look: Look) -> None:
         """Its edges curve from each road to the next, and its surface is a fan between them."""
         size, curves = _size(track, 0.0), _around(track)
         for curve in curves:
@@ -147,7 +148,7 @@ class _Builder:
     def _strip(
         self,
         material: str | None,
-        look: TrackLook,
+        look: Look,
         curve: Curve,
         ends: list[Profile],
         steps: tuple[int, int] | None = None,
@@ -156,12 +157,12 @@ class _Builder:
             slot, repeat = self.surfaces.slot(material), self.surfaces.repeat(material, look.repeat_length)
             self.strips.append(Strip(slot, repeat, curve, ends[0], ends[1], *(steps or (0, curve.steps))))
 
-    def _beds(self, track: DrawnTrack, look: TrackLook, material: str, sizes: list[EndSize]) -> list[Profile]:
+    def _beds(self, track: DrawnTrack, look: Look, material: str, sizes: list[EndSize]) -> list[Profile]:
         rail_height = abs(self.surfaces.rail(track.rail_profile).stock[0].y)
         repeat = self.surfaces.repeat(material, look.repeat_length)
         return [profiles.ballast(size, rail_height, repeat) for size in sizes]
 
-    def _image_width(self, track: DrawnTrack, look: TrackLook, material: str) -> float:
+    def _image_width(self, track: DrawnTrack, look: Look, material: str) -> float:
         """The game uses an image's aspect ratio only on a plain road that has a surface."""
         aspect = self.surfaces.aspect(material) if track.track_type == "road" and look.material1 else 1.0
         return aspect * self.surfaces.repeat(material, look.repeat_length)

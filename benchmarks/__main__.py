@@ -8,7 +8,19 @@ from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
 
-from benchmarks import assets, commands, growth, measure, playing, refusals, routes, soak, trucks, watching
+from benchmarks import (
+    assets,
+    commands,
+    editing,
+    growth,
+    measure,
+    playing,
+    refusals,
+    routes,
+    soak,
+    trucks,
+    watching,
+)
 from benchmarks.harness.figures import Figure, heading
 from benchmarks.harness.outcomes import Skipped, WrongResult
 from benchmarks.harness.settings import Settings, add_common_flags, private_environment
@@ -24,6 +36,7 @@ BENCHMARKS: dict[str, Callable[[Settings], Iterator[Figure]]] = {
     "large-root": watching.root,
     "idle": watching.idle,
     "play": playing.run,
+    "editing": editing.run,
     "refusals": refusals.run,
     "trucks": trucks.generated,
     "real-truck": trucks.real,

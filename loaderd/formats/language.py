@@ -1,14 +1,17 @@
 """What a format tells an editor about its text. It knows nothing of the editor's protocol."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Sequence
+from functools import wraps
 from pathlib import Path
-from typing import ClassVar, Literal, NamedTuple, Protocol
+from typing import Any, ClassVar, Literal, NamedTuple, Protocol, TypeVar, cast
 
 from loaderd.formats.interface import Files, Linked
 from loaderd.scene.diagnostics import Diagnostic
 from loaderd.scene.errors import LoadError
 from loaderd.scene.spans import Span, span_of
+
+F = TypeVar("F", bound=Callable[..., Any])
 
 LINE_END = re.compile(r"\r*\n|\r")
 
@@ -18,13 +21,14 @@ class Refusal(Exception):
 
 
 class Text:
-    """One version of a file. It never changes, and is compared by identity, so it can be a cache's key."""
+    """One version of a file. It never changes, and is compared by identity."""
 
     def __init__(self, path: Path, written: str) -> None:
         self.path = path
         self.line_end = "\r\n" if "\r\n" in written else "\n"
         self.source = LINE_END.sub("\n", written.removeprefix("\ufeff"))
         self.lines = self.source.split("\n")
+        self.results: dict[Hashable, Any] = {}  # see `kept_with_text`
 
     def line(self, number: int) -> str:
         return self.lines[number - 1] if 0 < number <= len(self.lines) else ""
@@ -45,6 +49,18 @@ class Text:
             line = lines[span.line - 1]
             lines[span.line - 1] = line[: span.start] + new + line[span.end :]
         return Text(self.path, self.line_end.join(lines))
+
+
+def kept_with_text(function: F) -> F:
+    """Keep the results of a function of a text for as long as that text. They must not refer to it."""
+
+    @wraps(function)
+    def kept(text: Text, *arguments: Hashable) -> Any:
+        if (key := (function, *arguments)) not in text.results:
+            text.results[key] = function(text, *arguments)
+        return text.results[key]
+
+    return cast(F, kept)
 
 
 class Location(NamedTuple):
@@ -135,6 +151,7 @@ class Language:
         return ()
 
     def outline(self, text: Text) -> list[Symbol]:
+        """This runs in a thread of its own, so it must not use the project."""
         return []
 
     def symbols(self, text: Text, query: str) -> Iterable[Symbol]:

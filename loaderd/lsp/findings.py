@@ -1,6 +1,6 @@
 """The diagnostics of the open files' scenes, each at its words."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Collection
 from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
@@ -24,16 +24,18 @@ Findings = dict[Path, list[Finding]]
 
 
 def diagnostics_of(
-    project: EditedProject, entries: Iterable[Path], check: Callable[[], None], *, thorough: bool
+    project: EditedProject, entries: Collection[Path], check: Callable[[], None]
 ) -> list[Diagnostic]:
     """What several scenes say alike is given once."""
     found: dict[object, Diagnostic] = {}
+    project.keep_only(entries)
     for entry in entries:
         check()
         scene = project.scene(entry, check)
         check()
         try:
-            diagnostics = scene.diagnostics(visual=thorough or project.language(entry).HAS_QUICK_VISUALS)
+            visual = project.is_thorough or project.language(entry).HAS_QUICK_VISUALS
+            diagnostics = scene.diagnostics(visual=visual)
         except LoadError as error:
             diagnostics = [*scene.diagnostics(visual=False), unloadable(entry, error)]
         for each in diagnostics:

@@ -1,14 +1,13 @@
 """The open texts laid over the disk, and the scenes that they are part of."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from functools import lru_cache
 from importlib import import_module
 from importlib.util import find_spec
 from pathlib import Path
-from typing import Any
 
 from loaderd.formats import FORMATS, OTHER_ENTRIES, format_of
-from loaderd.formats.interface import Key, Linked, Request
+from loaderd.formats.interface import Linked, Request
 from loaderd.formats.language import Language, Refusal, Text
 from loaderd.loading.disk import EditedDisk
 from loaderd.loading.engine import Engine, Look
@@ -17,42 +16,30 @@ from loaderd.loading.paths import Roots
 from loaderd.loading.scenes import Scene
 from loaderd.loading.scheduler import Scheduler
 from loaderd.loading.snapshot import Snapshot
+from loaderd.lsp.turns import RightOfWay, YieldingDisk, YieldingSnapshot
 from loaderd.scene.errors import LoadError
 from loaderd.system.paths import real_path, slashed
 from loaderd.twins.sources import read_source
 from loaderd.twins.store import Store
 
-MEMORY_CAP = 2 << 30
 MAX_SCENES = 4  # in which one file is checked
 MAX_SCENES_OF_A_RENAME = 32
-KEPT_TEXTS = 512
-
-
-class Superseded(Exception):
-    """A newer edit has come, so nobody wants the result."""
-
-
-class _Interruptible(Snapshot):
-    """Gives up between two parts of a scene."""
-
-    check: Callable[[], None] | None = None
-
-    def ask_with(self, key: Key, callback: Callable[[Any], Any]) -> Any:
-        if self.check:
-            self.check()
-        return super().ask_with(key, callback)
+KEPT_TEXTS = 256
 
 
 class EditedProject:
     """Implements `Project`. One thread at a time may use it."""
 
-    def __init__(self, store: Store, scheduler: Scheduler, *, thorough: bool = False) -> None:
+    def __init__(self, store: Store, scheduler: Scheduler, way: RightOfWay | None = None) -> None:
+        """With another thread's right of `way`, it is the project of the thorough checks."""
         self.texts: Mapping[Path, Text] = {}  # the open ones, by real path
-        self._store, self._scheduler, self._thorough = store, scheduler, thorough
-        self._disk = EditedDisk()
+        self._store, self._scheduler = store, scheduler
+        self.is_thorough, self._way = way is not None, way or RightOfWay()
+        self._disk = YieldingDisk(way) if way else EditedDisk()
         self._engines: dict[Path, Engine] = {}  # by root
         self._surveys: dict[Path, Snapshot] = {}  # by root
         self._entries: dict[Path, list[Path]] = {}
+        self._latest: dict[Path, Scene] = {}  # by entry file
         # What is known to hold since the texts were last shown:
         self._scenes: dict[Path, Scene] = {}
         self._surveyed: set[Path] = set()
@@ -79,7 +66,7 @@ class EditedProject:
 
     def files(self, path: Path) -> Snapshot:
         if (root := self._root_of(path)) not in self._surveyed:
-            snapshot = self._engine(root).snapshot()
+            snapshot = YieldingSnapshot(self._engine(root).workspace, self._way)
             if earlier := self._surveys.get(root):
                 snapshot.inherit(earlier, snapshot.outdated_in(earlier))
             self._surveys[root] = snapshot
@@ -103,11 +90,12 @@ class EditedProject:
     def entries_in_use(self, path: Path) -> list[Path]:
         return sorted(self.entries(path), key=lambda entry: entry not in self.texts)[:MAX_SCENES]
 
-    def find_entries_again(self) -> bool:
-        """Return whether any open file is now part of other scenes."""
-        before, self._entries = self._entries, {}
-        now = {path: self.entries(path) for path in self.texts}
-        return any(entries != before.get(path) for path, entries in now.items())
+    def open_entries(self) -> list[Path]:
+        return list(dict.fromkeys(entry for path in self.texts for entry in self.entries_in_use(path)))
+
+    def find_entries_again(self) -> list[Path]:
+        self._entries = {}
+        return self.open_entries()
 
     def scenes(self, path: Path, *, every: bool = False) -> Sequence[Linked]:
         if every and (count := len(self.entries(path))) > MAX_SCENES_OF_A_RENAME:
@@ -121,13 +109,15 @@ class EditedProject:
         if entry not in self._scenes:
             engine = self._engine(self._root_of(entry))
             can_only_be_checked = format_of(entry, OTHER_ENTRIES) is not None
-            request = Request(entry, thorough=self._thorough or can_only_be_checked)
-            earlier = next((each for each in engine.kept() if each.request == request), None)
-            snapshot = _Interruptible(engine.workspace)
-            snapshot.check = check if earlier else None
-            self._scenes[entry] = engine.follow(request, Look(snapshot, earlier))
+            request = Request(entry, thorough=self.is_thorough or can_only_be_checked)
+            earlier = self._latest.get(entry)
+            snapshot = YieldingSnapshot(engine.workspace, self._way, check if earlier else None)
+            self._scenes[entry] = self._latest[entry] = engine.follow(request, Look(snapshot, earlier))
             snapshot.check = None
         return self._scenes[entry]
+
+    def keep_only(self, entries: Collection[Path]) -> None:
+        self._latest = {entry: scene for entry, scene in self._latest.items() if entry in entries}
 
     def _root_of(self, path: Path) -> Path:
         language, format = self.language(path), format_of(path, OTHER_ENTRIES)
@@ -136,7 +126,7 @@ class EditedProject:
     def _engine(self, root: Path) -> Engine:
         if root not in self._engines:
             workspace = Workspace(Roots([root]), self._store, self._scheduler, self._disk)
-            self._engines[root] = Engine(workspace, MEMORY_CAP)
+            self._engines[root] = Engine(workspace)
         return self._engines[root]
 
 

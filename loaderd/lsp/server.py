@@ -161,9 +161,10 @@ async def completions(ls: Server, params: types.CompletionParams) -> types.Compl
 
 @feature(types.TEXT_DOCUMENT_DOCUMENT_SYMBOL)
 async def outline(ls: Server, params: types.DocumentSymbolParams) -> list[types.DocumentSymbol] | None:
-    return await ls.about(
-        params.text_document.uri, lambda language, text: ls.wire.outline(language.outline(text))
-    )
+    if (found := await ls.about(params.text_document.uri, lambda language, text: (language, text))) is None:
+        return None
+    language, text = found
+    return await ls.session.aside(lambda: ls.wire.outline(language.outline(text)))
 
 
 @feature(types.WORKSPACE_SYMBOL)

@@ -1,7 +1,8 @@
 """Decides what is worked on when.
 
 One thread links the scenes after each edit and answers requests, in order. Once typing pauses, another
-runs the checks that only `loaderd check` has time for. Each has a project of its own, so neither waits.
+runs the checks that only `loaderd check` has time for. Each has a project of its own. They share the GIL,
+so the second stands still whenever the first has work.
 """
 
 import asyncio
@@ -16,7 +17,8 @@ from loaderd.formats.language import Text
 from loaderd.loading.scheduler import Scheduler, default_workers
 from loaderd.loading.workers import Worker
 from loaderd.lsp.findings import Finding, Findings, Locator, diagnostics_of, moved
-from loaderd.lsp.project import EditedProject, Superseded
+from loaderd.lsp.project import EditedProject
+from loaderd.lsp.turns import RightOfWay, Superseded
 from loaderd.scene.diagnostics import Diagnostic
 from loaderd.twins.store import Store
 
@@ -39,13 +41,15 @@ class Lane:
         self.project = project
         self._thread = ThreadPoolExecutor(1, "lsp")
         self._shown = -1
+        self.way = RightOfWay()
 
     async def run(self, moment: Moment, work: Callable[[], T]) -> T:
         def at_moment() -> T:
-            if moment.number != self._shown:
-                self.project.show(moment.texts)
-                self._shown = moment.number
-            return work()
+            with self.way.taken():
+                if moment.number != self._shown:
+                    self.project.show(moment.texts)
+                    self._shown = moment.number
+                return work()
 
         return await asyncio.get_running_loop().run_in_executor(self._thread, at_moment)
 
@@ -60,8 +64,9 @@ class Session:
         self.moment = Moment(0, {})
         self.findings: Findings = {}
         self._quick = Lane(EditedProject(store, scheduler))
-        self._thorough = Lane(EditedProject(store, scheduler, thorough=True))
+        self._thorough = Lane(EditedProject(store, scheduler, self._quick.way))
         self.project = self._quick.project
+        self._outliner = ThreadPoolExecutor(1, "outline")
         self._locator = Locator(self.project)
         self._publish, self._fail = publish, fail
         self._late: list[Finding] = []  # what only the thorough checks found, when they last ran
@@ -82,6 +87,10 @@ class Session:
         """Run something on `project`, which then has the texts as they are now."""
         return await self._quick.run(self.moment, work)
 
+    async def aside(self, work: Callable[[], T]) -> T:
+        """Run something that needs only a text. For a large one it is slow, and must not hold up the rest."""
+        return await asyncio.get_running_loop().run_in_executor(self._outliner, work)
+
     async def _check(self, moment: Moment) -> None:
         try:
             with suppress(Superseded):
@@ -97,10 +106,13 @@ class Session:
         entries, quick, findings = await self._quick.run(moment, partial(self._check_quickly, check))
         self._show(findings)
         await asyncio.sleep(PAUSE)
-        if await self._quick.run(moment, self.project.find_entries_again):
+        for lane in (self._thorough, self._quick):  # The first is asked so as not to hold up a keystroke.
+            if await lane.run(moment, lane.project.find_entries_again) == entries:
+                break
+        else:
             self.change()
             return
-        thoroughly = partial(diagnostics_of, self._thorough.project, entries, check, thorough=True)
+        thoroughly = partial(diagnostics_of, self._thorough.project, entries, check)
         thorough = await self._thorough.run(moment, thoroughly)
         findings = await self._quick.run(moment, partial(self._locator.located, thorough))
         early = {each.key for each in quick}
@@ -110,8 +122,8 @@ class Session:
     def _check_quickly(self, check: Callable[[], None]) -> tuple[list[Path], list[Diagnostic], Findings]:
         """The thorough findings stay on their lines until they are made again, or they would flicker."""
         project = self.project
-        entries = list(dict.fromkeys(each for path in project.texts for each in project.entries_in_use(path)))
-        diagnostics = diagnostics_of(project, entries, check, thorough=False)
+        entries = project.open_entries()
+        diagnostics = diagnostics_of(project, entries, check)
         findings = self._locator.located(diagnostics)
         for late in self._late if entries else ():
             if finding := moved(late, project.text(late.location.text.path)):

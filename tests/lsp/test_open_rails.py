@@ -87,3 +87,9 @@ async def test_broken_text_never_stops_it(route):
         await route.outline(name)
     route.type(SERVICE, whole[SERVICE])
     assert await route.definitions(SERVICE, "PathID ( go¦ods") == ["goods.pat:1"]
+
+
+async def test_a_file_that_is_no_entry_is_checked_with_its_route(route):
+    route.type(sections := "GLOBAL/tsection.dat", route.text(sections) + "\n)")
+    last = route.texts[sections].count("\n") + 1
+    await route.expect(sections, f"{last} stray-bracket )")

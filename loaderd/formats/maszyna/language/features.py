@@ -64,20 +64,22 @@ class SceneryLanguage(Language):
         line, subject = diagnostic.line, _plain(diagnostic.subject or "")
         around = (starting_on(text, line) or statements_on(text, line)) if subject else []
         for call in calls_at(self.project, diagnostic.file, diagnostic.included_from) if around else ():
-            fields = [field for each in around for field in fields_in(text, each)]
-            uses = (each for field in fields if not field.defines for each in mentions_of(text, field, call))
-            words = [(each.name, each.written, each.location.span) for each in uses]
-            words += [
-                (filled(word.text, call), word.text, word.span)
-                for each in around
-                for word in each.words
-                if word.span.line >= line
+            words = [word for each in around for word in each.words if word.span.line >= line]
+            found = [
+                (word.text, word.span)
+                for word in words
+                if subject in (_plain(word.text), _plain(filled(word.text, call)))
             ]
-            for value, written, span in words:
-                if subject in (_plain(value), _plain(written)):
-                    arguments = [each.location for each in arguments_in(written, call)]
-                    is_given = PLACEHOLDER.fullmatch(written)
-                    return [Location(text, span), *(arguments[-1:] if is_given else ())]
+            # Where there is doubt, a use is the likelier. It may be one of the targets in a word.
+            if len(found) != 1 or any(not TARGET.fullmatch(word.text) for word in words):
+                fields = (field for each in around for field in fields_in(text, each) if not field.defines)
+                uses = (each for field in fields for each in mentions_of(text, field, call))
+                found[:0] = [
+                    (each.written, each.location.span) for each in uses if _plain(each.name) == subject
+                ]
+            for written, span in found[:1]:
+                given = list(arguments_in(written, call)) if PLACEHOLDER.fullmatch(written) else []
+                return [Location(text, span), *(each.location for each in given[-1:])]
         return super().locate(text, diagnostic)
 
     def hover(self, cursor: Location) -> Hover | None:
@@ -195,21 +197,16 @@ class SceneryLanguage(Language):
     def _users_of(self, file: Mention) -> Iterator[Location]:
         """No record says where a file is named, so this searches the text."""
         user = file.location.text.path
-        files, wanted, stem = self.project.files(user), self._file(file), _stem(file)
-        reached = (paths.reached_from(files, entry) for entry in self.entries(files, user))
-        for text in map(self.project.text, sorted(frozenset().union(*reached))):
-            lines = enumerate(text.lines, 1) if stem in text.source.lower() else ()
-            for number in (number for number, line in lines if stem in line.lower()):
-                fields = (each for found in statements_on(text, number) for each in fields_in(text, found))
-                for each in (each for field in fields for each in mentions_of(text, field, ())):
-                    if each.kind == file.kind and _stem(each) == stem:
-                        found = paths.file_named(files, user, each.kind, each.name)
-                        if ([found] if found else []) == wanted:
-                            yield each.location
+        entries, wanted = self.entries(self.project.files(user), user), self._file(file)
+        for each in paths.written_out(self.project, entries, [_stem(file)]):
+            if each.kind == file.kind and _stem(each) == _stem(file) and self._file(each) == wanted:
+                yield each.location
 
 
 def _defined_by(text: Text, statement: Written) -> list[Mention]:
     header = Written(statement.words[: max(HEADERS.values())])
+    if statement.keyword == "node" and [word.folded for word in header.words[3:4]] == ["none"]:
+        return []  # as most are
     mentions = (each for field in fields_in(text, header) for each in mentions_of(text, field, ()))
     return [each for each in mentions if each.defines and each.written.strip()]
 

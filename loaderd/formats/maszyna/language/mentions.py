@@ -2,11 +2,10 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
-from loaderd.formats.language import Location, Project, Text
+from loaderd.formats.language import Location, Project, Text, kept_with_text
 from loaderd.formats.maszyna.grammar.events import trigger_of
 from loaderd.formats.maszyna.language.fields import NO_NAME, Field, fields_of
 from loaderd.formats.maszyna.language.glossary import FILE
@@ -96,7 +95,7 @@ def mentions_at(project: Project, place: Place) -> Iterator[Mention]:
             yield from mentions_of(text, each, call)
 
 
-@lru_cache(4096)
+@kept_with_text
 def _fields_on(text: Text, line: int) -> list[Field]:
     return [
         each for statement in starting_on(text, line) for each in fields_in(text, statement) if each.kinds

@@ -1,18 +1,22 @@
 """The files that a scenery names, and the sceneries that include a file."""
 
-from collections.abc import Iterable, Iterator
+import re
+from collections.abc import Collection, Iterable, Iterator
 from pathlib import Path, PurePosixPath
 
 from loaderd.formats.interface import Files, query
-from loaderd.formats.language import Completion, found_in, names_in
+from loaderd.formats.language import Completion, Project, found_in, names_in
 from loaderd.formats.maszyna.assets import MATERIAL_SUFFIXES, MESH_FOLDERS, MESH_SUFFIXES, SOUND_SUFFIXES
 from loaderd.formats.maszyna.language.glossary import FILE, INCLUDE, MATERIAL, MESH
+from loaderd.formats.maszyna.language.mentions import Mention, fields_in, mentions_of
+from loaderd.formats.maszyna.language.statements import statements_on
 from loaderd.formats.maszyna.link import scenery_of
 from loaderd.formats.maszyna.twin import CODEC
 from loaderd.scene.errors import LoadError
 from loaderd.scene.spans import Span
 from loaderd.system.paths import slashed
 
+NOT_ASCII = re.compile(r"[^\0-~]")
 SUFFIXES = (".scn", ".scm", ".inc", ".ctr")
 # For each kind of file, its folders within the game's, or None for the scenery's, and its suffixes.
 SEARCHES: dict[str, tuple[tuple[str, ...] | None, tuple[str, ...]]] = {
@@ -49,6 +53,27 @@ def _folders(files: Files, user: Path, kind: str) -> list[Path]:
     if names is None:
         return [scenery]
     return list(filter(None, (found_in(files, scenery.parent, name or ".") for name in names)))
+
+
+def written_out(project: Project, entries: Iterable[Path], words: Collection[str]) -> Iterator[Mention]:
+    """Yield the mentions in all statements that hold one of some words, by searching the sceneries' text."""
+    pattern = re.compile("|".join(map(re.escape, words)), re.IGNORECASE)
+    # Whatever a file's encoding, it has these bytes.
+    needles = [max(NOT_ASCII.split(word), key=len).lower().encode() for word in words]
+    reached = {
+        file: project.files(each) for each in entries for file in reached_from(project.files(each), each)
+    }
+    for file, files in sorted(reached.items()):
+        try:
+            data = files.read(file).lower()
+        except LoadError:
+            continue
+        if any(needle in data for needle in needles):
+            text = project.text(file)
+            lines = (number for number, line in enumerate(text.lines, 1) if pattern.search(line))
+            found = {each.words[0]: each for number in lines for each in statements_on(text, number)}
+            for field in (field for each in found.values() for field in fields_in(text, each)):
+                yield from mentions_of(text, field, ())
 
 
 def sceneries_with(files: Files, path: Path) -> list[Path]:

@@ -18,12 +18,11 @@ from loaderd.formats.maszyna.language.mentions import (
     Call,
     Mention,
     argument_for,
-    fields_in,
     filled,
     mentions_of,
 )
-from loaderd.formats.maszyna.language.paths import file_named, reached_from
-from loaderd.formats.maszyna.language.statements import STARTS, fold, statements_on
+from loaderd.formats.maszyna.language.paths import file_named, written_out
+from loaderd.formats.maszyna.language.statements import STARTS, fold
 from loaderd.formats.maszyna.resolve.tables import noun_of
 from loaderd.scene.diagnostics import quoted
 
@@ -79,25 +78,16 @@ class Renaming:
             self._rewrite(mention, mention.location, mention.written, mention.call, self._names[mention.id])
 
     def _written_out(self, index: Index) -> Iterator[Mention]:
-        """Yield uses that gave no record too: in a broken statement, or in a file that was not drawn."""
+        """Return uses that gave no record too: in a broken statement, or in a file that was not drawn."""
         entry = Path(index.scenery.parts[0].start.path)
-        names = (re.escape(id.partition(":")[2]) for id in self._names)
-        pattern = re.compile(rf"(?<!\w)(?:{'|'.join(names)})(?!\w)", re.IGNORECASE)
+        names = {id.partition(":")[2] for id in self._names}
+        pattern = re.compile(rf"(?<!\w)(?:{'|'.join(map(re.escape, names))})(?!\w)", re.IGNORECASE)
         files = self._project.files(entry)
         for script in index.scenery.tables["lua"].records():
             path = file_named(files, entry, "file:script", script.path)
             if path and (found := pattern.search(self._project.text(path).source)):
                 raise Refusal(f"the script {path.name} has {quoted(found[0])}, and scripts are not rewritten")
-        parts = {part.start.path for part in index.scenery.parts}
-        for file in sorted(parts | reached_from(files, entry)):
-            text = self._project.text(file)
-            lowered = text.source.lower()
-            if not any(id.partition(":")[2].lower() in lowered for id in self._names):
-                continue
-            for number in (number for number, line in enumerate(text.lines, 1) if pattern.search(line)):
-                fields = (each for found in statements_on(text, number) for each in fields_in(text, found))
-                mentions = (each for field in fields for each in mentions_of(text, field, ()))
-                yield from (each for each in mentions if each.id in self._names)
+        return (each for each in written_out(self._project, [entry], names) if each.id in self._names)
 
     def _rewrite(self, mention: Mention, location: Location, written: str, call: Call, new: str) -> None:
         """A word that is one placeholder and fixed text is rewritten in the argument."""

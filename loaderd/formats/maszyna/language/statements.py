@@ -3,11 +3,10 @@
 import re
 import string
 from collections.abc import Iterator
-from functools import lru_cache
 from itertools import takewhile
 from typing import NamedTuple
 
-from loaderd.formats.language import Text
+from loaderd.formats.language import Text, kept_with_text
 from loaderd.formats.maszyna.grammar.forms import Form
 from loaderd.formats.maszyna.grammar.statements import FORMS
 from loaderd.formats.maszyna.text import QUOTE_OR_COMMENT
@@ -82,7 +81,7 @@ def statements(text: Text, first_line: int = 1, typed: Word | None = None) -> It
         yield Written(words)
 
 
-@lru_cache(4096)
+@kept_with_text
 def statements_on(text: Text, line: int, typed: Word | None = None) -> list[Written]:
     """Return those that start on a line, or run through it."""
     lines = _visible_lines(text)
@@ -134,7 +133,7 @@ def _words(text: Text, first_line: int, typed: Word | None) -> Iterator[Word]:
             yield from words
 
 
-@lru_cache(16)
+@kept_with_text
 def _visible_lines(text: Text) -> list[str]:
     return _blanked(text.source).split("\n") if "/*" in text.source else text.lines
 

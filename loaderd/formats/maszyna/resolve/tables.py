@@ -4,7 +4,7 @@ from bisect import bisect_left, bisect_right
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
-from itertools import accumulate
+from itertools import accumulate, chain
 from typing import Any
 
 from msgspec import structs
@@ -36,6 +36,16 @@ def index_blocks(files: Files, blocks: tuple[RecordBlock, ...]) -> BlockIndex:
 @query
 def marked_records(files: Files, group: Group) -> list[tuple[int, Any]]:
     return [(row, group.record(row)) for row in group.marked]
+
+
+@query
+def names_in(files: Files, group: Group) -> list[str]:
+    return _names_among(map(group.block.id, range(len(group.block))), group.kind)
+
+
+def _names_among(ids: Iterable[str], kind: str) -> list[str]:
+    prefix = f"{kind}:"
+    return [id.removeprefix(prefix) for id in ids if id.startswith(prefix)]
 
 
 class Table:
@@ -108,9 +118,8 @@ class Table:
     @cached_property
     def known_names(self) -> list[str]:
         """All names, to find the one nearest to a mistake."""
-        ids = [group.block.id(row) for group in self.groups for row in range(len(group.block))]
-        prefix = f"{self.kind}:"
-        return [id.removeprefix(prefix) for id in (*ids, *self._indexes) if id.startswith(prefix)]
+        given = chain.from_iterable(names_in(self._files, group) for group in self.groups)
+        return [*given, *_names_among(self._indexes, self.kind)]
 
     def amend(self, index: int, /, **changes: object) -> None:
         self.replace(index, structs.replace(self.record(index), **changes))

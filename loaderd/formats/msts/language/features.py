@@ -55,9 +55,11 @@ class RailsLanguage(Language):
         if path.suffix.lower() in suffixes:
             return [path]
         users = dict.fromkeys(each.text.path for each in self._users_of(files, path))
-        route = _route_of(path)
         entries = [user for user in users if user.suffix.lower() in suffixes]
-        return entries or [route / name for name in names_in(files, route, ".trk")[:1]]
+        routes = [
+            each / name for each in _routes_of(files, path) for name in names_in(files, each, ".trk")[:1]
+        ]
+        return entries or routes[:1]
 
     def locate(self, text: Text, diagnostic: Diagnostic) -> list[Location]:
         """The subject of a missing file is its whole path, of which the text may have only the stem."""
@@ -155,6 +157,14 @@ def _route_of(path: Path) -> Path:
     return next(within, folder.parent if folder.name.lower() in ROUTE_FOLDERS else folder)
 
 
+def _routes_of(files: Files, path: Path) -> list[Path]:
+    """A file outside all routes may serve any of them."""
+    route, folder = _route_of(path), found_in(files, _base(path, "installation"), "ROUTES")
+    if route.parent.name.lower() == "routes" or folder is None:
+        return [route]
+    return [folder / name for name in names_in(files, folder)]
+
+
 def _base(path: Path, name: str) -> Path:
     if name == "installation":
         return _installation_of(path) or path.parent
@@ -171,10 +181,7 @@ def _file_named(files: Files, user: Path, block: Bracket) -> Path | None:
 
 def _files_that_name(files: Files, near: Path, more: dict[str, str] | None = None) -> list[Path]:
     """Return the files that may name this one: in its route or else every route, and in the installation."""
-    installation, route = _base(near, "installation"), _route_of(near)
-    routes = [route]
-    if route.parent.name.lower() != "routes" and (folder := found_in(files, installation, "ROUTES")):
-        routes = [folder / name for name in names_in(files, folder)]
+    installation, routes = _base(near, "installation"), _routes_of(files, near)
     places = [(each, *item) for each in routes for item in {**USERS["route"], **(more or {})}.items()]
     places += [(installation, *item) for item in USERS["installation"].items()]
     places += [(near.parent, up, suffix) for up in (".", "..") for suffix in (".eng", ".wag")]

@@ -91,6 +91,6 @@ class Tree:
         return Value(text, Span(line, start - first, min(end - first, len(self._lines[line - 1]))))
 
 
-@lru_cache(8)
+@lru_cache(2)
 def tree_of(text: Text) -> Tree:
     return Tree(text)

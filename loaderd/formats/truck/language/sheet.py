@@ -124,7 +124,7 @@ class Sheet:
         return self.numbering.names.get(word, numbered)
 
 
-@lru_cache(4)
+@lru_cache(2)
 def sheet_of(text: Text) -> Sheet:
     return Sheet(text)
 

@@ -98,7 +98,7 @@ def reached_from(files: Files, entry: Path) -> frozenset[str]:
 @query
 def _included_by(files: Files, scenery: str, path: str) -> Iterable[str]:
     try:
-        written = files.summary(path, CODEC).includes
+        written = files.summary(path, CODEC).includes.splitlines()
     except LoadError:
         return ()
     files.prefetch(scenery, written, CODEC)

@@ -6,7 +6,9 @@
 import { preferences } from "../memory.js";
 import { element } from "./dom.js";
 
-const asPath = (scheme) => (file, line) => `${scheme}://file${file.split("/").map(encodeURIComponent).join("/")}:${line}`;
+/** A path on Windows starts with its drive, and not with a slash. */
+const escaped = (file) => file.split(/[\\/]/).filter(Boolean).map(encodeURIComponent).join("/").replace(/^(\w)%3A/, "$1:");
+const asPath = (scheme) => (file, line) => `${scheme}://file/${escaped(file)}:${line}`;
 const asQuery = (scheme) => (file, line) => `${scheme}://open?file=${encodeURIComponent(file)}&line=${line}`;
 
 const EDITORS = new Map([

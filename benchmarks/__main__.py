@@ -15,6 +15,7 @@ from benchmarks import (
     growth,
     measure,
     playing,
+    real,
     refusals,
     routes,
     soak,
@@ -26,7 +27,8 @@ from benchmarks.harness.outcomes import Skipped, WrongResult
 from benchmarks.harness.settings import Settings, add_common_flags, private_environment
 
 BENCHMARKS: dict[str, Callable[[Settings], Iterator[Figure]]] = {
-    "measure": measure.run,
+    "flora": partial(measure.run, "line"),
+    "network": partial(measure.run, "network"),
     "one-file": partial(growth.shape, "one-file"),
     "small-files": partial(growth.shape, "small-files"),
     "railway": partial(growth.shape, "railway"),
@@ -39,15 +41,17 @@ BENCHMARKS: dict[str, Callable[[Settings], Iterator[Figure]]] = {
     "editing": editing.run,
     "refusals": refusals.run,
     "trucks": trucks.generated,
+    "real-files": real.run,
     "real-truck": trucks.real,
     "real-scenery": commands.real,
     "real-route": routes.run,
     "real-assets": assets.real,
     "circle": assets.circle,
-    "tenfold": growth.tenfold,
+    "tenfold-flora": partial(growth.tenfold, "line"),
+    "tenfold-network": partial(growth.tenfold, "network"),
     "soak": soak.run,
 }
-LONG = ("tenfold", "soak")
+LONG = ("tenfold-flora", "tenfold-network", "soak")
 MET, SKIPPED, MISSED, WRONG = "right, and no target missed", "skipped", "missed a target", "wrong result"
 
 
@@ -70,13 +74,14 @@ def report(name: str, settings: Settings) -> str:
 
 
 def parse(arguments: list[str] | None) -> tuple[list[str], Settings]:
-    names = f"from {', '.join(BENCHMARKS)} (default: all but {' and '.join(LONG)})"
+    names = f"from {', '.join(BENCHMARKS)} (default: all but {', '.join(LONG)})"
     parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
     parser.add_argument("names", nargs="*", metavar="NAME", help=names)
     parser.add_argument("--all", action="store_true", help="run every benchmark, the long ones too")
     add_common_flags(parser)
     parser.add_argument("--corpus", type=Path, help="the folder of real files")
-    steps = f"steps of `measure`, from {','.join(measure.STEPS)}"
+    parser.add_argument("--against", metavar="PATH", help="another build's command, for `real-files`")
+    steps = f"steps of `flora` and `network`, from {','.join(measure.STEPS)}"
     parser.add_argument("--only", type=lambda text: text.split(","), default=[], help=steps)
     options = vars(parser.parse_intermixed_args(arguments))
     usual = options.pop("names") or [name for name in BENCHMARKS if name not in LONG]
@@ -84,8 +89,9 @@ def parse(arguments: list[str] | None) -> tuple[list[str], Settings]:
     for given, known in ((chosen, BENCHMARKS), (options["only"], measure.STEPS)):
         if unknown := [name for name in given if name not in known]:
             parser.error(f"{unknown[0]!r} is none of {', '.join(known)}")
-    if not shutil.which(options["loaderd"]):
-        parser.error(f"{options['loaderd']} is not a command")
+    for command in filter(None, (options["loaderd"], options["against"])):
+        if not shutil.which(command):
+            parser.error(f"{command} is not a command")
     return chosen, Settings(**options)
 
 

@@ -1,6 +1,7 @@
 """Takes the same figures at two sizes, so that a cost that grows faster than its input shows."""
 
 from collections.abc import Callable, Iterator
+from functools import partial
 
 from benchmarks.harness.daemon import serving
 from benchmarks.harness.figures import Figure, Samples, medians
@@ -35,29 +36,29 @@ def compare(
         if name in ("text", MEMORY):
             note = f"{small[name] / 1e6:,.1f} -> {large[name] / 1e6:,.1f} MB"
         else:
-            note = f"{small[name]:.3f} -> {large[name]:.3f} s ({large[name] / world.ruler:.1f} R)"
+            note = f"{small[name]:.3f} -> {large[name]:.3f} s"
         yield Figure(name, large[name] / small[name], "x", None if name == "text" else at_most, note=note)
 
 
-def loads(world: World) -> Samples:
-    """No load names a seed, so even a hot one draws its random sets anew."""
-    world.remove_twins()
-    with serving(world.loaderd, world.folder, "--no-watch") as daemon:
-        yield "cold load, complete", world.verified_load(daemon).seconds["complete"]
-        yield MEMORY, peak_memory(daemon.process.pid)
-    expect("twins missing after a load", sum(not twin.exists() for twin in world.twins()), 0)
-    for label, load in world.later_loads():
-        seconds = load.seconds
-        del load  # At scale 10 it is most of a gigabyte.
-        if label != "hot":
-            yield f"{label} load, playable", seconds["playable"]
-        yield f"{label} load, complete", seconds["complete"]
-
-
-def bake_and_loads(world: World) -> Samples:
-    world.remove_twins()
-    yield "bake, cold", world.bake()
-    yield from loads(world)
+def loads(world: World, *, thorough: bool) -> Samples:
+    """The timed client keeps nothing. One more load checks its counts, or with `thorough` the whole key."""
+    amounts = set()
+    for label, daemon in world.daemons(edits=False):
+        with daemon.connect() as connection:
+            tally = connection.skim(world.entry)
+            amounts.add((tally.records, tally.rows))
+            if label != "again":  # That takes too little time for a ratio.
+                yield f"{label}, playable", tally.seconds["playable"]
+            yield f"{label}, complete", tally.seconds["complete"]
+            if label == "from text":
+                yield MEMORY, peak_memory(daemon.process.pid)
+            elif label == "restart":
+                kinds = connection.count_records(world.entry)
+                if thorough:
+                    world.verified_load(daemon)
+    wanted = {kind: count for kind, count in world.expected["records"].items() if kind != "model"}
+    expect("records", {kind: kinds[kind] for kind in wanted}, wanted)
+    expect("records and rows of the timed loads", amounts, {(kinds.total(), world.rows)})
 
 
 def template_edit(world: World) -> Samples:
@@ -77,12 +78,12 @@ def template_edit(world: World) -> Samples:
 
 
 def shape(name: str, settings: Settings) -> Iterator[Figure]:
-    return compare(settings, name, loads, QUARTER, MAX_FOURFOLD)
+    return compare(settings, name, partial(loads, thorough=True), QUARTER, MAX_FOURFOLD)
 
 
 def template(settings: Settings) -> Iterator[Figure]:
     return compare(settings, "line", template_edit, QUARTER, MAX_FOURFOLD)
 
 
-def tenfold(settings: Settings) -> Iterator[Figure]:
-    return compare(settings, "line", bake_and_loads, TENFOLD, MAX_TENFOLD)
+def tenfold(name: str, settings: Settings) -> Iterator[Figure]:
+    return compare(settings, name, partial(loads, thorough=False), TENFOLD, MAX_TENFOLD)

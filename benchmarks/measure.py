@@ -1,121 +1,127 @@
-"""Bakes, loads and edits of the generated line, measured from outside against the speed targets.
+"""Bakes, loads and edits of the line and of the network, measured from outside against the speed targets.
 
-Times are multiples of R, the time that one core takes to read and MD5 the same text in the same run,
-so they carry from machine to machine. The targets hold at scale 1.
+Most of the line's targets are multiples of R, the time that one core takes to read and MD5 the same text in
+the same run, so they carry from machine to machine. The targets hold at scale 1.
 """
 
 import time
 from collections.abc import Iterator
 from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
-from statistics import quantiles
+from statistics import median, quantiles
 
 from benchmarks.harness.daemon import serving
 from benchmarks.harness.figures import Figure, Samples, medians
-from benchmarks.harness.outcomes import WrongResult
+from benchmarks.harness.outcomes import WrongResult, expect
 from benchmarks.harness.scene import Scene
 from benchmarks.harness.settings import Settings
-from benchmarks.harness.usage import peak_memory
+from benchmarks.harness.usage import peak_memory, wait_until_idle
+from benchmarks.harness.verify import verify
 from benchmarks.harness.wire import Connection, Generation
-from benchmarks.harness.world import SEED, World, save, scratch_world
+from benchmarks.harness.world import EDITED_DELAY, SEED, World, save, scratch_world
 
 CROWD = 8
-TARGETS = {  # figure: (at most, unit)
-    "bake, cold": (3.5, "R"),
+EVENT_EDITS, TRACK_EDITS = 20, 5
+PAUSE = 0.1  # seconds between edits
+UNITS = {"twins' size": "MB", "peak memory": "MB", "model edit, sent": "KiB"}  # All others are in ms.
+
+# A limit is in its figure's own unit, or a multiple of R or of the text's size.
+TARGETS = {
+    "event edit, p95": (100, "own"),
+    "status during a load from text, worst": (50, "own"),
+    "model edit, sent": (128, "own"),
+}
+LINE_TARGETS = {
+    "bake": (3.5, "R"),
     "bake, nothing stale": (0.8, "R"),
-    "twins' size": (0.5, "x text"),
-    "cold load, playable": (5.0, "R"),
-    "cold load, complete": (7.5, "R"),
-    "warm load, playable": (3.0, "R"),
-    "warm load, complete": (5.0, "R"),
-    "stored load, playable": (3.0, "R"),
-    "stored load, complete": (5.0, "R"),
-    "hot load, playable": (0.1, "R"),
-    "hot load, complete": (0.7, "R"),
-    "vehicles not placed": (0.0, ""),
-    "peak memory, all processes": (3.5, "x text"),
-    "event edit, p95": (100.0, "ms"),
+    "twins' size": (0.5, "text"),
+    "from text, playable": (5, "R"),
+    "from text, complete": (7.5, "R"),
+    "peak memory": (3.5, "text"),
+    "from twins, playable": (3, "R"),
+    "from twins, complete": (5, "R"),
+    "again, playable": (0.1, "R"),
+    "again, complete": (0.7, "R"),
+    "restart, playable": (3, "R"),
+    "restart, complete": (5, "R"),
     "track edit": (1.5, "R"),
-    "edit in the largest file": (2.0, "R"),
-    "edit in the largest file, sent": (128.0, "KiB"),
-    f"{CROWD} clients at once, complete": (4.0, "R"),
-    "status during a cold load, worst": (50.0, "ms"),
+    "model edit": (2, "R"),
+    f"{CROWD} clients at once, complete": (4, "R"),
 }
-GOALS = {  # in the target's unit; missing one fails nothing
-    "bake, cold": 1.2,
-    "cold load, playable": 2.0,
-    "warm load, playable": 0.5,
-    "warm load, complete": 1.5,
-    "stored load, playable": 0.5,
-    "stored load, complete": 1.5,
-    "hot load, complete": 0.25,
-    "peak memory, all processes": 1.5,
-    "event edit, p95": 30.0,
-    "track edit": 0.3,
+GOALS = {"event edit": (30, "own"), "track edit": (30, "own")}  # Missing one fails nothing.
+LINE_GOALS = {
+    "bake": (1.2, "R"),
+    "from text, playable": (2, "R"),
+    "peak memory": (1.5, "text"),
+    "from twins, playable": (0.5, "R"),
+    "from twins, complete": (1.5, "R"),
+    "again, complete": (0.25, "R"),
+    "restart, playable": (0.5, "R"),
+    "restart, complete": (1.5, "R"),
 }
-
-
-def figures_of(world: World, label: str, load: Generation) -> Samples:
-    records = Scene().apply(load).records
-    vehicles = [record for record in records.values() if record["kind"] == "dynamic"]
-    yield "vehicles not placed", sum(vehicle["position"] is None for vehicle in vehicles)
-    for moment in ("playable", "complete"):
-        yield f"{label} load, {moment}", load.seconds[moment] / world.ruler
+LIMITS = {"line": (TARGETS | LINE_TARGETS, GOALS | LINE_GOALS), "network": (TARGETS, GOALS)}
 
 
 def bake(world: World) -> Samples:
     world.remove_twins()
-    yield "bake, cold", world.bake() / world.ruler
-    yield "bake, nothing stale", world.bake() / world.ruler
-    yield "twins' size", sum(twin.stat().st_size for twin in world.twins()) / world.text_size
+    yield "bake", world.bake() * 1000
+    yield "bake, nothing stale", world.bake() * 1000
+    yield "twins' size", sum(twin.stat().st_size for twin in world.twins()) / 1e6
 
 
-def cold(world: World) -> Samples:
-    world.remove_twins()
-    with serving(world.loaderd, world.folder, "--no-watch") as daemon:
-        yield from figures_of(world, "cold", world.verified_load(daemon))
-        yield "peak memory, all processes", peak_memory(daemon.process.pid) / world.text_size
-
-
-def warm(world: World) -> Samples:
-    world.bake()
-    for label, load in world.later_loads():
-        yield from figures_of(world, label, load)
-        del load  # The next one would have to take fresh memory.
+def loads(world: World) -> Samples:
+    """No load names a seed, as a game's would not, so each draws its random sets anew."""
+    for label, daemon in world.daemons():
+        with daemon.connect() as connection:
+            load = connection.load(world.entry)
+        yield from ((f"{label}, {end}", load.seconds[end] * 1000) for end in ("playable", "complete"))
+        if label == "from text":
+            yield "peak memory", peak_memory(daemon.process.pid) / 1e6
+        records = verify(load, world.expected).records.values()
+        vehicles = [record for record in records if record["kind"] == "dynamic"]
+        expect("vehicles not placed", sum(vehicle["position"] is None for vehicle in vehicles), 0)
+        edited = sum(record.get("delay") == EDITED_DELAY for record in records)
+        expect("edited events", edited, int(label == "edit then restart"))
+        del load, records  # The next one would have to take fresh memory.
 
 
 def edit(world: World) -> Samples:
     """Each edit inserts one line at the top, which shifts every line after it."""
-    paths = [world.entry.parent / "line" / name for name in ("routes.ctr", "tracks.scm", "forest1.scm")]
-    originals = {path: path.read_bytes() for path in paths}
-    small, tracks, large = paths
+    originals = {path: path.read_bytes() for path in (world.events, world.tracks, world.models)}
     x, z = world.expected["spawn"]
     world.bake()
     with serving(world.loaderd, world.folder) as daemon, daemon.connect() as connection:
         scene = Scene().apply(connection.load(world.entry, seed=SEED, follow=True))
-        delays = []
-        for number in range(20):
-            time.sleep(0.1)
-            line = f"event added{number} multiple 0 none sem0_s1 endevent\r\n"
-            update = connection.generation(save(small, line.encode() + originals[small]))
-            delays.append(update.seconds["complete"] * 1000)
-            if not any(record["name"] == f"added{number}" for record in scene.apply(update).records.values()):
-                raise WrongResult("an added event did not arrive")
+        wait_until_idle(daemon.process.pid)
+
+        def insert(path: Path, line: str) -> Generation:
+            time.sleep(PAUSE)
+            update = connection.generation(save(path, f"{line}\r\n".encode() + path.read_bytes()))
+            scene.apply(update)
+            return update
+
+        def add_record(path: Path, id: str, line: str) -> float:
+            seconds = insert(path, line).seconds["complete"]
+            if id not in scene.records:
+                raise WrongResult(f"{id} did not arrive")
+            return seconds * 1000
+
+        delays = [
+            add_record(world.events, f"event:added{n}", f"event added{n} message 0 none hello endevent")
+            for n in range(EVENT_EDITS)
+        ]
+        yield "event edit", median(delays)
         yield "event edit, p95", quantiles(delays, n=20, method="inclusive")[-1]
 
-        points = "9 0 9 0 0 0 0 0 0 0 9 0 59 0 0"
-        line = f"node -1 0 spur track normal 50 1.435 0.15 25 20 0 flat unvis {points} endtrack\r\n"
-        update = connection.generation(save(tracks, line.encode() + originals[tracks]))
-        if not any(record["name"] == "spur" for record in scene.apply(update).records.values()):
-            raise WrongResult("an added track did not arrive")
-        yield "track edit", update.seconds["complete"] / world.ruler
+        for n in range(TRACK_EDITS):
+            points = f"{9 * n} 0 9 0 0 0 0 0 0 0 {9 * n} 0 59 0 0"
+            line = f"node -1 0 spur{n} track normal 50 1.435 0.15 25 20 0 flat unvis {points} endtrack"
+            yield "track edit", add_record(world.tracks, f"track:spur{n}", line)
 
-        line = f"node 800 0 none model {x} 0 {z} 0 flora/new.t3d none endmodel\r\n"
-        update = connection.generation(save(large, line.encode() + originals[large]))
-        if scene.apply(update).centre("models")[0] != world.expected["records"]["model"] + 1:
-            raise WrongResult("an added model did not arrive")
-        yield "edit in the largest file", update.seconds["complete"] / world.ruler
-        yield "edit in the largest file, sent", update.size / 1024
+        update = insert(world.models, f"node 800 0 none model {x} 0 {z} 0 flora/new.t3d none endmodel")
+        expect("models after an edit", scene.centre("models")[0], world.expected["records"]["model"] + 1)
+        yield "model edit", update.seconds["complete"] * 1000
+        yield "model edit, sent", update.size / 1024
 
     world.compare_with_new_load(scene)
     for path, content in originals.items():
@@ -125,15 +131,10 @@ def edit(world: World) -> Samples:
 def chunk_rows(daemon_address: Path, entry: Path) -> int:
     """Keep no bodies: eight clients that each hoard a scene would time their own page faults."""
     with Connection(daemon_address) as connection:
-        connection.send("load", path=str(entry))
-        rows = 0
-        while (head := connection.receive()[0])["type"] != "complete":
-            rows += head["count"] if head["type"] == "chunk" else 0
-        return rows
+        return connection.skim(entry).rows
 
 
 def crowd(world: World) -> Samples:
-    rows = world.expected["records"]["model"] + world.expected["triangle_vertices"]
     world.remove_twins()
     with serving(world.loaderd, world.folder, "--no-watch") as daemon, ProcessPoolExecutor(CROWD) as clients:
         first = clients.submit(chunk_rows, daemon.address, world.entry)
@@ -144,25 +145,29 @@ def crowd(world: World) -> Samples:
                 connection.ask("status")
                 delays.append((time.perf_counter() - since) * 1000)
                 time.sleep(0.005)
-        yield "status during a cold load, worst", max(delays)
+        yield "status during a load from text, worst", max(delays)
 
+        wait_until_idle(daemon.process.pid)
         since = time.perf_counter()
         got = list(clients.map(chunk_rows, [daemon.address] * CROWD, [world.entry] * CROWD))
         seconds = time.perf_counter() - since
-        if {first.result(), *got} != {rows}:
-            raise WrongResult(f"clients got {got} rows, expected {rows} each")
-        yield f"{CROWD} clients at once, complete", seconds / world.ruler
+        expect("rows that the clients got", {first.result(), *got}, {world.rows})
+        yield f"{CROWD} clients at once, complete", seconds * 1000
 
 
-STEPS = {step.__name__: step for step in (bake, cold, warm, edit, crowd)}
+STEPS = {step.__name__: step for step in (bake, loads, edit, crowd)}
 
 
-def run(settings: Settings) -> Iterator[Figure]:
-    with scratch_world(settings) as world:
-        yield Figure("text", world.text_size / 1e6, "MB")
-        yield Figure("R", world.ruler * 1000, "ms")
+def run(shape: str, settings: Settings) -> Iterator[Figure]:
+    with scratch_world(settings, shape) as world:
+        sizes = {"own": 1, "text": world.text_size / 1e6, "R": world.ruler * 1000}
+        yield Figure("text", sizes["text"], "MB", note=f"{len(world.sources):,} files")
+        yield Figure("R", sizes["R"], "ms")
         names = list(settings.only or STEPS) * settings.runs
         values = medians(sample for name in names for sample in STEPS[name](world))
+    targets, goals = (
+        {name: round(times * sizes[size], 1) for name, (times, size) in limits.items()}
+        for limits in LIMITS[shape]
+    )
     for name, value in values.items():
-        target, unit = TARGETS[name]
-        yield Figure(name, value, unit, at_most=target, goal=GOALS.get(name))
+        yield Figure(name, value, UNITS.get(name, "ms"), at_most=targets.get(name), goal=goals.get(name))

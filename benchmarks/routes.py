@@ -16,7 +16,7 @@ from benchmarks.harness.daemon import serving
 from benchmarks.harness.figures import Figure
 from benchmarks.harness.outcomes import WrongResult, expect
 from benchmarks.harness.settings import Settings
-from benchmarks.harness.stored import remove_stored_scenes
+from benchmarks.harness.stored import remove_stored_results
 from loaderd.client import DaemonError, connect
 from loaderd.track import TrackGraph, Traveller
 
@@ -77,12 +77,12 @@ def run(settings: Settings) -> Iterator[Figure]:
                 ) as daemon:
                     seconds, records = asyncio.run(time_to_playable(daemon.address, entry))
                 times.append(seconds)
-                remove_stored_scenes(cache)
+                remove_stored_results(cache)
                 graph = TrackGraph.from_records(records)
                 sections = sum(len(track.paths[0].sections or ()) for track in graph.tracks.values())
                 expect("sections", sections, SECTIONS)
-    yield Figure("cold load, playable", median(cold), "s", at_most=COLD_TARGET, note=entry.name)
-    yield Figure("warm load, playable", median(warm), "s", at_most=WARM_TARGET)
+    yield Figure("from text, playable", median(cold), "s", at_most=COLD_TARGET, note=entry.name)
+    yield Figure("from twins, playable", median(warm), "s", at_most=WARM_TARGET)
 
     check_moves(graph)
     for name, with_position, target in (("moves", False, MOVES_TARGET), ("moves with position", True, None)):

@@ -9,19 +9,18 @@ import matplotlib as mpl
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
-from benchmarks.harness.daemon import serving
 from benchmarks.harness.settings import REPOSITORY, Settings, add_common_flags, private_environment
 from benchmarks.harness.wire import Generation
 from benchmarks.harness.world import World, scratch_world
 
 # The background is clear, and each colour has a contrast of over 3.5 with both white and near black.
 INK = "#737d89"
-LOADS = {"cold": "#2f81f7", "warm": "#c07a00", "stored": "#2c974b", "hot": "#e5484d"}
+LOADS = {"from text": "#2f81f7", "from twins": "#c07a00", "restart": "#2c974b", "again": "#e5484d"}
 CAPTIONS = {
-    "cold": "cold: text only",
-    "warm": "warm: twins on disk",
-    "stored": "stored: scene on disk",
-    "hot": "hot: linked in memory",
+    "from text": "from text",
+    "from twins": "from twins alone",
+    "restart": "restart, with stored results",
+    "again": "again, in the same daemon",
 }
 MARKERS = {"playable": "D", "complete": "o"}
 STYLE = {
@@ -58,15 +57,10 @@ def record(world: World, runs: int) -> dict[str, Curve]:
     """Of each kind of load, keep the run with the median time to `complete`."""
     curves: dict[str, list[Curve]] = {name: [] for name in LOADS}
     for _ in range(runs):
-        world.remove_twins()
-        with serving(world.loaderd, world.folder, "--no-watch") as daemon:
-            curves["cold"].append(Curve.of(world.verified_load(daemon)))
-        for name, load in world.later_loads():
-            curves[name].append(Curve.of(load))
+        for name, daemon in world.daemons(edits=False):
+            curves[name].append(Curve.of(world.verified_load(daemon)))
     return {
-        name: sorted(each, key=lambda one: one.seconds[-1])[len(each) // 2]
-        for name, each in curves.items()
-        if each
+        name: sorted(each, key=lambda one: one.seconds[-1])[len(each) // 2] for name, each in curves.items()
     }
 
 

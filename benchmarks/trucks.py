@@ -51,10 +51,14 @@ def writing(path: Path, truck: Truck) -> str:
     return f"save {saving * 1000:,.1f} ms, format {formatting * 1000:,.1f} ms"
 
 
-def real(settings: Settings) -> Iterator[Figure]:
+def node_counts(settings: Settings) -> dict[Path, int]:
     table = settings.real_file(NODE_COUNTS)
     rows = (line.split("\t") for line in table.read_text().splitlines())
-    nodes = {table.parent / name: int(count) for name, count in rows}
+    return {table.parent / name: int(count) for name, count in rows}
+
+
+def real(settings: Settings) -> Iterator[Figure]:
+    nodes = node_counts(settings)
     path = max(nodes, key=lambda path: path.stat().st_size)
     truck = Truck.load(path)
     expect("nodes", len(truck.spawn().nodes), nodes[path])

@@ -4,20 +4,22 @@ import copy
 import subprocess
 import sys
 from collections import Counter
+from dataclasses import replace
 from xml.etree import ElementTree
 
 import pytest
 
-from benchmarks import growth
+from benchmarks import growth, real
 from benchmarks.__main__ import BENCHMARKS, main
 from benchmarks.harness import usage
 from benchmarks.harness.daemon import serving
 from benchmarks.harness.figures import Figure
 from benchmarks.harness.outcomes import WrongResult
 from benchmarks.harness.settings import Settings
+from benchmarks.harness.stored import stored_results
 from benchmarks.harness.verify import verify, verify_draws
 from benchmarks.harness.world import scratch_world
-from benchmarks.measure import TARGETS
+from benchmarks.measure import LIMITS
 from benchmarks.worlds.store import generated
 from tests.support import CORPUS, needs_corpus
 
@@ -35,18 +37,44 @@ def loaded(tiny):
         return world.verified_load(daemon), world.expected
 
 
-def test_measure_gives_a_figure_for_every_target(tiny):
-    figures = {figure.name: figure for figure in BENCHMARKS["measure"](tiny)}
-    assert figures.keys() >= {name for name in TARGETS if "stored" not in name}  # It is too small for that.
-    assert figures["vehicles not placed"].value == 0
+@pytest.mark.parametrize(("name", "shape"), [("flora", "line"), ("network", "network")])
+def test_a_world_gets_a_figure_for_every_target_and_goal(tiny, name, shape):
+    targets, goals = LIMITS[shape]
+    names = {figure.name for figure in BENCHMARKS[name](tiny)}
+    assert names >= {*targets, *goals, "edit then restart, playable"}
 
 
-def test_a_world_that_is_large_enough_gets_a_stored_load_too(tiny):
-    with scratch_world(tiny, size=50) as world:
-        assert [label for label, _ in world.later_loads()] == ["warm", "hot", "stored"]
+def test_a_load_from_twins_has_no_stored_results_and_a_restart_has(tiny):
+    found = {}
+    with scratch_world(tiny, "network", size=100) as world:  # A small scene is not stored.
+        for label, daemon in world.daemons(edits=False):
+            found[label] = any(twin.exists() for twin in world.twins()), bool(stored_results())
+            world.verified_load(daemon)
+    assert found == {
+        "from text": (False, False),
+        "from twins": (True, False),
+        "again": (True, True),
+        "restart": (True, True),
+    }
 
 
-@pytest.mark.parametrize("shape", ["network", *SHAPES])
+@pytest.mark.parametrize("kind", ["track", "model"])
+def test_a_client_that_keeps_nothing_still_finds_a_wrong_count(tiny, kind):
+    with scratch_world(tiny, "network") as world:
+        world.expected["records"][kind] += 1
+        with pytest.raises(WrongResult):
+            list(growth.loads(world, thorough=False))
+
+
+@needs_corpus
+def test_real_files_are_measured_beside_another_build(tiny, monkeypatch):
+    cases = list(real.cases(tiny))
+    monkeypatch.setattr(real, "cases", lambda _: cases[-1:])
+    figures = list(real.run(replace(tiny, against=tiny.loaderd)))
+    assert len(figures) == 4 and all("a gain of" in figure.note for figure in figures)
+
+
+@pytest.mark.parametrize("shape", SHAPES)
 def test_a_shape_loads_as_its_answer_key_says(tiny, shape):
     with scratch_world(tiny, shape) as world, serving(world.loaderd, world.folder, "--no-watch") as daemon:
         world.verified_load(daemon)
@@ -62,8 +90,9 @@ def test_a_template_edit_reaches_every_use(tiny):
     [
         pytest.param(name, marks=[needs_corpus] if name.startswith("real-") else [])
         for name in BENCHMARKS
-        if name not in ("measure", "template", "refusals", *SHAPES)  # These have tests of their own.
-        and name not in ("real-route", "real-assets")  # These have no tiny size.
+        if name not in ("flora", "network", "template", "refusals", *SHAPES)  # These have tests of their own.
+        and name not in ("real-route", "real-assets", "real-files")  # These have no tiny size.
+        and name != "tenfold-flora"  # It is the same code as for the network.
     ],
 )
 def test_a_benchmark_finds_right_results(tiny, name):
@@ -147,4 +176,4 @@ def test_the_timeline_marks_each_load(tiny, tmp_path):
     out = tmp_path / "timeline.svg"
     timeline.main([f"--scale={tiny.scale}", "--runs=1", f"--work={tiny.work}", f"--out={out}"])
     text = "".join(ElementTree.parse(out).getroot().itertext())
-    assert all(word in text for word in ("cold", "warm", "hot", "playable", "complete"))
+    assert all(word in text for word in ("text", "twins", "restart", "again", "playable", "complete"))

@@ -6,7 +6,7 @@ from statistics import median
 
 Samples = Iterator[tuple[str, float]]
 
-COLUMNS = "{:38}{:>10} {:7}{:>12} {:7}{:>8} {:8}{}"
+COLUMNS = "{:44}{:>10} {:7}{:>12} {:7}{:>8} {:8}{}"
 
 
 @dataclass(frozen=True)

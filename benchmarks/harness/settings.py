@@ -23,6 +23,7 @@ class Settings:
     work: Path = REPOSITORY / "build/benchmarks"
     loaderd: str = os.path.join(sysconfig.get_path("scripts"), "loaderd")
     corpus: Path | None = None
+    against: str | None = None
     only: Sequence[str] = ()
 
     def scaled(self, count: int, least: int = 1) -> int:

@@ -1,7 +1,11 @@
 """What a process and its descendants use, read from /proc."""
 
 import os
+import time
+from contextlib import suppress
 from pathlib import Path
+
+IDLE_POLLS, POLL_SECONDS, PATIENCE = 5, 0.02, 120.0
 
 
 def family(pid: int) -> list[int]:
@@ -35,6 +39,26 @@ def processor_seconds(pid: int) -> float:
         after_name = Path(f"/proc/{member}/stat").read_text().rpartition(")")[2].split()
         ticks += sum(map(int, after_name[11:15]))
     return ticks / os.sysconf("SC_CLK_TCK")
+
+
+def wait_until_idle(pid: int) -> None:
+    """A daemon stores results after a load, and tells no client when it has finished."""
+    deadline, idle_polls, used = time.monotonic() + PATIENCE, 0, processor_seconds(pid)
+    while idle_polls < IDLE_POLLS:
+        if time.monotonic() > deadline:
+            raise TimeoutError("the daemon does not come to rest")
+        time.sleep(POLL_SECONDS)
+        before, used = used, processor_seconds(pid)
+        idle_polls = 0 if used != before or _is_busy(pid) else idle_polls + 1
+
+
+def _is_busy(pid: int) -> bool:
+    """A thread that waits for a core or for the disk uses no time, but has work to do."""
+    for path in (path for member in family(pid) for path in Path(f"/proc/{member}/task").glob("*/stat")):
+        with suppress(FileNotFoundError, ProcessLookupError):
+            if path.read_text().rpartition(")")[2].split()[0] in "RD":
+                return True
+    return False
 
 
 def _memory(pid: int, field: str) -> int:

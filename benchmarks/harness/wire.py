@@ -5,7 +5,9 @@ import itertools
 import socket
 import struct
 import time
+from collections import Counter
 from dataclasses import dataclass, field
+from io import BytesIO
 from pathlib import Path
 from typing import Any
 
@@ -77,6 +79,37 @@ class Connection:
         since = time.perf_counter()
         self.send("load", path=str(path), **fields)
         return self.generation(since)
+
+    def skim(self, path: Path) -> "Tally":
+        """Load, and keep nothing. A client that keeps a large scene spends its time on fresh memory."""
+        tally, since = Tally(), time.perf_counter()
+        self.send("load", path=str(path))
+        while "complete" not in tally.seconds:
+            head, body = self.receive()
+            tally.seconds.setdefault(head["type"], time.perf_counter() - since)
+            if head["type"] == "chunk":
+                tally.rows += head["count"]
+            elif head["type"] == "infrastructure":
+                tally.records += msgpack.Unpacker(BytesIO(body), read_size=8).read_array_header()
+        return tally
+
+    def count_records(self, path: Path) -> Counter[str]:
+        """Load the first pass, and count its records by kind."""
+        kinds: Counter[str] = Counter()
+        self.send("load", path=str(path), passes=["infrastructure"])
+        while (frame := self.receive())[0]["type"] != "complete":
+            if frame[0]["type"] == "infrastructure":
+                kinds.update(record["kind"] for record in msgpack.unpackb(frame[1]))
+        return kinds
+
+
+@dataclass
+class Tally:
+    """How much a load sent, and when the first frame of each type arrived."""
+
+    records: int = 0
+    rows: int = 0
+    seconds: dict[str, float] = field(default_factory=dict)
 
 
 @dataclass

@@ -8,20 +8,27 @@ import tempfile
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import cached_property
 from pathlib import Path
 from statistics import median
 
 from benchmarks.harness.daemon import Daemon, serving
-from benchmarks.harness.outcomes import WrongResult
+from benchmarks.harness.outcomes import WrongResult, expect
 from benchmarks.harness.scene import Scene
 from benchmarks.harness.settings import Settings
-from benchmarks.harness.stored import remove_stored_scenes, wait_for_stored_scene
+from benchmarks.harness.stored import remove_stored_results
+from benchmarks.harness.usage import wait_until_idle
 from benchmarks.harness.verify import verify
 from benchmarks.harness.wire import Generation
 from benchmarks.worlds.store import generated
 
 SOURCES = (".scn", ".scm", ".inc", ".ctr")
 SEED = 7  # of every followed load
+DELAY, EDITED_DELAY = 1.5, 9.5  # of the event that is edited while no daemon runs
+EDITED_FILES = {  # by entry file: one of events, one of tracks, and the one with the most models
+    "line.scn": ("line/routes.ctr", "line/tracks.scm", "line/forest1.scm"),
+    "network.scn": ("stations/1/logic.ctr", "stations/1/yard.scm", "stations/1/yard.scm"),
+}
 
 
 class World:
@@ -33,7 +40,15 @@ class World:
         self.expected = json.loads((folder / "expected.json").read_text())
         self.sources = [path for path in folder.rglob("*") if path.suffix in SOURCES]
         self.text_size = sum(path.stat().st_size for path in self.sources)
-        self.ruler = median(self.hash_text() for _ in range(5))
+        self.events, self.tracks, self.models = map(self.entry.parent.joinpath, EDITED_FILES[self.entry.name])
+
+    @property
+    def rows(self) -> int:
+        return self.expected["records"]["model"] + self.expected["triangle_vertices"]
+
+    @cached_property
+    def ruler(self) -> float:
+        return median(self.hash_text() for _ in range(5))
 
     def hash_text(self) -> float:
         since = time.perf_counter()
@@ -46,7 +61,7 @@ class World:
         return [path.with_name(path.name + "b") for path in self.sources]
 
     def remove_twins(self) -> None:
-        remove_stored_scenes()
+        remove_stored_results()
         for twin in self.twins():
             twin.unlink(missing_ok=True)
 
@@ -61,16 +76,32 @@ class World:
         verify(load, self.expected)
         return load
 
-    def later_loads(self) -> Iterator[tuple[str, Generation]]:
-        """With the twins on disk: a new daemon's load, its next one, and that of one more new daemon."""
-        remove_stored_scenes()
+    def daemons(self, *, edits: bool = True) -> Iterator[tuple[str, Daemon]]:
+        """Yield a daemon for each kind of load, with its name. The caller loads the world once from each."""
+        self.remove_twins()
+        with self._new_daemon() as daemon:
+            yield "from text", daemon
+        expect("twins missing after a load", sum(not twin.exists() for twin in self.twins()), 0)
+        remove_stored_results()
+        with self._new_daemon() as daemon:
+            yield "from twins", daemon
+            wait_until_idle(daemon.process.pid)
+            yield "again", daemon
+        with self._new_daemon() as daemon:
+            yield "restart", daemon
+        if edits:
+            original = self.events.read_bytes()
+            save(self.events, original.replace(b"multiple %g" % DELAY, b"multiple %g" % EDITED_DELAY, 1))
+            with self._new_daemon() as daemon:
+                yield "edit then restart", daemon
+            save(self.events, original)
+
+    @contextmanager
+    def _new_daemon(self) -> Iterator[Daemon]:
+        """It is stopped only when it has finished storing."""
         with serving(self.loaderd, self.folder, "--no-watch") as daemon:
-            yield "warm", self.verified_load(daemon)
-            is_stored = wait_for_stored_scene()
-            yield "hot", self.verified_load(daemon)
-        if is_stored:
-            with serving(self.loaderd, self.folder, "--no-watch") as daemon:
-                yield "stored", self.verified_load(daemon)
+            yield daemon
+            wait_until_idle(daemon.process.pid)
 
     def compare_with_new_load(self, followed: Scene) -> None:
         """The new load is from text, in a new daemon."""

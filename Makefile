@@ -6,7 +6,7 @@ CORE := $(shell find loaderd -name '*.pyx' -o -name '*.pxd' -o -name '*.h')
 PYTEST := $(BIN)/pytest --numprocesses auto
 EXAMPLE := examples/scenery/brzezina.scn
 
-.PHONY: demo setup dev test test-slow test-windows test-newest wheels lint bench timeline fuzz
+.PHONY: demo setup dev test test-slow test-windows test-newest wheels lint bench timeline fuzz sanitize
 
 demo: setup
 	@$(BIN)/loaderd load $(EXAMPLE)
@@ -69,6 +69,9 @@ bench: dev
 
 timeline: dev .venv/with-bench
 	$(BIN)/python -m benchmarks.timeline $(ARGS)
+
+sanitize: dev
+	$(BIN)/python -m fuzz.sanitize $(ARGS)
 
 fuzz:
 	fuzz/run $(ARGS)

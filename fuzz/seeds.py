@@ -36,6 +36,8 @@ def seeds(target):
     match target:
         case "maszyna" | "msts":
             yield from map(bundle, _scenes(target))
+        case "maszyna-edit":
+            yield from map(bundle, _scenes("maszyna"))
         case "truck":
             yield from (data for files in _scenes("truck") for data in files.values())
         case "maszyna-twin":

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import msgspec
 
-from fuzz import images, maszyna_assets, msts_assets
+from fuzz import edits, images, maszyna_assets, msts_assets
 from fuzz.bundles import PAYLOAD, MemoryFiles, unbundle
 from loaderd import protocol
 from loaderd.formats import codec_of, format_of
@@ -139,6 +139,7 @@ TARGETS = {
     "maszyna": scene,
     "truck": truck,
     "maszyna-twin": twin,
+    "maszyna-edit": edits.edit,
     **maszyna_assets.TARGETS,
     "msts": scene,
     "image": images.image,

@@ -20,16 +20,17 @@ TESTS = [
     "tests/daemon/test_following.py",
 ]
 
+
+def run(python: str, *arguments: str) -> None:
+    env = {**os.environ, "PYTHONPATH": "", "PYTHONSAFEPATH": "1"}
+    if status := subprocess.run([python, *arguments], cwd=REPOSITORY, env=env).returncode:
+        sys.exit(status)
+
+
 with TemporaryDirectory(prefix="loaderd-") as name:
     fetch(">=3.14", Path(name))
-    python, libraries = f"{name}/bin/python", next(Path(name).glob("lib/python3.*/site-packages"))
+    run(python := f"{name}/bin/python", "--version")
+    run(python, "-m", "pip", "install", "--quiet", "--quiet", "--no-compile", ".", *FOR_TESTS)
     # The checkout comes after the installation on the path, for the sake of `tests`.
-    (libraries / "checkout.pth").write_text(f"{REPOSITORY}\n")
-    for arguments in (
-        ["--version"],
-        ["-m", "pip", "install", "--quiet", "--no-compile", ".", *FOR_TESTS],
-        ["-m", "pytest", "-q", "-o", "pythonpath=", "--numprocesses", "auto", *(sys.argv[1:] or TESTS)],
-    ):
-        env = {**os.environ, "PYTHONPATH": "", "PYTHONSAFEPATH": "1"}
-        if status := subprocess.run([python, *arguments], cwd=REPOSITORY, env=env).returncode:
-            sys.exit(status)
+    (next(Path(name).glob("lib/python3.*/site-packages")) / "checkout.pth").write_text(f"{REPOSITORY}\n")
+    run(python, "-m", "pytest", "-q", "-o", "pythonpath=", "--numprocesses", "auto", *(sys.argv[1:] or TESTS))

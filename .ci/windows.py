@@ -23,7 +23,12 @@ LIBRARIES = PYTHON / "Lib/site-packages"
 VERSION, TAG, LIBRARY = "3.12", "cp312", "python312"
 COMPILER = "x86_64-w64-mingw32-gcc"
 FOR_TESTS = ["colorama", "hypothesis", "msgpack", "pytest", "pytest-lsp", "trimesh"]
-TESTS = ["tests/system"]
+TESTS = [
+    "tests/system",
+    "tests/maszyna/test_corpus.py",
+    "tests/msts/test_real_routes.py",
+    "tests/lsp/test_sceneries.py",
+]
 WINE = {
     "WINEDEBUG": "-all",
     "WINEDLLOVERRIDES": "mscoree,mshtml,winemenubuilder.exe,winedbg.exe=;ucrtbase=n,b",
@@ -33,15 +38,15 @@ WINE = {
     "PYTHONSAFEPATH": "1",  # The wheel is under test, and not the checkout.
 }
 
-# Faults of Wine 8: it lacks this function, which modules in Rust need, and WMI crashes it. Its C library
-# lacks functions that numpy needs, so that of Microsoft is put first above.
+# Faults of Wine 8: it lacks ProcessPrng, which modules in Rust need, and CopyFile2, and WMI crashes it.
+# Its C library lacks functions that numpy needs, so `WINE` puts Microsoft's first.
 PROCESS_PRNG = """
 int SystemFunction036(void *, unsigned long);
 __declspec(dllexport) int ProcessPrng(void *data, unsigned long long size) {
     return (unsigned char)SystemFunction036(data, size);
 }
 """
-NO_WMI = "import sys; sys.modules['_wmi'] = None\n"
+AT_START = "import _winapi, sys; sys.modules['_wmi'] = None; vars(_winapi).pop('CopyFile2', None)\n"
 
 
 def run(*command: object, env: dict[str, str] | None = None, input: str = "") -> None:
@@ -95,8 +100,7 @@ def wine_running() -> Iterator[None]:
     print("Starting Wine", flush=True)
     library = PYTHON / "bcryptprimitives.dll"
     run(COMPILER, "-shared", "-x", "c", "-", "-o", library, "-ladvapi32", input=PROCESS_PRNG)
-    # The checkout comes after the wheel on the path, for the sake of `tests` and `benchmarks`.
-    (LIBRARIES / "wine.pth").write_text(f"{NO_WMI}Z:{REPOSITORY}\n")
+    (LIBRARIES / "wine.pth").write_text(AT_START)
     with TemporaryDirectory(prefix="loaderd-wine-") as prefix:
         WINE["WINEPREFIX"] = prefix
         quiet = {"env": {**os.environ, **WINE}, "stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
@@ -125,9 +129,22 @@ def install(wheel: Path) -> None:
         target = "--no-compile", "--upgrade", f"--target={LIBRARIES}"
         run(sys.executable, "-m", "pip", "install", *foreign, *target, *wanted)
         listed.write_text("\n".join(wanted))
-    pip = "wine", PYTHON / "python.exe", "-m", "pip", "--isolated"
-    run(*pip, "uninstall", "--yes", "loaderd", env=WINE)
-    run(*pip, "install", "--no-index", "--no-compile", f"Z:{wheel}", env=WINE)
+    for old in LIBRARIES.glob("loaderd*"):
+        shutil.rmtree(old)
+    run(
+        "wine",
+        PYTHON / "python.exe",
+        "-m",
+        "pip",
+        "--isolated",
+        "install",
+        "--no-index",
+        "--no-compile",
+        f"Z:{wheel}",
+        env=WINE,
+    )
+    # The checkout comes after the wheel on the path, for the sake of `tests` and `benchmarks`.
+    (LIBRARIES / "wine.pth").write_text(f"{AT_START}Z:{REPOSITORY}\n")
 
 
 def build_c_client() -> None:

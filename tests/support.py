@@ -21,7 +21,7 @@ from loaderd.cli import main
 
 REPOSITORY = Path(__file__).parents[1]
 EXAMPLE = REPOSITORY / "examples/scenery/brzezina.scn"
-CORPUS = REPOSITORY.parent / "shared/corpus"
+CORPUS = (REPOSITORY.parent / "shared/corpus").resolve()  # Wine does not show its links as such.
 LOADERD = [sys.executable, "-m", "loaderd"]
 PATIENCE = 120.0 if sys.platform == "win32" else 30.0  # Wine is slow to start a program.
 SIZES = struct.Struct("<II")

@@ -33,6 +33,7 @@ READ_AND_HANDLE_OPLOCK = struct.pack("<HHII", 1, 12, 3, 1)
 UNIX_EPOCH = 116_444_736_000_000_000  # in Windows' ticks of 100 ns
 RETRY_PAUSES = 0.01, 0.02, 0.05, 0.1, 0.2, 0.4  # A virus scanner holds a new file for a moment.
 TOP = os.stat_result((stat.S_IFDIR | 0o700, *[0] * 15))
+MAPPED_DRIVE = os.stat_result((stat.S_IFLNK | 0o700, *[0] * 15))
 
 
 def lstat(path: Path | str) -> os.stat_result:
@@ -48,8 +49,8 @@ def lstat(path: Path | str) -> os.stat_result:
 
 def lstat_as_spelled(path: str) -> os.stat_result:
     """A name in another letter case, a short name or a stream counts as missing, as it does on Linux."""
-    if os.path.splitdrive(path)[1] in ("", "/"):
-        return TOP
+    if os.path.splitdrive(path)[1] in ("", "/"):  # A drive that is mapped to a share or a folder is a link.
+        return MAPPED_DRIVE if path.endswith(":") and real_path(path) != f"{path}/" else TOP
     status, entry = lstat(path), entry_of(path)
     name = path.rpartition("/")[2]
     if ":" in name or (entry and entry.cFileName != name):

@@ -6,7 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 from typing import TypeVar
 
 from loaderd.daemon.channel import Channel
-from loaderd.daemon.following import GRACE_SECONDS, REST_WITH_EVENTS, REST_WITHOUT_EVENTS
+from loaderd.daemon.following import GRACE_SECONDS, INTERVAL_WITH_EVENTS, INTERVAL_WITHOUT_EVENTS
 from loaderd.daemon.hints import Changes, Subscription
 from loaderd.delivery.batch import BuiltAsset
 from loaderd.delivery.request import AssetRequest
@@ -59,7 +59,7 @@ async def _send_asset(asset: BuiltAsset, request: Assets, channel: Channel) -> N
 
 
 async def _wait_for_work(delivery: AssetRequest, subscription: Subscription, has_events: bool) -> None:
-    seconds, factor = REST_WITH_EVENTS if has_events else REST_WITHOUT_EVENTS
+    seconds, factor = INTERVAL_WITH_EVENTS if has_events else INTERVAL_WITHOUT_EVENTS
     await subscription.wait(max(seconds, factor * delivery.check_seconds))
     changes = await _in_thread(delivery.check_for_changes)
     if any(changes.values()) or (changes and not has_events):  # It may be in the middle of a save.

@@ -29,8 +29,8 @@ EVENT_DELAY = 2.0  # seconds, within which a change's event may still be on its 
 MAX_QUEUED = 4096
 
 
-class Seen(NamedTuple):
-    """A source and its twin at its last bake. While these stand it is left alone, even if it failed."""
+class LastBake(NamedTuple):
+    """A source and its twin at its last bake. It is not baked again until one changes, even if it failed."""
 
     source: bytes
     size: int
@@ -45,17 +45,17 @@ class Baker:
         self.stopped = False
         self._workspace = workspace
         self._store = workspace.store
-        self._seen: dict[str, Seen] = {}
+        self._seen: dict[str, LastBake] = {}
         self._started = time.time()
 
     def scan(self) -> list[str]:
-        """Look at everything. Return the sources whose change an event should have told of by now."""
+        """Check every file. Return the sources that changed although no event has reported it."""
         unseen, overdue = set(self._seen), []
         before = time.time() - EVENT_DELAY
         for root in self._workspace.roots.folders:
             for name in (*files_under(root), *files_under(Path(self._store.mirror_of(root)))):
                 unseen.discard(name)
-                changed_at = self._look_at(name, Priority.BACKGROUND)
+                changed_at = self._bake_if_changed(name, Priority.BACKGROUND)
                 if changed_at and self._started < changed_at < before:
                     overdue.append(name)
         for name in unseen:
@@ -70,16 +70,16 @@ class Baker:
             if os.path.isdir(path):
                 for name in files_under(Path(path)):
                     self._seen.pop(name, None)
-                    self._look_at(name, Priority.BACKGROUND)
+                    self._bake_if_changed(name, Priority.BACKGROUND)
             elif path.lower().endswith(TWIN_ENDINGS):
-                self._look_at(path[:-1], Priority.BACKGROUND)
+                self._bake_if_changed(path[:-1], Priority.BACKGROUND)
             elif not _is_gone(path):
-                self._look_at(path, Priority.EDIT)
+                self._bake_if_changed(path, Priority.EDIT)
             else:
                 self._seen.pop(path, None)
                 mirror = self._store.mirror_of(path)
                 for twin in (f"{path}b", *files_under(Path(mirror)), f"{mirror}b"):
-                    self._tidy(twin)
+                    self._remove_if_orphaned(twin)
 
     def has_shrunk(self, path: str) -> bool:
         """Tell whether a source has lost so much that this may be only the first piece of a save."""
@@ -92,13 +92,13 @@ class Baker:
         seen = self._seen.get(path[:-1]) if path.endswith("b") else None
         return seen is not None and seen.twin in (None, twin_stamp([path]))
 
-    def _look_at(self, name: str, priority: Priority) -> float | None:
+    def _bake_if_changed(self, name: str, priority: Priority) -> float | None:
         """Bake a source if it or its twin changed. If it was the source, return when."""
         if (source := bakeable(name, self._store)) is None:
-            self._tidy(name)
+            self._remove_if_orphaned(name)
             return None
         slot, status = source
-        old, new = self._seen.get(name), Seen(stamp_of(status), status.st_size)
+        old, new = self._seen.get(name), LastBake(stamp_of(status), status.st_size)
         twin = twin_stamp(slot.places) if old else None
         if not self.bakes or (old and old.twin and not twin):  # A deleted twin waits until it is needed.
             self._seen[name] = new._replace(twin=old and old.twin)
@@ -115,11 +115,11 @@ class Baker:
             job.add_done_callback(partial(self._baked, slot, new))
         return status.st_ctime if changed else None
 
-    def _baked(self, slot: Slot, seen: Seen, job: Future[Outcome]) -> None:
+    def _baked(self, slot: Slot, seen: LastBake, job: Future[Outcome]) -> None:
         if self._seen.get(name := slot.source) == seen:
             self._seen[name] = seen._replace(twin=twin_stamp(slot.places))
 
-    def _tidy(self, name: str) -> None:
+    def _remove_if_orphaned(self, name: str) -> None:
         if not self.bakes:
             return
         is_cached = name.endswith(UNUSUAL_SUFFIX) and name.startswith(f"{self._store.folder}/")

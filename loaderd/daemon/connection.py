@@ -15,7 +15,7 @@ from loaderd import __version__, protocol
 from loaderd.daemon.channel import Channel
 from loaderd.daemon.linking import Linking
 from loaderd.daemon.logs import log
-from loaderd.daemon.streaming import PROGRESS_INTERVAL, Stream
+from loaderd.daemon.streaming import PROGRESS_INTERVAL, SceneStream
 from loaderd.loading.baking import Tally, submit_all
 from loaderd.loading.scheduler import Priority
 from loaderd.protocol import BadRequest
@@ -42,7 +42,7 @@ class Connection:
         self._status = status
         self._greeted = False
         self._running: dict[int, asyncio.Task[None]] = {}
-        self._streams: dict[int, Stream] = {}
+        self._streams: dict[int, SceneStream] = {}
 
     @property
     def followers(self) -> int:
@@ -93,7 +93,7 @@ class Connection:
             case protocol.Status():
                 await self.channel.send("status", request.id, **self._status())
             case protocol.Load():
-                stream = Stream(self._linking, self.channel, request)
+                stream = SceneStream(self._linking, self.channel, request)
                 self._start(request.id, stream.run)
                 self._streams.pop(request.id, None)
                 for id in [id for id in self._streams if id not in self._running][:-KEPT_LOADS]:
@@ -126,7 +126,7 @@ class Connection:
 
     def _stream(
         self, request: protocol.Assets | protocol.Focus | protocol.Cancel | protocol.Locate
-    ) -> Stream:
+    ) -> SceneStream:
         if request.load not in self._streams:
             raise BadRequest("not_found", f"there is no load {request.load} on this connection", request.id)
         return self._streams[request.load]
@@ -159,12 +159,12 @@ class Connection:
             if self._running.get(id) is asyncio.current_task():
                 del self._running[id]
 
-    async def _assets(self, request: protocol.Assets, stream: Stream) -> None:
+    async def _assets(self, request: protocol.Assets, stream: SceneStream) -> None:
         await stream.view.playable()  # Importing numpy any sooner would slow the first pass.
         module = await asyncio.to_thread(import_module, "loaderd.daemon.assets")
         await module.send_assets(request, stream.view, self.channel, self._linking.changes)
 
-    async def _locate(self, request: protocol.Locate, stream: Stream) -> None:
+    async def _locate(self, request: protocol.Locate, stream: SceneStream) -> None:
         generation = max(stream.scenes, default=0) if request.generation is None else request.generation
         if (scene := stream.scenes.get(generation)) is None:
             raise LoadError("not_found", f"generation {generation} is not among this load's latest")

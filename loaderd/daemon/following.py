@@ -23,19 +23,19 @@ from loaderd.scene.errors import LoadError, shown
 
 GRACE_SECONDS = 0.5  # for a file that has vanished or become empty, as it does in the middle of a save
 GRACE_STEP = 0.05
-RESTLESS_SECONDS = 3.0  # after which a scene is sent although its files are still changing
+LONGEST_WAIT = 3.0  # after which a scene is sent although its files are still changing
 FIRST_RETRY, LAST_RETRY = 0.25, 30.0  # seconds before a load that failed for a passing cause is tried again
 CHECK_DELAY = 0.15  # seconds that a load with checks waits after a hint, so that the others go first
 MAX_FILES_NAMED = 20
 
 # Without a hint, the files are looked at after so many seconds, or so many times what a look costs.
-REST_WITH_EVENTS = 1.0, 1000
-REST_WITHOUT_EVENTS = 0.25, 20
+INTERVAL_WITH_EVENTS = 1.0, 1000
+INTERVAL_WITHOUT_EVENTS = 0.25, 20
 
 
 @dataclass(frozen=True)
 class Change:
-    """Its difference may be empty: the scene is then the same to the client, but lines may have moved."""
+    """Its difference is empty if an edit only moved lines, or changed what the client did not ask for."""
 
     scene: Scene
     difference: Difference
@@ -60,7 +60,9 @@ class Follower:
     async def next_change(self, subscription: Subscription) -> Change:
         subscription.concerns = self.concerns
         while True:
-            seconds, factor = REST_WITH_EVENTS if self._linking.changes.reliable else REST_WITHOUT_EVENTS
+            seconds, factor = (
+                INTERVAL_WITH_EVENTS if self._linking.changes.reliable else INTERVAL_WITHOUT_EVENTS
+            )
             has_failed = not self._sent.snapshot.is_consistent
             self._retry = min(2 * self._retry, LAST_RETRY) if has_failed else FIRST_RETRY
             await subscription.wait(self._retry if has_failed else max(seconds, factor * self._cost))
@@ -72,8 +74,8 @@ class Follower:
                 return await self._linking.run(self, partial(self._compare, files, since))
 
     async def _link_until_settled(self, subscription: Subscription) -> list[Path]:
-        """Link until the files stand still, so that none is sent half-written. Return those that changed."""
-        since, patience = time.monotonic(), RESTLESS_SECONDS
+        """Link until the files stop changing, so that none is sent half-written. Return those that did."""
+        since, patience = time.monotonic(), LONGEST_WAIT
         files: Changes = {}
         missed_since: dict[Path, float] = {}
         suspects = subscription.take_hinted()
@@ -81,14 +83,14 @@ class Follower:
             earlier, is_reliable = self._latest.snapshot.finder, self._linking.changes.reliable
             look, changes = await asyncio.to_thread(self._look, suspects if is_reliable else None)
             now = time.monotonic()
-            restless, has_linked = now - since > patience, self._latest is not self._sent
+            is_overdue, has_linked = now - since > patience, self._latest is not self._sent
             wants_retry = not (has_linked or self._latest.snapshot.is_consistent)
-            if not (changes or wants_retry) or (restless and has_linked):
+            if not (changes or wants_retry) or (is_overdue and has_linked):
                 if changes:
                     subscription.wake(set())
                 return list(files)
             missed_since = {path: missed_since.get(path, now) for path, gone in changes.items() if gone}
-            if not restless and any(now - moment < GRACE_SECONDS for moment in missed_since.values()):
+            if not is_overdue and any(now - moment < GRACE_SECONDS for moment in missed_since.values()):
                 await subscription.wait(GRACE_STEP)
                 suspects = None
                 continue

@@ -36,7 +36,7 @@ class Linking:
         self._queues: WeakValueDictionary[Hashable, asyncio.Lock] = WeakValueDictionary()
 
     async def run(self, key: Hashable, work: Callable[[], T]) -> T:
-        """Do work in a thread, one at a time for each key. A crowd waits here, and takes up no threads."""
+        """Do work in a thread, one at a time for each key. Those who wait their turn use no thread."""
         async with self._queues.setdefault(key, asyncio.Lock()):
             return await asyncio.get_running_loop().run_in_executor(self._threads, work)
 
@@ -50,7 +50,7 @@ class Linking:
         return scene.visuals()
 
     def store(self, scene: Scene, *, with_draws: bool = False) -> None:
-        """Store a complete scene's results in the background. Waiting for that keeps no scene alive."""
+        """Store a complete scene's results in the background. A scene that is forgotten first is skipped."""
         self._storing.submit(self._store, ref(scene), with_draws)
 
     async def preload(self, paths: Sequence[str]) -> None:

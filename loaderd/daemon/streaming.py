@@ -26,7 +26,7 @@ PROGRESS_INTERVAL = 0.1
 KEPT_GENERATIONS = 2
 
 
-class Stream:
+class SceneStream:
     def __init__(self, linking: Linking, channel: Channel, load: protocol.Load) -> None:
         self.follows = bool(load.follow)
         self.scenes: dict[int, Scene] = {}  # the latest generations, for `locate`

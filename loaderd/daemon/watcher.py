@@ -26,8 +26,8 @@ from loaderd.system.paths import slashed
 from loaderd.twins.disk import TEMPORARY_PREFIX
 
 DISTRUST_SECONDS = 600.0  # how long events are not relied on after one was missed
-REST_PER_RESCAN = 500  # times as long as a scan took, which keeps an idle daemon idle
-REST_PER_POLL = 10
+PAUSE_PER_RESCAN = 500  # times as long as a scan took, which keeps an idle daemon idle
+PAUSE_PER_POLL = 10
 
 POLL_REMEDY = "set watch = 'poll'"
 LIMIT_REMEDY = f"raise fs.inotify.max_user_watches and max_user_instances with sysctl, or {POLL_REMEDY}"
@@ -117,8 +117,8 @@ class Watcher:
             self._distrusted_until = time.monotonic() + DISTRUST_SECONDS
         self.scanning, cost = False, time.thread_time() - since
         if self.reliable:
-            return time.monotonic() + max(self._config.rescan_interval, REST_PER_RESCAN * cost)
-        return time.monotonic() + max(self._config.poll_interval, REST_PER_POLL * cost)
+            return time.monotonic() + max(self._config.rescan_interval, PAUSE_PER_RESCAN * cost)
+        return time.monotonic() + max(self._config.poll_interval, PAUSE_PER_POLL * cost)
 
     def _watch(self) -> tuple[str, str] | None:
         """Watch every folder, and return any trouble."""

@@ -14,7 +14,9 @@ cdef class Result:
     cdef size_t mark
     cdef object __weakref__
 
-    def __init__(self, tuple key, value, fingerprint, tuple dependencies not None=(), calls=(), is_stored=False):
+    def __init__(
+        self, tuple key, value, fingerprint, tuple dependencies not None=(), calls=(), is_stored=False
+    ):
         """`calls` are what the query asked its callback, with the answers."""
         self.key, self.value, self.fingerprint = key, value, fingerprint
         self.dependencies, self.calls, self.is_stored = dependencies, calls, is_stored

@@ -28,7 +28,7 @@ class Roots:
 
 
 class Finder:
-    """Looks at each path once, so it serves one moment. It keeps what it saw, for a later one to compare."""
+    """Asks the disk about each path only once, and keeps the answers for a later finder to compare."""
 
     def __init__(self, roots: Roots, disk: Disk) -> None:
         self.roots = roots

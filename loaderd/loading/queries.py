@@ -30,7 +30,7 @@ class _Running(threading.local):
 
 
 class Queries:
-    """The results of one moment. Each comes after all that it depends on."""
+    """The query results of one snapshot, kept in an order in which each follows its dependencies."""
 
     def __init__(self, store: ResultStore) -> None:
         # Once a read has failed for a passing cause, or has met a newer file than its digest names,
@@ -50,7 +50,7 @@ class Queries:
     def ask_with(self, key: Key, callback: Callback) -> Any:
         """An earlier result also needs the same answers from its callback, so those calls are made again."""
         dependencies = self._running.dependencies
-        if known := self._results.get(key) or self._revive(key):
+        if known := self._results.get(key) or self._reuse(key):
             dependencies[self._results.setdefault(key, known)] = None  # even if the callback raises
             for question, answer in known.calls:
                 if callback(question) != answer:
@@ -67,7 +67,7 @@ class Queries:
         return reachable(list(self._results.values()), list(self._outermost))
 
     def _inherit(self, earlier: "Queries", outdated: list[Result]) -> None:
-        """Take over, without a look at each, all results that do not lead back to an outdated input."""
+        """Take over all results that were used, and that do not depend on an outdated input."""
         results = earlier._results.copy()  # A copy hashes no key, and few are then taken out.
         for result in unusable(list(results.values()), list(earlier._outermost), outdated):
             del results[result.key]
@@ -82,14 +82,14 @@ class Queries:
         keeping = key[0].keeping
         if keeping is Keeping.INPUT:
             return self._look(key)
-        result = (keeping is not Keeping.SMALL and self._revive(key)) or self._run(key)
+        result = (keeping is not Keeping.SMALL and self._reuse(key)) or self._run(key)
         return self._results.setdefault(key, result)
 
     def _look(self, key: Key) -> Result:
         value = key[0].__wrapped__(self, *key[1:])
         return self._results.setdefault(key, Result(key, value, _fingerprint(value)))
 
-    def _revive(self, key: Key) -> Result | None:
+    def _reuse(self, key: Key) -> Result | None:
         """Return a result from memory or from the cache folder, if its dependencies are unchanged."""
         if known := self._store.recall(key):
             needs = ((each.key, each.fingerprint) for each in known.dependencies)
@@ -119,7 +119,7 @@ class Queries:
         own = running.dependencies = {}
 
         def call(question: object) -> object:
-            running.dependencies = outer  # What the callback reads is its caller's affair.
+            running.dependencies = outer  # What the callback reads is a dependency of the caller.
             try:
                 calls.append((question, callback and callback(question)))
             finally:

@@ -1,8 +1,8 @@
 """Decides what is compiled next, and by which worker.
 
-Whoever asks for a file joins its job only while that is still queued. A running job may have read
-the file before the save that the asker knows of, so a second job waits for it, and then mostly
-finds the twin fresh. Thus a file is compiled once, and nobody is given old content.
+Requests for one file share a job only while that job is queued. A running job may have read the file
+before its latest save, so a new request gets a second job, which waits for the first and then mostly
+finds the twin fresh. Thus a file is compiled once, and no request gets old content.
 """
 
 import heapq

@@ -27,15 +27,15 @@ T = TypeVar("T")
 Changes = dict[Path, bool]  # each path that changed, with whether it is now gone or empty
 
 
-class Refusal(NamedTuple):
-    """A `LoadError` as an answer."""
+class Failure(NamedTuple):
+    """A `LoadError`, kept as the value of an input."""
 
     code: str
     message: str
 
 
 class Content:
-    """A file as a snapshot found it, with its twins. As an answer, it is its digest."""
+    """A file as a snapshot found it, with its twins. Its repr, and so its fingerprint, is its digest."""
 
     def __init__(self, source: str, identity: Identity) -> None:
         self.source = source
@@ -63,20 +63,20 @@ class Snapshot(Queries):
         self.fetcher = Fetcher(workspace, background=background)
         self._workspace = workspace
         self._seed = seed
-        self._looking = threading.RLock()
-        self._strays: dict[tuple[Content, Codec[Any]], Fetched] = {}  # twins that do not match their digest
+        self._disk_lock = threading.RLock()
+        self._mismatched: dict[tuple[Content, Codec[Any]], Fetched] = {}  # twins of a newer source
 
     def find(self, folder: PathLike, written: str) -> Path | None:
         return Path(found) if (found := self.find_name(slashed(folder), written)) else None
 
     def find_name(self, folder: str, written: str) -> str | None:
-        return cast("str | None", _accepted(self.ask((_found, folder, written))))
+        return cast("str | None", _unwrap(self.ask((_find_input, folder, written))))
 
     def names(self, folder: PathLike, suffix: str) -> Sequence[str]:
-        return cast("Sequence[str]", _accepted(self.ask((_listed, slashed(folder), suffix))))
+        return cast("Sequence[str]", _unwrap(self.ask((_listing_input, slashed(folder), suffix))))
 
     def seed(self) -> int:
-        return cast(int, self.ask((_drawn,)))
+        return cast(int, self.ask((_seed_input,)))
 
     def digest(self, path: PathLike) -> bytes:
         return self._content(path).identity.digest
@@ -123,19 +123,19 @@ class Snapshot(Queries):
 
     def outdated_in(self, earlier: "Snapshot", suspects: set[str] | None = None) -> list[Result]:
         """Return the inputs of another snapshot that have other answers now. Call it first of all."""
-        with earlier._looking:
+        with earlier._disk_lock:
             if (touched := self.finder.catch_up(earlier.finder, suspects)) is None:
                 inputs = earlier._inputs()
             else:
-                keys = [(_drawn,), *((_identified, path) for path in touched)]
+                keys = [(_seed_input,), *((_content_input, path) for path in touched)]
                 inputs = list(filter(None, map(earlier._results.get, keys)))
             outdated = [each for each in inputs if self._result(each.key).fingerprint != each.fingerprint]
             if not outdated:
-                earlier.finder = self.finder  # It knows the same, and has seen more of it stand still.
+                earlier.finder = self.finder  # It has the same answers, and fewer recent files to check.
             return outdated
 
     def describe(self, outdated: Iterable[Result]) -> Changes:
-        return self._describe(each.key for each in outdated if each.key[0] is not _drawn)
+        return self._describe(each.key for each in outdated if each.key[0] is not _seed_input)
 
     def inherit(self, earlier: "Snapshot", outdated: list[Result]) -> None:
         if earlier.is_consistent:
@@ -143,11 +143,11 @@ class Snapshot(Queries):
             self._inherit(earlier, outdated)
 
     def depends_on_seed(self, result: Result) -> bool:
-        seed = self._results.get((_drawn,))
+        seed = self._results.get((_seed_input,))
         return seed is not None and seed in result.dependencies
 
     def _look(self, key: Key) -> Result:
-        with self._looking:
+        with self._disk_lock:
             return super()._look(key)
 
     def _inputs(self) -> list[Result]:
@@ -157,19 +157,21 @@ class Snapshot(Queries):
         changes = {}
         for key in keys:
             answer = self._result(key).value
-            if isinstance(answer, Refusal):
+            if isinstance(answer, Failure):
                 is_gone = answer.code == "not_found"
             else:
                 is_gone = answer is None or (isinstance(answer, Content) and answer.identity.size == 0)
-            asked = Path(key[1], key[2].replace("\\", "/").lstrip("/")) if key[0] is _found else Path(key[1])
+            asked = (
+                Path(key[1], key[2].replace("\\", "/").lstrip("/")) if key[0] is _find_input else Path(key[1])
+            )
             changes[Path(answer) if isinstance(answer, str) else asked] = is_gone
         return changes
 
     def _content(self, path: PathLike) -> Content:
-        return cast(Content, _accepted(self.ask((_identified, slashed(path)))))
+        return cast(Content, _unwrap(self.ask((_content_input, slashed(path)))))
 
     def _fetch(self, content: Content, codec: Codec[Any], reason: str | None = None) -> Fetched:
-        if reason is None and (known := content.twins.get(codec) or self._strays.get((content, codec))):
+        if reason is None and (known := content.twins.get(codec) or self._mismatched.get((content, codec))):
             return known
         fetched = self.fetcher.fetch(content.source, codec, content.identity, reason)
         is_lost = isinstance(fetched.twin, LoadError) and fetched.twin.code == "internal"
@@ -177,7 +179,7 @@ class Snapshot(Queries):
             content.twins[codec] = fetched
             self.fetcher.bytes_held += fetched.size
         else:
-            self.is_consistent, self._strays[content, codec] = False, fetched
+            self.is_consistent, self._mismatched[content, codec] = False, fetched
         return fetched
 
 
@@ -191,37 +193,37 @@ def _twin_of(fetched: Fetched) -> FreshTwin:
     return fetched.twin
 
 
-def _accepted(answer: Any) -> Any:
-    if type(answer) is Refusal:
+def _unwrap(answer: Any) -> Any:
+    if type(answer) is Failure:
         raise LoadError(*answer)
     return answer
 
 
 @declare(Keeping.INPUT)
-def _drawn(snapshot: Snapshot) -> int:
+def _seed_input(snapshot: Snapshot) -> int:
     return snapshot._seed
 
 
 @declare(Keeping.INPUT)
-def _found(snapshot: Snapshot, folder: str, written: str) -> str | Refusal | None:
+def _find_input(snapshot: Snapshot, folder: str, written: str) -> str | Failure | None:
     try:
         return snapshot.finder.find(folder, written)
     except LoadError as error:
-        return Refusal(error.code, error.message)
+        return Failure(error.code, error.message)
 
 
 @declare(Keeping.INPUT)
-def _listed(snapshot: Snapshot, folder: str, suffix: str) -> tuple[str, ...] | Refusal:
+def _listing_input(snapshot: Snapshot, folder: str, suffix: str) -> tuple[str, ...] | Failure:
     try:
         return snapshot.finder.ending_in(folder, suffix)
     except LoadError as error:
-        return Refusal(error.code, error.message)
+        return Failure(error.code, error.message)
 
 
 @declare(Keeping.INPUT)
-def _identified(snapshot: Snapshot, path: str) -> Content | Refusal:
+def _content_input(snapshot: Snapshot, path: str) -> Content | Failure:
     try:
         source = snapshot.finder.real(path)
         return Content(source, snapshot.fetcher.identify(source))
     except LoadError as error:
-        return Refusal(error.code, error.message)
+        return Failure(error.code, error.message)

@@ -86,7 +86,7 @@ cdef class RecordBlock:
 
 @cython.final
 cdef class PatchedBlock(RecordBlock):
-    """Another block's bytes with some of them replaced. The two are put together only when they are needed."""
+    """Another block's bytes with some of them replaced. The result is made only when it is needed."""
 
     @staticmethod
     cdef PatchedBlock over(RecordBlock block, bytes patches, bytes text):
@@ -95,7 +95,9 @@ cdef class PatchedBlock(RecordBlock):
         cdef Patch last = Patch(0, 0)
         cdef size_t index
         for index in range(len(patches) // sizeof(Patch)):
-            if not (last.at < patch[index].at < <size_t>len(block.data) and last.text_end < patch[index].text_end):
+            if not last.at < patch[index].at < <size_t>len(block.data):
+                raise ValueError("the patches are out of order")
+            if last.text_end >= patch[index].text_end:
                 raise ValueError("the patches are out of order")
             last = patch[index]
         if last.text_end != <size_t>len(text):
@@ -181,7 +183,8 @@ cdef class BlockBuilder:
         append(&self.ids, id.start, id.end - id.start)
         cdef Row* row = <Row*>claim(&self.rows, sizeof(Row))
         memset(row, 0, sizeof(Row))
-        row.end, row.id_end, row.hash = self.data.size, self.ids.size, hash_bytes(0, id.start, id.end - id.start)
+        row.end, row.id_end = self.data.size, self.ids.size
+        row.hash = hash_bytes(0, id.start, id.end - id.start)
         return 0
 
     cdef int copy_record(self, RecordBlock block, size_t row) except -1 nogil:
@@ -248,7 +251,7 @@ cdef class BlockIndex:
         return sorted(numbers.values())
 
     def apart_from(self, BlockIndex other not None):
-        """Return a block of the records that the other lacks, or has with other content. None may be patched."""
+        """Return the records that the other lacks, or has with other content. No block may be patched."""
         cdef BlockBuilder builder = BlockBuilder()
         cdef RecordBlock block
         cdef size_t row
@@ -258,7 +261,9 @@ cdef class BlockIndex:
             for row in range(block.count):
                 found = other.slot_for(id_at(block, row), block.rows[row].hash).entry
                 entry = <Entry*>other.entries.data + found - 1
-                if not (found and are_equal(record_at(block, row), record_at(other.blocks[entry.block], entry.row))):
+                if not found or not are_equal(
+                    record_at(block, row), record_at(other.blocks[entry.block], entry.row)
+                ):
                     builder.copy_record(block, row)
         return builder.finish()
 
@@ -282,7 +287,8 @@ cdef class BlockIndex:
 
 
 cdef inline bint are_equal(Bytes one, Bytes other) noexcept nogil:
-    return one.end - one.start == other.end - other.start and not memcmp(one.start, other.start, one.end - one.start)
+    cdef Py_ssize_t size = one.end - one.start
+    return size == other.end - other.start and not memcmp(one.start, other.start, size)
 
 
 cdef inline char* copy(char* out, const void* data, size_t size) noexcept:

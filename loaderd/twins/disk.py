@@ -12,8 +12,8 @@ TEMPORARY_PREFIX = ".loaderd-"
 TEMPORARY_SUFFIX = ".tmp"
 
 
-class Source(NamedTuple):
-    """A file whose readers decide who may read its twin."""
+class Permissions(NamedTuple):
+    """Those of a source file, which decide who may read its twin."""
 
     path: str
     mode: int
@@ -41,7 +41,7 @@ def make_private_folder(folder: str) -> None:
         Path(folder).mkdir(mode=0o700, exist_ok=True)
 
 
-def write_atomically(path: str, pieces: Iterable[bytes], like: Source | None = None) -> None:
+def write_atomically(path: str, pieces: Iterable[bytes], like: Permissions | None = None) -> None:
     """Replace a file all at once, with one that is private, or that those can read who can read `like`."""
     with replacing(path, draft_name()) as file:
         file.writelines(pieces)
@@ -49,7 +49,7 @@ def write_atomically(path: str, pieces: Iterable[bytes], like: Source | None = N
             _share_like(file.fileno(), like)
 
 
-def _share_like(descriptor: int, like: Source) -> None:
+def _share_like(descriptor: int, like: Permissions) -> None:
     drop_access_list(descriptor)  # The folder's default list may name readers that the source does not have.
     take_owner(descriptor, *like.owner)
     with suppress(PermissionError):  # FAT and some network folders have one mode for every file.

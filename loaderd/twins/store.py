@@ -17,7 +17,7 @@ from loaderd.system.paths import mirrored, real_path, unmirrored
 from loaderd.twins import container
 from loaderd.twins.codec import Codec
 from loaderd.twins.container import DAMAGED, HEADER, Stale
-from loaderd.twins.disk import Source, make_private_folder, write_atomically
+from loaderd.twins.disk import Permissions, make_private_folder, write_atomically
 from loaderd.twins.sources import Identity, identify, read_source, remember
 
 UNUSUAL_SUFFIX = ".twin"
@@ -36,7 +36,7 @@ class Slot(NamedTuple):
 
 
 class Outcome(NamedTuple):
-    """What came of baking a slot."""
+    """The result of baking one source."""
 
     source: str
     reason: str | None = None  # why it was compiled, or None if it was fresh
@@ -128,7 +128,7 @@ def open_twin(slot: Slot, identity: Identity) -> FreshTwin:
             is_large = status.st_size > LARGE_TWIN
             data = file.read(HEADER.size if is_large else status.st_size + 1)
             twin = FreshTwin(slot.codec, identity, data, file if is_large else None)
-            if Source(slot.source, identity.mode, identity.owner).is_exposed_by(status):
+            if Permissions(slot.source, identity.mode, identity.owner).is_exposed_by(status):
                 raise Stale("the twin is more readable than its source")
         except BaseException:
             file.close()
@@ -199,7 +199,7 @@ def _write_twin(slot: Slot, identity: Identity, pieces: list[bytes]) -> str | No
                 make_private_folder(os.path.dirname(place))
             elif not os.stat(os.path.dirname(place)).st_mode & 0o222:
                 continue  # The folder is meant to be read-only, although root could write to it.
-            write_atomically(place, pieces, Source(slot.source, identity.mode, identity.owner))
+            write_atomically(place, pieces, Permissions(slot.source, identity.mode, identity.owner))
             if place != slot.places[-1] and exists(slot.places[-1]):
                 Path(slot.places[-1]).unlink(missing_ok=True)
         except OSError as error:
@@ -218,6 +218,6 @@ def _protect_old_twins(slot: Slot) -> None:
     for place in slot.places:
         with suppress(OSError), open_regular(place) as file:
             status, twin = lstat(slot.source), fstat(file.fileno())
-            source = Source(slot.source, status.st_mode, (status.st_uid, status.st_gid))
+            source = Permissions(slot.source, status.st_mode, (status.st_uid, status.st_gid))
             if source.is_exposed_by(twin) and container.is_own(file.read(HEADER.size)):
                 set_mode(file.fileno(), source.mode_for(twin))

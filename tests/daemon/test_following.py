@@ -102,7 +102,7 @@ def test_a_follower_that_sees_the_middle_of_a_save_sends_only_its_end(
     checks, check = [], Follower._look
     monkeypatch.setattr(Follower, "_look", lambda *arguments: checks.append(None) or check(*arguments))
     monkeypatch.setattr(following, "GRACE_SECONDS", PATIENCE)
-    monkeypatch.setattr(following, "RESTLESS_SECONDS", PATIENCE)
+    monkeypatch.setattr(following, "LONGEST_WAIT", PATIENCE)
 
     def save_in_two_steps(socket):
         with Wire(socket) as wire:

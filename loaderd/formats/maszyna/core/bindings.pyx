@@ -12,7 +12,10 @@ from loaderd.scene.packing cimport Bytes
 
 @cython.final
 cdef class Names:
-    """The ids of some records. Only the first `len(used)` bind theirs, and `used` says which were referred to."""
+    """The ids that references can name: those of the first `len(used)` records.
+
+    `used` marks each record that something has referred to.
+    """
 
     cdef bytes prefix
     cdef BlockIndex index
@@ -22,7 +25,7 @@ cdef class Names:
         self.prefix, self.index, self.used = prefix.encode(), index, bytearray(used)
 
     def lacking(self, bytes references not None):
-        """Return the references that it does not bind, in the same form."""
+        """Return the references that name none of these records, each with a NUL after it."""
         cdef Buffer found = Buffer(NULL, 0, 0)
         cdef Bytes rest = Bytes(references, <const uint8_t*>references + len(references)), id
         try:
@@ -69,7 +72,7 @@ def unbound_rows(list names not None, bytes references not None, bytes notes not
 
 
 cdef inline Bytes next_reference(Bytes* rest) noexcept:
-    """Each is an id with a NUL after it. So is the last, as `bytes` end in one."""
+    """A reference is an id with a NUL after it. `bytes` end in a NUL, so the search always stops."""
     cdef const uint8_t* start = rest.start
     rest.start = <const uint8_t*>memchr(start, 0, rest.end + 1 - start) + 1
     return Bytes(start, rest.start - 1)

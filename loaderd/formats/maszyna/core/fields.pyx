@@ -171,15 +171,22 @@ cdef inline int read_point(Statement statement, const Rule* rule, Value* out) ex
     cdef Vector point
     if not statement.take_vector(&point):
         return False
-    point = offset(statement.transforms, point) if rule.op == Op.OFFSET_POINT else placed(statement.transforms, point)
+    if rule.op == Op.OFFSET_POINT:
+        point = offset(statement.transforms, point)
+    else:
+        point = placed(statement.transforms, point)
     pack_vector(&out.packed, point)
     return statement.check_point(point)
 
 
 cdef inline int repeat(FieldReader self, const Rule* rule, Value* fields, Value* out) except -1 nogil:
-    """`high` is the most rounds. A round that takes no token is the last."""
+    """Repeat a rule at most `high` times, and stop after a round that takes no token."""
     cdef Py_ssize_t rounds = 0, at = -1
-    while rounds < rule.high and at < self.statement.at < self.statement.extent.end and not matching_case(self, rule):
+    while (
+        rounds < rule.high
+        and at < self.statement.at < self.statement.extent.end
+        and not matching_case(self, rule)
+    ):
         rounds, at = rounds + 1, self.statement.at
         if not self.read(rule.children, fields, out):
             return False

@@ -1,4 +1,4 @@
-"""Finds where a statement ends, before anything reads its fields. So both passes cut alike.
+"""Finds where a statement ends, before anything reads its fields. So both passes agree on that.
 
 A statement ends at its first terminator. If another node or event starts before that, it is
 unfinished: it is cut off at the first thing in it that can only be the next statement, and
@@ -97,7 +97,7 @@ cdef inline int frame_fixed_fields(TokenStream stream, Extent* extent) except -1
 
 
 cdef int frame_skipped_block(TokenStream stream, bint* never_closed, Extent* extent) except -1 nogil:
-    """Such a block hides whole nodes, so only the end of input shows that it is unfinished."""
+    """`description` and `test` may hold whole nodes, so only the end of input shows a missing terminator."""
     cdef int terminator = terminator_of(extent.type)
     if not never_closed[0]:
         while stream.pull(terminator, 1024):

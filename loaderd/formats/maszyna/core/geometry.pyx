@@ -138,7 +138,8 @@ cdef int32_t spans_of(const Rule* rule, const Value* fields) noexcept nogil:
     cdef double spacing = take_float(&packed)
     if not spacing > 0:
         return 0
-    return <int32_t>min(distance(point_of(rule, fields, 0), point_of(rule, fields, 1)) / spacing, 2147483647.0)
+    cdef double length = distance(point_of(rule, fields, 0), point_of(rule, fields, 1))
+    return <int32_t>min(length / spacing, 2147483647.0)
 
 
 cdef inline Bytes argument(const Rule* rule, const Value* fields, int index) noexcept nogil:

@@ -34,10 +34,14 @@ cdef int pair_ends(End* ends, int32_t count, double tolerance) except -1 nogil:
     while size < 2 * <size_t>count:
         size *= 2
     memset(claim(&buckets, size * sizeof(int32_t)), -1, size * sizeof(int32_t))
-    cdef Grid grid = Grid(ends, count, <int32_t*>buckets.data, size - 1, tolerance + 1e-9, 1 / (64 * tolerance))
+    cdef Grid grid = Grid(
+        ends, count, <int32_t*>buckets.data, size - 1, tolerance + 1e-9, 1 / (64 * tolerance)
+    )
     for index in range(count - 1, -1, -1):
         point = ends[index].point
-        bucket = bucket_of(&grid, cell_of(&grid, point[0]), cell_of(&grid, point[1]), cell_of(&grid, point[2]))
+        bucket = bucket_of(
+            &grid, cell_of(&grid, point[0]), cell_of(&grid, point[1]), cell_of(&grid, point[2])
+        )
         ends[index].partner, ends[index].next = -1, bucket[0]
         if not ends[index].is_detached:
             bucket[0] = index

@@ -234,7 +234,7 @@ cdef inline Way take_way(Bytes* data, size_t* keys_left) noexcept:
 
 
 cdef inline void find_key(Bytes* data, size_t* keys_left, const char* key, size_t size) noexcept:
-    """Pass the entries of a map up to the value of a key, or to its end."""
+    """Skip the entries of a map up to the value of a key, or to its end."""
     while keys_left[0]:
         keys_left[0] -= 1
         if is_text(take_text(data), key, size):

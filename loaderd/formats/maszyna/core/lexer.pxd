@@ -76,7 +76,7 @@ cdef inline uint64_t read_short_decimal(Lexer* lexer) noexcept nogil:
 
 
 cdef inline bint read_plain_word(Lexer* lexer) noexcept nogil:
-    """Pass a token, unless it has a quote in it."""
+    """Skip a token, unless it has a quote in it."""
     cdef const char* at = lexer.at
     while <unsigned char>at[0] > c';' or not (ends_token(at) or at[0] == c'"'):
         at += 1
@@ -100,7 +100,7 @@ cdef inline const char* closing_quote(Lexer* lexer, const char* at) noexcept nog
 
 
 cdef inline int read_quoted_word(Lexer* lexer, Buffer* text, Buffer* folded) except -1 nogil:
-    """Read a token with quotes in both its spellings, and return the Mark that it earns, or 0."""
+    """Read a token with quotes in both its spellings, and return the Mark of its problem, or 0."""
     cdef const char* at = lexer.at
     cdef const char* close
     cdef char letter

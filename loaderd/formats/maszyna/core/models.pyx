@@ -176,7 +176,8 @@ def model_tables(Layer layer not None, mesh_of, packed_lights):
     cdef size_t index
     try:
         for index in range(key_count(&layer.style_ids)):
-            style = <const char*>layer.style_ids.keys.data + (<Entry*>layer.style_ids.entries.data)[index].start
+            style = <const char*>layer.style_ids.keys.data
+            style += (<Entry*>layer.style_ids.entries.data)[index].start
             memcpy(limits, style, sizeof(limits))
             packed.size = 0
             start_array(&packed, 2)
@@ -185,7 +186,8 @@ def model_tables(Layer layer not None, mesh_of, packed_lights):
             ranges.add(packed.data, packed.size)
             counts = <const uint8_t*>style + sizeof(limits)
             text = <const char*>counts + 3 + counts[0] * sizeof(double) + counts[1] * sizeof(int32_t)
-            given = packed_lights(style[:text - style]) if counts[0] or counts[1] or not counts[2] else b"\xc0"
+            has_lights = counts[0] or counts[1] or not counts[2]
+            given = packed_lights(style[:text - style]) if has_lights else b"\xc0"  # nil
             lights.add(<const char*>given, len(given))
             add_text(names, &packed, text, False)
             text += strlen(text) + 1

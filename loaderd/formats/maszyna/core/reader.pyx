@@ -65,7 +65,8 @@ cdef class Reader:
         """Without `records` it is the second pass. With `stepwise`, that stops after each visual node."""
         self.stream = TokenStream(host, depth, chain, records is None and not reports_all)
         self.stream.chooser, self.stream.has_chooser = chooser, chooser is not None
-        self.records, self.visual, self.stepwise, self.reports_all = records, records is None, stepwise, reports_all
+        self.records, self.visual = records, records is None
+        self.stepwise, self.reports_all = stepwise, reports_all
         self.jumped_run = INFRASTRUCTURE_RUN if self.visual else VISUAL_RUN
         self.transforms = Transforms()
         self.statement = Statement()
@@ -80,7 +81,9 @@ cdef class Reader:
     @property
     def state(self):
         """All that one part hands on to the next, as bytes to compare or to give to another reader."""
-        cdef char[3] settings = [self.stream.skips_traction, self.statement.in_trainset, self.statement.roll_fix]
+        cdef char[3] settings = [
+            self.stream.skips_traction, self.statement.in_trainset, self.statement.roll_fix
+        ]
         return self.transforms.save() + settings[:3]
 
     cdef int restore(self, bytes state) except -1:
@@ -137,7 +140,7 @@ cdef class Reader:
         return stream.sources.included[stream.pending.source], place, stream.pending.depth, chain
 
     def skip_part(self, bytes state not None):
-        """Pass the pending include, which is read as a part of its own and leaves this state."""
+        """Skip the pending include, which is read as a part of its own and leaves this state."""
         source_at(self.stream, self.stream.pending.source).was_part = True
         self.restore(state)
 
@@ -147,7 +150,7 @@ cdef class Reader:
         self.stream.open_pending()
 
     def refuse_cycle(self):
-        """Pass the pending include, as its file is one of those that led to this part."""
+        """Skip the pending include, as its file is one of those that led to this part."""
         cdef TokenStream stream = self.stream
         source_at(stream, stream.pending.source).is_ancestor = True
         cdef const Token* path = tokens_in(&stream.arguments) + stream.pending.first_token
@@ -260,7 +263,7 @@ cdef class Reader:
         return VISUAL_NODE if usable and self.stepwise else 0
 
     cdef int hand_over(self, int outcome) except -1 nogil:
-        """Charge for a statement that a template gave, and stop if Python has to go on with it."""
+        """Count a template's statement towards the expansion limit, and stop if Python must finish it."""
         cdef Frame* frame = frame_at(self.stream, self.statement.tokens.frame)
         if not frame.plain:
             self.stream.spend(STATEMENT_COST + TOKEN_COST * (self.statement.extent.end + frame.depth))

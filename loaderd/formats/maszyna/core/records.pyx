@@ -18,6 +18,9 @@ cdef enum:
     FULL_PILE = 1 << 18  # bytes. The next batch then uses the same memory, while it is in the cache.
 
 
+cdef const char* HASH_ROOM = "0123456789abcdef"  # keeps the place of an unnamed record's hash
+
+
 # Every record starts with its kind, its id and its name.
 cdef struct Start:
     Bytes kind
@@ -38,7 +41,7 @@ cdef class RecordWriter:
         release(&self.packed)
         release(&self.references)
         for kind in range(MAX_KINDS):
-            release_pile(self.piles + kind)
+            release_buffers(self.by_kind + kind)
 
     def unusual(self):
         """Return the class, the bytes and the references of the record that waits to be finished."""
@@ -47,28 +50,29 @@ cdef class RecordWriter:
 
     def add(self, str kind, record_type, bytes packed not None, references, bint is_marked):
         """Add a record that Python made from the current statement. It has its id."""
-        cdef Pile* pile = self.piles + <int>self.grammar.kinds.index(kind)
+        cdef KindBuffers* buffers = self.by_kind + <int>self.grammar.kinds.index(kind)
         cdef bytes listed = "".join([f"{id}\0" for id in references]).encode()
-        append(&pile.data, <const char*>packed, len(packed))
-        append(&pile.references, <const char*>listed, len(listed))
-        self.end_record(pile, self.grammar.record_types.index(record_type), is_marked, 0)
+        append(&buffers.data, <const char*>packed, len(packed))
+        append(&buffers.references, <const char*>listed, len(listed))
+        self.end_record(buffers, self.grammar.record_types.index(record_type), is_marked, 0)
 
     def count(self, str kind):
         """Return how many records of a kind the current batch has."""
-        return self.piles[<int>self.grammar.kinds.index(kind)].notes.size // sizeof(Note)
+        return self.by_kind[<int>self.grammar.kinds.index(kind)].notes.size // sizeof(Note)
 
     def end_batch(self):
         """Return each kind's name, block, references, notes and marked rows, and start the next batch."""
-        cdef Pile* pile
+        cdef KindBuffers* buffers
         cdef int kind
         cdef list found = []
         for kind in range(len(self.grammar.kinds)):
-            pile = self.piles + kind
-            if pile.notes.size:
-                marked = tuple([(<uint32_t*>pile.marked.data)[at] for at in range(pile.marked.size // 4)])
-                columns = block_of(pile), as_bytes(&pile.references), as_bytes(&pile.notes), marked
+            buffers = self.by_kind + kind
+            if buffers.notes.size:
+                marked = tuple([(<uint32_t*>buffers.marked.data)[at] for at in range(buffers.marked.size // 4)])
+                columns = block_of(buffers), as_bytes(&buffers.references), as_bytes(&buffers.notes), marked
                 found.append((self.grammar.kinds[kind], *columns))
-                pile.data.size = pile.ends.size = pile.references.size = pile.notes.size = pile.marked.size = 0
+                buffers.data.size = buffers.ends.size = buffers.references.size = 0
+                buffers.notes.size = buffers.marked.size = 0
         return found
 
     cdef int write_statement(self) except -1 nogil:
@@ -98,36 +102,36 @@ cdef class RecordWriter:
         if self.fields.is_unusual or holds_any(start.name, form.marks):
             return UNUSUAL
 
-        cdef Pile* pile = self.piles + form.kind
-        cdef size_t first = pile.data.size, kind_size = start.kind.end - start.kind.start
+        cdef KindBuffers* buffers = self.by_kind + form.kind
+        cdef size_t first = buffers.data.size, kind_size = start.kind.end - start.kind.start
         cdef size_t rest = start.name.end - start.name.start if start.name.start else HASH_DIGITS
-        if pile.data.capacity == 0:
-            grow(&pile.data, FIRST_PILE)
-        append(&pile.data, record.start, start.packed_id.start - record.start)
-        start_text(&pile.data, kind_size + 1 + rest)
-        append(&pile.data, start.kind.start, kind_size)
+        if buffers.data.capacity == 0:
+            grow(&buffers.data, FIRST_PILE)
+        append(&buffers.data, record.start, start.packed_id.start - record.start)
+        start_text(&buffers.data, kind_size + 1 + rest)
+        append(&buffers.data, start.kind.start, kind_size)
         if start.name.start:
-            append(&pile.data, b":", 1)
+            append(&buffers.data, b":", 1)
         else:
-            append(&pile.data, b"#", 1)
-        cdef size_t unnamed_id = 0 if start.name.start else pile.data.size - first
-        append(&pile.data, start.name.start if start.name.start else <const uint8_t*>b"0123456789abcdef", rest)
-        append(&pile.data, start.packed_id.end, record.end - start.packed_id.end)
-        append(&pile.references, self.references.data, self.references.size)
-        self.end_record(pile, form.record_type, self.fields.is_marked, unnamed_id)
-        return FULL if pile.data.size > FULL_PILE else FINISHED
+            append(&buffers.data, b"#", 1)
+        cdef size_t unnamed_id = 0 if start.name.start else buffers.data.size - first
+        append(&buffers.data, start.name.start if start.name.start else <const uint8_t*>HASH_ROOM, rest)
+        append(&buffers.data, start.packed_id.end, record.end - start.packed_id.end)
+        append(&buffers.references, self.references.data, self.references.size)
+        self.end_record(buffers, form.record_type, self.fields.is_marked, unnamed_id)
+        return FULL if buffers.data.size > FULL_PILE else FINISHED
 
-    cdef int end_record(self, Pile* pile, int record_type, bint is_marked, size_t unnamed_id) except -1 nogil:
+    cdef int end_record(self, KindBuffers* buffers, int record_type, bint is_marked, size_t unnamed_id) except -1 nogil:
         cdef const Token* first = self.fields.statement.tokens
-        cdef uint32_t row = pile.notes.size // sizeof(Note)
-        cdef uint64_t end = pile.data.size, size = end - ((<uint64_t*>pile.ends.data)[row - 1] if row else 0)
+        cdef uint32_t row = buffers.notes.size // sizeof(Note)
+        cdef uint64_t end = buffers.data.size, size = end - ((<uint64_t*>buffers.ends.data)[row - 1] if row else 0)
         cdef int32_t site = self.fields.statement.stream.site_of(first.frame)
-        cdef Note note = Note(pile.references.size, site, first.line, record_type, unnamed_id)
+        cdef Note note = Note(buffers.references.size, site, first.line, record_type, unnamed_id)
         if not frame_at(self.fields.statement.stream, first.frame).plain:
             self.fields.statement.stream.spend(size)
-        append(&pile.notes, &note, sizeof(note))
-        append(&pile.ends, &end, sizeof(end))
-        return append(&pile.marked, &row, sizeof(row)) if is_marked else 0
+        append(&buffers.notes, &note, sizeof(note))
+        append(&buffers.ends, &end, sizeof(end))
+        return append(&buffers.marked, &row, sizeof(row)) if is_marked else 0
 
 
 cdef inline Start start_of(Bytes record) noexcept nogil:
@@ -140,7 +144,8 @@ cdef inline Start start_of(Bytes record) noexcept nogil:
     skip_value(&record)
     start.packed_id.end = record.start
     take_text(&record)
-    start.name = take_text(&record) if record.start < record.end and record.start[0] != NIL else Bytes(NULL, NULL)
+    cdef bint is_named = record.start < record.end and record.start[0] != NIL
+    start.name = take_text(&record) if is_named else Bytes(NULL, NULL)
     return start
 
 
@@ -158,20 +163,20 @@ cdef inline bint holds_any(Bytes name, const Rule* marks) noexcept nogil:
     return False
 
 
-cdef RecordBlock block_of(Pile* pile):
+cdef RecordBlock block_of(KindBuffers* buffers):
     """An unnamed record's id is a hash of the record as it is with an empty id."""
     cdef BlockBuilder builder = BlockBuilder()
     cdef Buffer blank = Buffer(NULL, 0, 0)
-    cdef Note* notes = <Note*>pile.notes.data
-    cdef Bytes record = Bytes(pile.data.data, pile.data.data), id
+    cdef Note* notes = <Note*>buffers.notes.data
+    cdef Bytes record = Bytes(buffers.data.data, buffers.data.data), id
     cdef bytes digits
     cdef size_t row
-    builder.data, pile.data = pile.data, Buffer(NULL, 0, 0)
+    builder.data, buffers.data = buffers.data, Buffer(NULL, 0, 0)
     try:
-        grow(&builder.rows, pile.notes.size)
-        grow(&builder.ids, pile.notes.size)
-        for row in range(pile.notes.size // sizeof(Note)):
-            builder.data.size = (<uint64_t*>pile.ends.data)[row]
+        grow(&builder.rows, buffers.notes.size)
+        grow(&builder.ids, buffers.notes.size)
+        for row in range(buffers.notes.size // sizeof(Note)):
+            builder.data.size = (<uint64_t*>buffers.ends.data)[row]
             record = Bytes(record.end, builder.data.data + builder.data.size)
             id = start_of(record).packed_id
             if notes[row].unnamed_id:
@@ -184,13 +189,13 @@ cdef RecordBlock block_of(Pile* pile):
             builder.end_record(take_text(&id))
         return builder.finish()
     finally:
-        pile.data, builder.data = builder.data, pile.data
+        buffers.data, builder.data = builder.data, buffers.data
         release(&blank)
 
 
-cdef void release_pile(Pile* pile) noexcept nogil:
-    release(&pile.data)
-    release(&pile.ends)
-    release(&pile.references)
-    release(&pile.notes)
-    release(&pile.marked)
+cdef void release_buffers(KindBuffers* buffers) noexcept nogil:
+    release(&buffers.data)
+    release(&buffers.ends)
+    release(&buffers.references)
+    release(&buffers.notes)
+    release(&buffers.marked)

@@ -47,7 +47,8 @@ cdef class Grammar:
             self.kept += word, packed, rule.function
             flat[index] = Rule(
                 rule.op, rule.flags, rule.index, Text(word, len(word)), Text(packed, len(packed)),
-                rule.low, rule.high, self.flatten(rule.children), len(rule.children), <PyObject*>rule.function,
+                rule.low, rule.high, self.flatten(rule.children), len(rule.children),
+                <PyObject*>rule.function,
             )
         self.kept.append(room)
         return flat

@@ -10,7 +10,6 @@ cdef struct SourceFile:
     const Token* words
     bint failed
     bint is_template
-    bint is_traction  # `loadtraction no` skips it
     bint offered      # Python has been asked whether it is a part
     bint was_part
     uint32_t lost_letters_line

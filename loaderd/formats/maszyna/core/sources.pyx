@@ -30,7 +30,7 @@ cdef class SourceFiles:
         if index == len(self.files):
             self.files.append(file)
             self.included.append(included)
-            source = SourceFile(NULL, NULL, NULL, False, is_template, False, False, False, 0, False)
+            source = SourceFile(NULL, NULL, NULL, False, is_template, False, False, 0, False)
             append(&self.table, &source, sizeof(SourceFile))
         return index
 
@@ -52,7 +52,7 @@ cdef class SourceFiles:
         return index
 
     cdef int load(self, int32_t index) except -1 nogil:
-        """Return whether a file has a twin."""
+        """Get a file's twin if that has not been tried yet, and return whether it has one."""
         cdef SourceFile* source = <SourceFile*>self.table.data + index
         if source.start == NULL and not source.failed:
             self.fetch(index, source)

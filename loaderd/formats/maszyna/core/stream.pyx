@@ -328,7 +328,7 @@ cdef class TokenStream:
         return self.report("unfinished-include", &self.keyword, tokens + last)
 
     cdef int drop_arguments(self, Py_ssize_t count, Py_ssize_t first, Cursor start) except -1 nogil:
-        """Go back to where an include's arguments start, and pass only so many."""
+        """Go back to where an include's arguments start, and skip only so many."""
         cdef Token token
         cdef bint muted = self.muted
         self.arguments.size = first * sizeof(Token)
@@ -473,7 +473,7 @@ cdef class TokenStream:
 
 
 cdef inline int next_in_file(TokenStream stream, Token* token) except -1 nogil:
-    """Return whether there was a token. It is as it was written."""
+    """Read the open file's next token, without filling in placeholders. Return False at its end."""
     cdef int status = decode(&stream.cursor, token)
     while status >= 0:
         pass_mark(stream, status, False)
@@ -495,7 +495,8 @@ cdef inline int pass_mark(TokenStream stream, int mark, bint jump) except -1 nog
     memcpy(&run, cursor.at, sizeof(RunHeader))
     cursor.at += sizeof(RunHeader)
     cdef Frame* frame = frame_at(stream, cursor.frame)
-    if jump and (run.parameters == 0 or (frame.has_inert_parameters and run.parameters <= frame.parameter_count)):
+    cdef bint has_its_parameters = frame.has_inert_parameters and run.parameters <= frame.parameter_count
+    if jump and (run.parameters == 0 or has_its_parameters):
         cursor.at += run.size
         cursor.line += run.lines
     return 0
@@ -511,7 +512,8 @@ cdef inline bint may_end_statement(const Token* token) noexcept nogil:
 
 cdef inline bint stays_as_written(TokenStream stream, const Token* token) noexcept nogil:
     """Tell whether a token would mean something in lower case, but is in a field that keeps its case."""
-    return token.flags & NEEDS_FOLDING and keeps_case(tokens_in(&stream.statement), token_count(&stream.statement))
+    cdef const Token* tokens = tokens_in(&stream.statement)
+    return token.flags & NEEDS_FOLDING and keeps_case(tokens, token_count(&stream.statement))
 
 
 cdef int substitute(TokenStream stream, Token* token, bint keeps_case) except -1 nogil:

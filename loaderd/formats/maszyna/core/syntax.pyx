@@ -1,4 +1,4 @@
-"""Tells where a statement starts among tokens that ran on, and which tokens keep their letter case."""
+"""Tells where a statement starts after one that lacks its terminator, and which tokens keep their letter case."""
 
 from libc.string cimport memcmp, memset
 
@@ -32,7 +32,7 @@ cdef Py_ssize_t header_ending_at(const Token* tokens, Py_ssize_t last) noexcept 
 cdef Py_ssize_t first_directive(
     const Token* tokens, Py_ssize_t start, Py_ssize_t count, int owner
 ) noexcept nogil:
-    """Return where the first whole directive stands in a statement that ran on, or else `count`."""
+    """Return where the first whole directive stands in an unterminated statement, or else `count`."""
     cdef Py_ssize_t at, found = count
     cdef char closed[MAX_KEYWORDS]
     cdef bint has_texts = is_event_type(owner) or (is_node_type(owner) and not is_visual_type(owner))

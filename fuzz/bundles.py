@@ -7,7 +7,7 @@ import os
 import re
 from pathlib import Path
 
-from loaderd.scene.errors import LoadError, shown
+from loaderd.scene.errors import LoadError, path_text
 from loaderd.twins.codec import Summary
 
 ROOT = Path("/game")
@@ -51,7 +51,7 @@ class MemoryFiles:
 
     def read(self, path):
         if Path(path) not in self._sources:
-            raise LoadError("unreadable", f"cannot read {shown(path)}: not a regular file")
+            raise LoadError("unreadable", f"cannot read {path_text(path)}: not a regular file")
         return self._sources[Path(path)]
 
     digest = read

@@ -64,7 +64,7 @@ QUICK = {
     "loading.scenes": {"Difference.__bool__", "Scene.diagnostics", "Scene.is_complete", "Scene.visuals"},
     "loading.scheduler": {"Scheduler.compiling", "Scheduler.queued"},
     "scene.diagnostics": {"quoted"},
-    "scene.errors": {"shown", "LoadError.__init__"},
+    "scene.errors": {"path_text", "LoadError.__init__"},
     "scene.packed": {"PackedRecords.__len__", "PackedRecords.bodies", "as_arrays"},
     "twins.store": {"Outcome.failure"},
 }

@@ -11,7 +11,7 @@ from loaderd.loading.baking import Tally, sceneries_under, submit_all
 from loaderd.loading.scheduler import Priority, Scheduler, default_workers
 from loaderd.loading.workers import Worker
 from loaderd.locations import stored_scenes_cap
-from loaderd.scene.errors import LoadError, shown
+from loaderd.scene.errors import LoadError, path_text
 from loaderd.twins.store import Store
 
 
@@ -42,7 +42,7 @@ def command(
                 _make_ready(scenery, Store(cache_dir), scheduler)
             except (LoadError, OSError) as error:
                 tally.failures.append(
-                    {"path": shown(scenery), "cause": f"{shown(scenery)} is not ready: {error}"}
+                    {"path": path_text(scenery), "cause": f"{path_text(scenery)} is not ready: {error}"}
                 )
 
     if not jobs:

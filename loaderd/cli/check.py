@@ -13,7 +13,7 @@ import msgspec
 
 from loaderd.checking.baseline import Baseline, baseline_of, not_in, read_baseline, write_baseline
 from loaderd.cli import options as flags
-from loaderd.cli.local import LocalLoaders, entry_and_root
+from loaderd.cli.local import LocalEngines, entry_and_root
 from loaderd.cli.output import Failure, counted
 from loaderd.cli.report import counts_by_code, forget_sources, line_of, long_report, short_report
 from loaderd.formats import FORMATS, OTHER_ENTRIES, format_of
@@ -23,7 +23,7 @@ from loaderd.loading.disk import EditedDisk
 from loaderd.loading.snapshot import Inputs
 from loaderd.locations import configured_path
 from loaderd.scene.diagnostics import Diagnostic, Diagnostics, unloadable
-from loaderd.scene.errors import LoadError, shown
+from loaderd.scene.errors import LoadError, path_text
 from loaderd.system.folders import cache_folder
 from loaderd.twins.store import Store
 
@@ -52,9 +52,9 @@ class Checker:
     """Checks files round after round, and links only those whose inputs changed since the last."""
 
     def __init__(
-        self, loaders: LocalLoaders, options: dict[str, str], assets: bool, ignored: set[str]
+        self, engines: LocalEngines, options: dict[str, str], assets: bool, ignored: set[str]
     ) -> None:
-        self._loaders = loaders
+        self._engines = engines
         self._options = options
         self._assets = assets
         self._ignored = ignored
@@ -73,10 +73,10 @@ class Checker:
     def _check(self, file: Path) -> list[Diagnostic]:
         try:
             entry, root = entry_and_root(file)
-            loader, known = self._loaders.under(root), self._checked.get(file)
-            if known and known.entry == entry and not loader.snapshot().changes_since(known.inputs):
+            engine, known = self._engines.under(root), self._checked.get(file)
+            if known and known.entry == entry and not engine.snapshot().changes_since(known.inputs):
                 return known.diagnostics
-            scene = loader.load(Request(entry, 0, self._options, thorough=True, assets=self._assets))
+            scene = engine.load(Request(entry, 0, self._options, thorough=True, assets=self._assets))
             diagnostics = scene.diagnostics(visual=True)
         except LoadError as error:
             return [unloadable(file.absolute(), error)]
@@ -138,7 +138,7 @@ def command(
 
     known = _read_baseline(baseline, may_be_new=update_baseline) if baseline else Baseline()
     ignored, disk = {code for codes in ignore for code in codes.split(",")}, EditedDisk()
-    checker = Checker(LocalLoaders(Store(cache_dir), disk), options, assets, ignored)
+    checker = Checker(LocalEngines(Store(cache_dir), disk), options, assets, ignored)
     is_written = True
     if fix or diff:
         from loaderd.cli import fixing
@@ -192,11 +192,11 @@ def _read_baseline(file: Path, *, may_be_new: bool) -> Baseline:
     except FileNotFoundError:
         if may_be_new:
             return Baseline()
-        raise Failure(f"there is no baseline {shown(file)}; --update-baseline makes it") from None
+        raise Failure(f"there is no baseline {path_text(file)}; --update-baseline makes it") from None
     except OSError as error:
-        raise Failure(f"cannot read {shown(file)}: {error.strerror}") from None
+        raise Failure(f"cannot read {path_text(file)}: {error.strerror}") from None
     except ValueError as error:
-        raise Failure(f"{shown(file)} is no baseline: {error}") from None
+        raise Failure(f"{path_text(file)} is no baseline: {error}") from None
 
 
 def _write_baseline(file: Path, findings: Findings) -> Baseline:
@@ -207,7 +207,7 @@ def _write_baseline(file: Path, findings: Findings) -> Baseline:
     try:
         replace_file(file.resolve(), write_baseline(baseline), expected=None, overwrite=True)
     except OSError as error:
-        raise Failure(f"cannot write {shown(file)}: {error.strerror}") from None
+        raise Failure(f"cannot write {path_text(file)}: {error.strerror}") from None
     return baseline
 
 

@@ -7,7 +7,7 @@ import click
 import msgspec
 
 from loaderd.cli import options as flags
-from loaderd.cli.local import LocalLoaders, entry_and_root
+from loaderd.cli.local import LocalEngines, entry_and_root
 from loaderd.cli.output import Failure
 from loaderd.cli.report import headline
 from loaderd.formats.interface import Request
@@ -37,7 +37,7 @@ def command(
     try:
         entry, root = entry_and_root(file)
         request = Request(entry, secrets.randbits(32) if seed is None else seed, options)
-        scene = LocalLoaders(Store(cache_dir, enabled=not no_twins)).under(root).load(request)
+        scene = LocalEngines(Store(cache_dir, enabled=not no_twins)).under(root).load(request)
     except LoadError as error:
         raise Failure(error) from None
 

@@ -9,13 +9,13 @@ from typing import IO, TYPE_CHECKING
 import click
 
 from loaderd.cli import options as flags
-from loaderd.cli.local import LocalLoaders, entry_and_root, spelled
+from loaderd.cli.local import LocalEngines, entry_and_root, spelled
 from loaderd.cli.output import Failure, counted, printable, progress_bar
 from loaderd.cli.report import headline
 from loaderd.formats import FORMATS
 from loaderd.formats.catalogue import Cataloguer
 from loaderd.formats.interface import Request
-from loaderd.scene.errors import LoadError, shown
+from loaderd.scene.errors import LoadError, path_text
 from loaderd.scene.records import MAX_COORDINATE, ORIGIN, Vector
 from loaderd.system.files import replace
 from loaderd.twins.store import Store
@@ -78,52 +78,52 @@ def command(
 
     from loaderd.assets.scene_writer import SceneWriter
 
-    loaders = LocalLoaders(Store(cache_dir))
+    engines = LocalEngines(Store(cache_dir))
     try:
         with _replacing(output) as draft, TemporaryFile(dir=output.parent) as spool:
             writer = SceneWriter(spool)
             with progress_bar() as progress:
                 if cataloguer:
-                    export = _of_model(writer, loaders, file, cataloguer, progress)
+                    export = _of_model(writer, engines, file, cataloguer, progress)
                 else:
                     entry, root = entry_and_root(file)
                     request = Request(entry, secrets.randbits(32) if seed is None else seed, options)
-                    export = _of_scene(writer, loaders, root, request, around, radius, progress)
+                    export = _of_scene(writer, engines, root, request, around, radius, progress)
                 export.finish()
             for diagnostic in export.diagnostics:
                 click.echo(headline(diagnostic), err=True)
             if not (counts := writer.counts()).objects:
                 x, z = export.origin[0] + export.circle.x, export.origin[2] + export.circle.z
                 where = f" within {radius:g} m of {x:.0f},{z:.0f}" if radius else ""
-                raise Failure(f"{shown(file)} has nothing to draw{where}")
-            writer.write(draft, shown(file.stem), export.origin)
+                raise Failure(f"{path_text(file)} has nothing to draw{where}")
+            writer.write(draft, path_text(file.stem), export.origin)
     except LoadError as error:
         raise Failure(error) from None
 
     meshes = f"{counts.meshes:,} mesh" + ("" if counts.meshes == 1 else "es")
     contents = counted(counts.objects, "object"), meshes, counted(counts.triangles, "triangle")
     size = f"{counted(counts.images, 'image')}, {output.stat().st_size / 1e6:,.1f} MB"
-    click.echo(f"{printable(shown(output))}: {', '.join(contents)}, {size}")
+    click.echo(f"{printable(path_text(output))}: {', '.join(contents)}, {size}")
     if export.origin != ORIGIN:
         click.echo("its origin is at {:.0f},{:.0f} in the world".format(*export.origin[::2]))
 
 
 def _of_model(
-    writer: "SceneWriter", loaders: LocalLoaders, file: Path, cataloguer: Cataloguer, progress: "Progress"
+    writer: "SceneWriter", engines: LocalEngines, file: Path, cataloguer: Cataloguer, progress: "Progress"
 ) -> "Export":
     from loaderd.delivery.export import Circle, Export
 
     entry = spelled(file).resolve()
-    loader = loaders.under(cataloguer.root_of_model(entry))
-    catalogue = cataloguer.open_catalogue(loader.snapshot(), entry, {})
-    export = Export(writer, catalogue, loader.snapshot, entry, progress, Circle(), ORIGIN)
-    export.add_model(shown(entry))
+    engine = engines.under(cataloguer.root_of_model(entry))
+    catalogue = cataloguer.open_catalogue(engine.snapshot(), entry, {})
+    export = Export(writer, catalogue, engine.snapshot, entry, progress, Circle(), ORIGIN)
+    export.add_model(path_text(entry))
     return export
 
 
 def _of_scene(
     writer: "SceneWriter",
-    loaders: LocalLoaders,
+    engines: LocalEngines,
     root: Path,
     request: Request,
     around: Vector | None,
@@ -135,15 +135,15 @@ def _of_scene(
     from loaderd.delivery.export import Circle, Export, middle_of
     from loaderd.delivery.uses import vehicles_in
 
-    loader = loaders.under(root)
-    whole, area = loader.load(request), FocusArea(loader.snapshot, radius, generated=True)
+    engine = engines.under(root)
+    whole, area = engine.load(request), FocusArea(engine.snapshot, radius, generated=True)
     area.position = around or whole.infrastructure.start
     scene = area.narrow(whole)
     chunks, vehicles = scene.visuals().chunks, vehicles_in(whole.infrastructure.records)
     x, _, z = area.position if radius else middle_of(chunks, vehicles)
     origin = round(x, -2) + 0.0, 0.0, round(z, -2) + 0.0
     circle = Circle(x - origin[0], z - origin[2], radius or math.inf)
-    export = Export(writer, catalogue_of(whole), loader.snapshot, request.entry, progress, circle, origin)
+    export = Export(writer, catalogue_of(whole), engine.snapshot, request.entry, progress, circle, origin)
     export.report(scene.diagnostics(visual=True))
     export.add_vehicles(vehicles)
     for done, chunk in enumerate(chunks):
@@ -161,4 +161,4 @@ def _replacing(path: Path) -> Iterator[IO[bytes]]:
                 yield file
             replace(draft, path)
     except OSError as error:
-        raise Failure(f"cannot write {shown(path)}: {error.strerror}") from None
+        raise Failure(f"cannot write {path_text(path)}: {error.strerror}") from None

@@ -9,7 +9,7 @@ from loaderd.loading.fetching import Workspace
 from loaderd.loading.paths import Finder, Roots
 from loaderd.loading.scheduler import Scheduler, default_workers
 from loaderd.loading.workers import Worker
-from loaderd.scene.errors import LoadError, shown
+from loaderd.scene.errors import LoadError, path_text
 from loaderd.system.paths import absolute, split_top
 from loaderd.twins.store import Outcome, Store
 
@@ -21,9 +21,9 @@ def spelled(file: Path) -> Path:
     top, path = split_top(absolute(file))
     found = Finder(Roots([Path(top)]), Disk()).find(top, path)
     if found is None:
-        raise LoadError("not_found", f"{shown(file)} does not exist")
+        raise LoadError("not_found", f"{path_text(file)} does not exist")
     if (entry := Path(found)).is_dir():
-        raise LoadError("unsupported", f"{shown(file)} is a folder; name a scene's file")
+        raise LoadError("unsupported", f"{path_text(file)} is a folder; name a scene's file")
     return entry
 
 
@@ -36,20 +36,20 @@ def entry_and_root(file: Path) -> tuple[Path, Path]:
     return entry, linker.root_of(entry)
 
 
-class LocalLoaders:
+class LocalEngines:
     """One engine for each root, over one pool of threads."""
 
     def __init__(self, store: Store, disk: Disk | None = None) -> None:
         self._store = store
         self._disk = disk or Disk()
         self._scheduler = Scheduler(Worker, default_workers(), _warn_if_unstored)
-        self._loaders: dict[Path, Engine] = {}
+        self._engines: dict[Path, Engine] = {}
 
     def under(self, root: Path) -> Engine:
-        if root not in self._loaders:
+        if root not in self._engines:
             workspace = Workspace(Roots([root]), self._store, self._scheduler, self._disk)
-            self._loaders[root] = Engine(workspace, MEMORY_CAP)
-        return self._loaders[root]
+            self._engines[root] = Engine(workspace, MEMORY_CAP)
+        return self._engines[root]
 
 
 def _warn_if_unstored(outcome: Outcome) -> None:

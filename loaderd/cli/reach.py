@@ -13,7 +13,7 @@ from loaderd.cli import probe
 from loaderd.cli.output import Failure, warn
 from loaderd.client import DaemonError, connect
 from loaderd.locations import default_socket
-from loaderd.scene.errors import LoadError, shown
+from loaderd.scene.errors import LoadError, path_text
 from loaderd.system.loops import new_event_loop, on_stop
 from loaderd.system.paths import slashed
 
@@ -27,8 +27,8 @@ async def daemon_for(
     The usual daemon is passed over if the file is none of its business. One that was named is not.
     """
     address, path = socket or default_socket(), file.absolute()
-    if shown(path) != slashed(path):
-        raise Failure(f"{shown(path)} cannot be sent to a daemon, as the name is not UTF-8")
+    if path_text(path) != slashed(path):
+        raise Failure(f"{path_text(path)} cannot be sent to a daemon, as the name is not UTF-8")
     roots = await _roots_of(address)
     if roots is not None and (socket or not path.exists() or any(map(path.resolve().is_relative_to, roots))):
         reporting = asyncio.create_task(_report_obstacles(address))
@@ -45,7 +45,7 @@ async def daemon_for(
     if obstacle := probe.obstacle(address):
         warn(f"a private daemon is used, since {obstacle}")
     elif socket:
-        warn(f"no daemon answers at {shown(socket)}, so a private one is used")
+        warn(f"no daemon answers at {path_text(socket)}, so a private one is used")
     async with private_daemon(root, cache_dir, watch=watch) as address:
         yield address, str(entry)
 

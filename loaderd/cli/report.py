@@ -13,7 +13,7 @@ from loaderd.checking.causes import Group, grouped
 from loaderd.checking.text import text_of
 from loaderd.cli.output import printable
 from loaderd.scene.diagnostics import Diagnostic
-from loaderd.scene.errors import LoadError, shown
+from loaderd.scene.errors import LoadError, path_text
 from loaderd.system.paths import absolute, real_path
 from loaderd.twins.sources import read_source
 
@@ -84,7 +84,7 @@ def counts_by_code(diagnostics: Sequence[Diagnostic]) -> Iterator[str]:
 
 def short(file: str) -> str:
     """Return a path relative to the working folder, if it lies there."""
-    return printable(file.removeprefix(shown(absolute(".")).rstrip("/") + "/"))
+    return printable(file.removeprefix(path_text(absolute(".")).rstrip("/") + "/"))
 
 
 def line_of(diagnostic: Diagnostic) -> str | None:

@@ -26,7 +26,7 @@ from loaderd.formats.truck.source import as_the_game_reads, scan
 from loaderd.formats.truck.storage import read_file
 from loaderd.formats.truck.syntax.words import format_word
 from loaderd.scene.diagnostics import Diagnostics
-from loaderd.scene.errors import shown
+from loaderd.scene.errors import path_text
 from loaderd.truck import EditError, LoadError, Preset, Truck
 
 json_flag = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
@@ -41,15 +41,17 @@ def command() -> None:
 def _failing(file: Path) -> Iterator[None]:
     """Any text reads as some truck, so only its name keeps `format --write *` from ruining another file."""
     if (format := format_of(file)) is None or format.package != "truck":
-        raise Failure(f"{shown(file)} does not have a truckfile's extension, such as .truck")
+        raise Failure(f"{path_text(file)} does not have a truckfile's extension, such as .truck")
     try:
         yield
     except LoadError as error:
-        raise Failure(f"{shown(file)}:{error.line}: {error}" if error.code == "limit" else error) from None
+        raise Failure(
+            f"{path_text(file)}:{error.line}: {error}" if error.code == "limit" else error
+        ) from None
     except EditError as error:
-        raise Failure(f"{shown(file)}: {error}") from None
+        raise Failure(f"{path_text(file)}: {error}") from None
     except OSError as error:
-        raise Failure(f"cannot write {shown(file)}: {error.strerror}") from None
+        raise Failure(f"cannot write {path_text(file)}: {error.strerror}") from None
 
 
 def _plain(value: Any) -> Any:
@@ -88,9 +90,8 @@ def format_files(files: tuple[Path, ...], write: bool, check: bool, diff: bool) 
                 truck = Truck.load(file)
                 old, new = truck.to_bytes(), truck.formatted()
                 if truck.diagnostics and new != old and not check:
-                    warn(
-                        f"{shown(file)} is formatted as the game reads it, mistakes too; see `loaderd check`"
-                    )
+                    note = "is formatted as the game reads it, mistakes too; see `loaderd check`"
+                    warn(f"{path_text(file)} {note}")
                 if not check:
                     _warn_if_unsorted(file, old)
                 if write and new != old:
@@ -104,18 +105,18 @@ def format_files(files: tuple[Path, ...], write: bool, check: bool, diff: bool) 
         if not (write or check or diff):
             _print_bytes(new)
         elif new != old and (write or check):
-            click.echo(f"{'formatted' if write else 'would format'} {printable(shown(file))}", err=True)
+            click.echo(f"{'formatted' if write else 'would format'} {printable(path_text(file))}", err=True)
         failed |= check and new != old
     sys.exit(int(failed))
 
 
 def _warn_if_unsorted(file: Path, data: bytes) -> None:
-    if line := first_unread_line(read(scan(data), shown(file), Diagnostics())):
-        warn(f"{shown(file)}:{line}: this line seems to have no effect; while it stays, no line is moved")
+    if line := first_unread_line(read(scan(data), path_text(file), Diagnostics())):
+        warn(f"{path_text(file)}:{line}: this line seems to have no effect; while it stays, no line is moved")
 
 
 def _diff(file: Path, old: bytes, new: bytes) -> bytes:
-    name = os.fsencode(printable(shown(file)))
+    name = os.fsencode(printable(path_text(file)))
     lines = difflib.diff_bytes(difflib.unified_diff, list(io.BytesIO(old)), list(io.BytesIO(new)), name, name)
     return b"".join(
         line if line.endswith(b"\n") else line + b"\n\\ No newline at end of file\n" for line in lines
@@ -197,9 +198,9 @@ def explain(file: Path, line: int, as_json: bool) -> None:
     """Show the effective values of the row on a line, and the lines that they come from."""
     diagnostics = Diagnostics()
     with _failing(file):
-        layout = read(scan(read_file(Path(os.path.realpath(file)))), shown(file), diagnostics)
+        layout = read(scan(read_file(Path(os.path.realpath(file)))), path_text(file), diagnostics)
     if line > len(layout.lines):
-        raise Failure(f"{shown(file)} has only {counted(len(layout.lines), 'line')}")
+        raise Failure(f"{path_text(file)} has only {counted(len(layout.lines), 'line')}")
     facts, item = facts_of(layout, line), layout.lines[line - 1]
     for diagnostic in diagnostics:
         if diagnostic.line == line:
@@ -208,7 +209,7 @@ def explain(file: Path, line: int, as_json: bool) -> None:
         answer = {"line": line, "is": what_is(item), "facts": [fact._asdict() for fact in facts]}
         click.echo(msgspec.json.encode(_plain(answer)))
         return
-    click.echo(click.style(f"{printable(shown(file))}:{line} is {what_is(item)}", bold=True))
+    click.echo(click.style(f"{printable(path_text(file))}:{line} is {what_is(item)}", bold=True))
     click.echo(f"  {printable(as_the_game_reads(item.source).strip().expandtabs())}")
     for part, its_facts in groupby(facts, key=lambda fact: fact.part):
         _table(part.capitalize(), ((fact.name, fact.value, _origin(fact.lines)) for fact in its_facts))

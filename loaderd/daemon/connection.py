@@ -20,7 +20,7 @@ from loaderd.loading.baking import Tally, submit_all
 from loaderd.loading.scheduler import Priority
 from loaderd.protocol import BadRequest
 from loaderd.scene.diagnostics import quoted
-from loaderd.scene.errors import LoadError, shown
+from loaderd.scene.errors import LoadError, path_text
 from loaderd.twins.store import Outcome
 
 MAX_RUNNING_REQUESTS = 64
@@ -119,7 +119,7 @@ class Connection:
             message = f"this daemon speaks protocol {protocol.PROTOCOL}, not {request.protocol}"
             raise BadRequest("unsupported", message, request.id)
         self._greeted = True
-        roots = [shown(root) for root in self._linking.engine.workspace.roots.folders]
+        roots = [path_text(root) for root in self._linking.engine.workspace.roots.folders]
         await self.channel.send(
             "hello", request.id, protocol=protocol.PROTOCOL, version=__version__, roots=roots
         )

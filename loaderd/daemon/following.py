@@ -16,10 +16,10 @@ from loaderd.daemon.linking import Linking
 from loaderd.delivery.area import whole_of
 from loaderd.delivery.view import View
 from loaderd.formats.interface import Request
-from loaderd.loading.engine import Look
+from loaderd.loading.engine import Revision
 from loaderd.loading.scenes import Difference, Scene, difference
 from loaderd.loading.snapshot import Changes
-from loaderd.scene.errors import LoadError, shown
+from loaderd.scene.errors import LoadError, path_text
 
 GRACE_SECONDS = 0.5  # for a file that has vanished or become empty, as it does in the middle of a save
 GRACE_STEP = 0.05
@@ -28,7 +28,7 @@ FIRST_RETRY, LAST_RETRY = 0.25, 30.0  # seconds before a load that failed for a 
 CHECK_DELAY = 0.15  # seconds that a load with checks waits after a hint, so that the others go first
 MAX_FILES_NAMED = 20
 
-# Without a hint, the files are looked at after so many seconds, or so many times what a look costs.
+# Without a hint, the files are checked after so many seconds, or so many times what a check costs.
 INTERVAL_WITH_EVENTS = 1.0, 1000
 INTERVAL_WITHOUT_EVENTS = 0.25, 20
 
@@ -81,7 +81,7 @@ class Follower:
         suspects = subscription.take_hinted()
         while True:
             earlier, is_reliable = self._latest.snapshot.finder, self._linking.changes.reliable
-            look, changes = await asyncio.to_thread(self._look, suspects if is_reliable else None)
+            revision, changes = await asyncio.to_thread(self._check, suspects if is_reliable else None)
             now = time.monotonic()
             is_overdue, has_linked = now - since > patience, self._latest is not self._sent
             wants_retry = not (has_linked or self._latest.snapshot.is_consistent)
@@ -95,26 +95,26 @@ class Follower:
                 suspects = None
                 continue
             files.update(changes)
-            await self._linking.run(self._request.queue, partial(self._link, look))
+            await self._linking.run(self._request.queue, partial(self._link, revision))
             if await subscription.wait(0):  # It may have linked half a file.
                 patience = LONGEST_WRITE
-            elif not is_reliable:  # Only another look can tell.
+            elif not is_reliable:  # Only another check can tell.
                 patience = LONGEST_WRITE
                 await asyncio.sleep(PIECE_GAP)
             hinted = subscription.take_hinted()  # It cannot name a file that is new to the scene.
-            is_known = suspects and hinted is not None and look.snapshot.finder.names == earlier.names
+            is_known = suspects and hinted is not None and revision.snapshot.finder.names == earlier.names
             suspects = set().union(suspects or (), hinted or ()) if is_known else None
 
-    def _look(self, suspects: set[str] | None) -> tuple[Look, Changes]:
+    def _check(self, suspects: set[str] | None) -> tuple[Revision, Changes]:
         since, engine = time.thread_time(), self._linking.engine
-        look = engine.look(self._request, whole_of(self._latest), suspects=suspects)
-        if not (changes := look.changes | self._view.area.changes(engine.snapshot())) and not suspects:
+        revision = engine.new_revision(self._request, whole_of(self._latest), suspects=suspects)
+        if not (changes := revision.changes | self._view.area.changes(engine.snapshot())) and not suspects:
             self._cost = time.thread_time() - since
-        return look, changes
+        return revision, changes
 
-    def _link(self, look: Look) -> None:
-        with suppress(LoadError):  # A file has changed between the passes, and the next look sees that.
-            scene = self._view.area.narrow(self._linking.engine.follow(self._request, look))
+    def _link(self, revision: Revision) -> None:
+        with suppress(LoadError):  # A file has changed between the passes, and the next check sees that.
+            scene = self._view.area.narrow(self._linking.engine.follow(self._request, revision))
             if self._view.has_second_pass:
                 scene.visuals()
             self._latest = scene
@@ -126,5 +126,5 @@ class Follower:
         if not view.has_chunks:
             found = replace(found, removed_chunks=(), chunks=())
         self._sent = self._latest = scene
-        names = [shown(file) for file in files[:MAX_FILES_NAMED]]
+        names = [path_text(file) for file in files[:MAX_FILES_NAMED]]
         return Change(scene, found, found.removal_bodies(), names, round(time.perf_counter() - since, 4))

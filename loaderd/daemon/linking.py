@@ -116,7 +116,7 @@ class Linking:
     def _prepare(self, entry: Path, inputs: Inputs | None) -> Inputs:
         if inputs and not self.engine.snapshot().changes_since(inputs):
             return inputs
-        scene = self.engine.link(Request(entry), self.engine.look(Request(entry), background=True))
+        scene = self.engine.link(Request(entry), self.engine.new_revision(Request(entry), background=True))
         scene.visuals()
         self._store(ref(scene), with_draws=False)
         log.info("ready", file=entry)

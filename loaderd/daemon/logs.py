@@ -11,7 +11,7 @@ from typing import Any
 import structlog
 
 from loaderd.daemon.config import Config
-from loaderd.scene.errors import shown
+from loaderd.scene.errors import path_text
 from loaderd.twins.store import Outcome
 
 MAX_UNWRITTEN = 1 << 20  # bytes
@@ -97,14 +97,17 @@ def configure_logs(config: Config) -> None:
 
 def log_outcome(outcome: Outcome) -> None:
     if outcome.error:
-        log.warning("cannot compile", file=shown(outcome.source), cause=outcome.error.message)
+        log.warning("cannot compile", file=path_text(outcome.source), cause=outcome.error.message)
     elif outcome.unstored:
-        log.warning("cannot store twin", file=shown(outcome.source), cause=outcome.unstored)
+        log.warning("cannot store twin", file=path_text(outcome.source), cause=outcome.unstored)
     elif outcome.reason:
         log.info(
-            "compiled", file=shown(outcome.source), reason=outcome.reason, seconds=round(outcome.seconds, 4)
+            "compiled",
+            file=path_text(outcome.source),
+            reason=outcome.reason,
+            seconds=round(outcome.seconds, 4),
         )
 
 
 def _paths_as_text(logger: object, method: str, event: MutableMapping[str, Any]) -> MutableMapping[str, Any]:
-    return {key: shown(value) if hasattr(value, "__fspath__") else value for key, value in event.items()}
+    return {key: path_text(value) if hasattr(value, "__fspath__") else value for key, value in event.items()}

@@ -16,7 +16,7 @@ from loaderd.daemon.server import Daemon
 from loaderd.formats import FORMATS
 from loaderd.loading.workers import ProcessWorker, Worker
 from loaderd.locations import runtime_socket
-from loaderd.scene.errors import shown
+from loaderd.scene.errors import path_text
 from loaderd.system import systemd
 from loaderd.system.errors import SocketError
 from loaderd.system.loops import on_reload, on_stop
@@ -42,7 +42,7 @@ async def serve(file: Path | None, flags: Mapping[str, object]) -> None:
         _tune_process()
         async with daemon.serving(listener):
             watchdog = asyncio.create_task(systemd.feed_watchdog())
-            log.info("serving", version=__version__, socket=address, roots=list(map(shown, config.roots)))
+            log.info("serving", version=__version__, socket=address, roots=list(map(path_text, config.roots)))
             systemd.notify("READY=1")
             while await reloads.get():
                 systemd.notify("RELOADING=1")
@@ -86,7 +86,7 @@ async def _reload(daemon: Daemon, listener: Listener, file: Path | None, flags: 
         if (config.socket_mode, config.socket_group) != (old.socket_mode, old.socket_group):
             listener.set_permissions(config.socket_mode, config.socket_group)
     except (ConfigError, SocketError) as error:
-        log.error("the old config stays in force", cause=shown(str(error)))
+        log.error("the old config stays in force", cause=path_text(str(error)))
         return
     if config.socket != old.socket:
         log.warning("the socket moves only at a restart", socket=listener.address)

@@ -22,7 +22,7 @@ from loaderd.loading.paths import Roots
 from loaderd.loading.results import program_stamp
 from loaderd.loading.scheduler import Scheduler, default_workers
 from loaderd.loading.workers import Worker
-from loaderd.scene.errors import shown
+from loaderd.scene.errors import path_text
 from loaderd.system.hints import Hint
 from loaderd.system.serving import Listener, admit
 from loaderd.twins.store import Store
@@ -83,7 +83,7 @@ class Daemon:
             "version": __version__,
             "pid": os.getpid(),
             "uptime": round(time.monotonic() - self._started, 1),
-            "roots": [shown(root) for root in engine.workspace.roots.folders],
+            "roots": [path_text(root) for root in engine.workspace.roots.folders],
             "workers": len(scheduler.workers),
             "queued": scheduler.queued,
             "compiling": scheduler.compiling,
@@ -100,7 +100,7 @@ class Daemon:
                 "remedy": trouble and trouble[1],
             },
             "cache": {
-                "scenes": [shown(scene.request.entry) for scene in scenes],
+                "scenes": [path_text(scene.request.entry) for scene in scenes],
                 "bytes": sum(scene.size for scene in scenes),
                 "cap": engine.memory_cap,
             },

@@ -13,11 +13,11 @@ from loaderd.daemon.linking import Linking
 from loaderd.daemon.logs import log
 from loaderd.delivery.view import View
 from loaderd.formats.interface import RecordsOnly, Request
-from loaderd.loading.engine import Look, format_for
+from loaderd.loading.engine import Revision, format_for
 from loaderd.loading.scenes import Scene
 from loaderd.scene.chunks import Chunk
 from loaderd.scene.diagnostics import Diagnostic
-from loaderd.scene.errors import LoadError, shown
+from loaderd.scene.errors import LoadError, path_text
 from loaderd.scene.packed import as_arrays
 from loaderd.scene.records import Vector, pack
 
@@ -57,7 +57,7 @@ class SceneStream:
         seed = secrets.randbits(32) if self._load.seed is None else self._load.seed
         options = {key: str(value) for key, value in (self._load.options or {}).items()}
         request = Request(entry, seed, options, thorough=self.view.has_checks, placed=self.view.has_checks)
-        await self._channel.send("started", self._load.id, seed=seed, path=shown(entry))
+        await self._channel.send("started", self._load.id, seed=seed, path=path_text(entry))
         with self._linking.changes.subscribe(lambda path: True) as subscription:
             self.view.on_move = subscription.interrupt
             await self._first_generation(request, since)
@@ -88,21 +88,21 @@ class SceneStream:
         if self.view.has_chunks and self.view.area.is_unfiltered:
             self._linking.store(scene, with_draws=self._load.seed is not None)
         seconds = {"playable": round(playable, 4), "complete": round(time.perf_counter() - since, 4)}
-        self._linking.recent_loads.append({"path": shown(request.entry), **seconds})
+        self._linking.recent_loads.append({"path": path_text(request.entry), **seconds})
         stored = {"restored": bool(scene.snapshot.restored), "results": scene.snapshot.restored}
         log.info("loaded", file=request.entry, seed=request.seed, **stored, **seconds)
 
     async def _link(self, request: Request) -> Scene:
-        engine, looks = self._linking.engine, list[Look]()
+        engine, revisions = self._linking.engine, list[Revision]()
 
         def link() -> Scene:
-            looks.append(engine.look(request))
-            return (engine.follow if self.follows else engine.load)(request, looks[0])
+            revisions.append(engine.new_revision(request))
+            return (engine.follow if self.follows else engine.load)(request, revisions[0])
 
         linking = asyncio.create_task(self._linking.run(request.queue, link))
         try:
             while not (await asyncio.wait([linking], timeout=PROGRESS_INTERVAL))[0]:
-                done, total = looks[0].snapshot.fetcher.progress() if looks else (0, 0)
+                done, total = revisions[0].snapshot.fetcher.progress() if revisions else (0, 0)
                 if total:
                     await self._channel.send(
                         "progress", self._load.id, stage="compile", done=done, total=total

@@ -19,7 +19,7 @@ from loaderd.daemon.logs import log
 from loaderd.formats import COMPILED
 from loaderd.loading.baking import TWIN_ENDINGS
 from loaderd.loading.fetching import Workspace
-from loaderd.scene.errors import shown
+from loaderd.scene.errors import path_text
 from loaderd.system.events import FileEvents
 from loaderd.system.hints import Event, Hint
 from loaderd.system.paths import slashed
@@ -112,8 +112,11 @@ class Watcher:
         self._publish(())
         overdue = self._baker.scan()
         if overdue and not expects_changes and self._work.empty():
-            log.warning("a change had no event", file=shown(overdue[0]), remedy=MISSED_REMEDY)
-            self.trouble = self._missed = f"no event told of the change to {shown(overdue[0])}", MISSED_REMEDY
+            log.warning("a change had no event", file=path_text(overdue[0]), remedy=MISSED_REMEDY)
+            self.trouble = self._missed = (
+                f"no event told of the change to {path_text(overdue[0])}",
+                MISSED_REMEDY,
+            )
             self._distrusted_until = time.monotonic() + DISTRUST_SECONDS
         self.scanning, cost = False, time.thread_time() - since
         if self.reliable:
@@ -128,7 +131,7 @@ class Watcher:
                 threading.Thread(
                     target=self._listen, args=[self._events], name="watcher", daemon=True
                 ).start()
-            missing = [shown(root) for root in self._roots if not os.path.isdir(root)]
+            missing = [path_text(root) for root in self._roots if not os.path.isdir(root)]
             for root in self._roots:
                 self._events.watch(root)
         except OSError as error:

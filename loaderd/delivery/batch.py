@@ -27,7 +27,7 @@ from loaderd.formats.catalogue import Catalogue, FileError
 from loaderd.formats.interface import Files
 from loaderd.protocol.requests import AssetName
 from loaderd.scene.diagnostics import Diagnostic, quoted
-from loaderd.scene.errors import LoadError, shown
+from loaderd.scene.errors import LoadError, path_text
 from loaderd.twins.codec import Codec
 
 T = TypeVar("T")
@@ -179,7 +179,7 @@ class AssetBatch:
 
     def _warning(self, code: str, message: str, file: Path | None, line: int) -> Diagnostic:
         """An asset without a file is reported at line 1 of the entry file."""
-        return Diagnostic("warning", code, message, shown(file or self._entry), line if file else 1)
+        return Diagnostic("warning", code, message, path_text(file or self._entry), line if file else 1)
 
 
 def is_generated(name: AssetName) -> bool:

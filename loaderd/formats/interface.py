@@ -9,7 +9,7 @@ from typing import Any, Protocol, TypeVar, cast
 
 from loaderd.scene.chunks import Chunk
 from loaderd.scene.diagnostics import Diagnostic, Place, quoted
-from loaderd.scene.errors import LoadError, shown
+from loaderd.scene.errors import LoadError, path_text
 from loaderd.scene.records import ORIGIN, Vector
 from loaderd.twins.codec import Codec, Summary
 
@@ -170,7 +170,7 @@ def only_checked(request: Request, check: Callable[[], Iterable[Diagnostic]]) ->
     """Link a file that is no scene: it has diagnostics, and nothing to load."""
     if not request.thorough:
         raise LoadError(
-            "unsupported", f"{quoted(shown(request.entry.name))} is no scene; it can only be checked"
+            "unsupported", f"{quoted(path_text(request.entry.name))} is no scene; it can only be checked"
         )
     return RecordsOnly(Infrastructure({}, ORIGIN, list(check())))
 

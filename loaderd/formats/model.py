@@ -7,7 +7,7 @@ from pathlib import Path
 from loaderd.formats.interface import Infrastructure, RecordsOnly, Request, Visuals
 from loaderd.scene.chunks import Columns, pack_chunk
 from loaderd.scene.diagnostics import Diagnostic, Place
-from loaderd.scene.errors import shown
+from loaderd.scene.errors import path_text
 from loaderd.scene.records import ORIGIN
 
 KEY = "model"
@@ -28,13 +28,19 @@ class _OneModel(RecordsOnly):
             "angles": ("f4", 3, bytes(12)),
             "mesh": ("u2", 1, bytes(2)),
         }
-        bounds, tables = (ORIGIN, ORIGIN), {"meshes": [shown(self.file)]}
+        bounds, tables = (ORIGIN, ORIGIN), {"meshes": [path_text(self.file)]}
         return Visuals(
             [pack_chunk(KEY, "models", origin=ORIGIN, bounds=bounds, count=1, columns=columns, tables=tables)]
         )
 
     def visual_nodes(self) -> Iterator[Mapping[str, object]]:
-        yield {"kind": "model", "name": None, "position": ORIGIN, "angles": ORIGIN, "mesh": shown(self.file)}
+        yield {
+            "kind": "model",
+            "name": None,
+            "position": ORIGIN,
+            "angles": ORIGIN,
+            "mesh": path_text(self.file),
+        }
 
     def locate_row(self, key: str, index: int) -> Place | None:
-        return Place(shown(self.file), 1) if (key, index) == (KEY, 0) else None
+        return Place(path_text(self.file), 1) if (key, index) == (KEY, 0) else None

@@ -11,7 +11,7 @@ from pathlib import Path
 
 from loaderd.formats import COMPILED, codec_of
 from loaderd.loading.scheduler import Priority, Scheduler
-from loaderd.scene.errors import shown
+from loaderd.scene.errors import path_text
 from loaderd.system.files import lstat, open_regular
 from loaderd.system.paths import slashed, walk
 from loaderd.system.processes import is_running
@@ -32,7 +32,7 @@ class Tally:
 
     def add(self, outcome: Outcome) -> None:
         if outcome.failure:
-            self.failures.append({"path": shown(outcome.source), "cause": outcome.failure})
+            self.failures.append({"path": path_text(outcome.source), "cause": outcome.failure})
         elif outcome.reason:
             self.compiled += 1
         else:

@@ -10,7 +10,7 @@ from operator import attrgetter
 
 from xxhash import xxh3_128_digest
 
-from loaderd.scene.errors import LoadError, shown
+from loaderd.scene.errors import LoadError, path_text
 from loaderd.system.files import lstat_as_spelled
 from loaderd.system.paths import real_path
 from loaderd.twins import sources
@@ -39,7 +39,7 @@ class Disk:
         try:
             return real_path(link)
         except RecursionError:
-            raise LoadError("limit", f"{shown(link)} leads through too many symbolic links") from None
+            raise LoadError("limit", f"{path_text(link)} leads through too many symbolic links") from None
 
     def listing(self, folder: str) -> Listing | None:
         """Return None if it cannot be listed. While a folder stays the same, it is listed only once."""

@@ -13,7 +13,7 @@ from loaderd.loading.graph import Result
 from loaderd.loading.scenes import Scene
 from loaderd.loading.snapshot import Changes, Snapshot
 from loaderd.scene.diagnostics import quoted, unloadable
-from loaderd.scene.errors import LoadError, shown
+from loaderd.scene.errors import LoadError, path_text
 from loaderd.scene.records import ORIGIN
 from loaderd.system.paths import split_top
 
@@ -21,7 +21,7 @@ MAX_KEPT_SCENES = 64
 LEAST_STORED_SIZE = 1 << 20  # A smaller scene links in no time.
 
 
-class Look:
+class Revision:
     """A new snapshot, compared with that of an earlier scene if there is one."""
 
     def __init__(self, snapshot: Snapshot, earlier: Scene | None, suspects: set[str] | None = None) -> None:
@@ -59,58 +59,66 @@ class Engine:
                 return entry
         raise LoadError("not_found", f"{written!r} does not exist")
 
-    def look(
+    def new_revision(
         self,
         request: Request,
         earlier: Scene | None = None,
         *,
         background: bool = False,
         suspects: set[str] | None = None,
-    ) -> Look:
+    ) -> Revision:
         """See what has changed since a scene, which is by default the one that is kept.
 
         Whoever has had an event for each change may name the `suspects`, and no other file is looked at.
         """
         snapshot = self.snapshot(request.seed, background=background)
-        return Look(snapshot, earlier or self._kept.get(request.key), suspects)
+        return Revision(snapshot, earlier or self._kept.get(request.key), suspects)
 
-    def load(self, request: Request, look: Look | None = None) -> Scene:
-        """Return a scene whose first pass is done. It shows every save made before the look."""
-        look, kept = look or self.look(request), self._kept.get(request.key)
-        if kept and kept is not look.earlier and (other := self.look(request, kept)).finds_no_change:
-            look = other  # Another client has linked it meanwhile.
-        scene = look.earlier if look.earlier and look.finds_no_change else self.link(request, look)
+    def load(self, request: Request, revision: Revision | None = None) -> Scene:
+        """Return a scene whose first pass is done. It shows every save made before the revision."""
+        revision, kept = revision or self.new_revision(request), self._kept.get(request.key)
+        if (
+            kept
+            and kept is not revision.earlier
+            and (other := self.new_revision(request, kept)).finds_no_change
+        ):
+            revision = other  # Another client has linked it meanwhile.
+        scene = (
+            revision.earlier
+            if revision.earlier and revision.finds_no_change
+            else self.link(request, revision)
+        )
         with self._lock:
             self._kept[request.key] = scene
             self._kept.move_to_end(request.key)
         self.trim()
         return scene
 
-    def follow(self, request: Request, look: Look) -> Scene:
+    def follow(self, request: Request, revision: Revision) -> Scene:
         """Like `load`, but an entry file that cannot be used gives an empty scene with an error."""
         try:
-            return self.load(request, look)
+            return self.load(request, revision)
         except LoadError as error:
             nothing = Infrastructure({}, ORIGIN, [unloadable(request.entry, error)])
-            return Scene(request, look.snapshot, RecordsOnly(nothing))
+            return Scene(request, revision.snapshot, RecordsOnly(nothing))
 
     def refresh(self, old: Scene) -> Scene | None:
         """Link a kept scene again if its files changed, without making it count as used."""
-        if not (look := self.look(old.request, old, background=True)).outdated:
+        if not (revision := self.new_revision(old.request, old, background=True)).outdated:
             return None
-        scene = self.link(old.request, look)
+        scene = self.link(old.request, revision)
         with self._lock:
             if self._kept.get(old.request.key) is old:
                 self._kept[old.request.key] = scene
         return scene
 
-    def link(self, request: Request, look: Look) -> Scene:
-        linker, snapshot = format_for(request.entry).linker, look.snapshot
-        if look.earlier:
-            snapshot.inherit(look.earlier.snapshot, look.outdated)
+    def link(self, request: Request, revision: Revision) -> Scene:
+        linker, snapshot = format_for(request.entry).linker, revision.snapshot
+        if revision.earlier:
+            snapshot.inherit(revision.earlier.snapshot, revision.outdated)
         # Looking again lets a followed entry file come back, even in another letter case.
         if (entry := snapshot.find(request.entry.parent, request.entry.name)) is None:
-            raise LoadError("not_found", f"{shown(request.entry)} does not exist")
+            raise LoadError("not_found", f"{path_text(request.entry)} does not exist")
         return Scene(request, snapshot, linker.link(snapshot, replace(request, entry=entry)))
 
     def store(self, scene: Scene, *, with_draws: bool) -> int:
@@ -140,5 +148,5 @@ def format_for(entry: Path) -> Format:
         return format
     suffixes = " ".join(suffix for format in FORMATS for suffix in format.scenes + format.fragments)
     raise LoadError(
-        "unsupported", f"{quoted(shown(entry.name))} is no file that loaderd loads ({suffixes} .zip)"
+        "unsupported", f"{quoted(path_text(entry.name))} is no file that loaderd loads ({suffixes} .zip)"
     )

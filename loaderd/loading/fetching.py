@@ -15,7 +15,7 @@ from loaderd.loading.disk import SIZE, Disk
 from loaderd.loading.paths import Finder, Roots
 from loaderd.loading.results import ResultStore
 from loaderd.loading.scheduler import Priority, Scheduler
-from loaderd.scene.errors import LoadError, shown
+from loaderd.scene.errors import LoadError, path_text
 from loaderd.twins.codec import Codec
 from loaderd.twins.container import DAMAGED, Stale, start_of_twin
 from loaderd.twins.sources import Identity
@@ -136,7 +136,7 @@ class Fetcher:
     def _from_outcome(self, slot: Slot, outcome: Outcome) -> Fetched:
         if outcome.error or not outcome.identity:
             return Fetched(
-                outcome.identity, outcome.error or LoadError("internal", f"{shown(slot.source)} was lost")
+                outcome.identity, outcome.error or LoadError("internal", f"{path_text(slot.source)} was lost")
             )
         if outcome.twin:
             return Fetched(outcome.identity, FreshTwin(slot.codec, outcome.identity, outcome.twin))
@@ -151,7 +151,7 @@ class Fetcher:
             payload = slot.codec.compile(text)
         except LoadError as error:
             return Fetched(
-                identity, LoadError(error.code, f"{shown(slot.source)}: {error.message}", error.line)
+                identity, LoadError(error.code, f"{path_text(slot.source)}: {error.message}", error.line)
             )
         twin = (
             start_of_twin(slot.codec, identity.size, identity.digest, slot.codec.summary_of(payload), payload)

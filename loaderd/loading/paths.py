@@ -9,7 +9,7 @@ from stat import S_IFMT, S_ISLNK, S_ISREG
 
 from loaderd.loading.disk import MISSING, MODE, Disk, Listing, Status, is_settled
 from loaderd.scene.diagnostics import quoted
-from loaderd.scene.errors import LoadError, shown
+from loaderd.scene.errors import LoadError, path_text
 from loaderd.system.paths import name_on_disk, normalised, real_path, slashed
 
 MAX_PATH_PARTS = 200
@@ -53,13 +53,13 @@ class Finder:
             return None
         found = path if self._exists(path) else next(self._spellings(path), None)
         if not self.roots.hold(self._resolve(found or path)):
-            raise LoadError("outside_root", f"{quoted(shown(written))} leads outside the roots")
+            raise LoadError("outside_root", f"{quoted(path_text(written))} leads outside the roots")
         return found
 
     def real(self, path: str) -> str:
         real = self._real_paths.get(path) or self._resolve(normalised(path))
         if not self.roots.hold(real):
-            raise LoadError("outside_root", f"{shown(path)} leads outside the roots")
+            raise LoadError("outside_root", f"{path_text(path)} leads outside the roots")
         return real
 
     def ending_in(self, folder: str, suffix: str) -> tuple[str, ...]:

@@ -16,7 +16,7 @@ from dataclasses import dataclass, field
 from enum import IntEnum
 
 from loaderd.loading.workers import Worker, WorkerDied
-from loaderd.scene.errors import LoadError, shown
+from loaderd.scene.errors import LoadError, path_text
 from loaderd.system.processes import core_count
 from loaderd.twins.store import Outcome, Slot
 from loaderd.twins.worker import Task
@@ -169,7 +169,7 @@ class Scheduler:
             self._push(waiting)
         if outcome.failure:
             self.counts["failed"] += 1
-            self.failures.append((shown(slot.source), outcome.failure))
+            self.failures.append((path_text(slot.source), outcome.failure))
         elif outcome.reason:
             self.counts["compiled"] += 1
 
@@ -185,7 +185,7 @@ class Scheduler:
 
 
 def _failure(slot: Slot, cause: str) -> Outcome:
-    return Outcome(slot.source, error=LoadError("internal", f"{shown(slot.source)}: {cause}"))
+    return Outcome(slot.source, error=LoadError("internal", f"{path_text(slot.source)}: {cause}"))
 
 
 def default_workers() -> int:

@@ -15,7 +15,7 @@ from loaderd.loading.fetching import Fetched, Fetcher, Workspace
 from loaderd.loading.graph import Result
 from loaderd.loading.paths import Finder
 from loaderd.loading.queries import Queries
-from loaderd.scene.errors import LoadError, shown
+from loaderd.scene.errors import LoadError, path_text
 from loaderd.system.paths import slashed
 from loaderd.twins.codec import Codec, Summary
 from loaderd.twins.container import DAMAGED, Stale
@@ -105,7 +105,7 @@ class Snapshot(Queries):
                 fetched.opened = opened
             return cast(T, opened)
         self.is_consistent = False
-        raise LoadError("internal", f"{shown(path)}: its new twin is unusable: {cause}")
+        raise LoadError("internal", f"{path_text(path)}: its new twin is unusable: {cause}")
 
     def expect_includes(self, folder: str, path: str, codec: Codec[Any]) -> None:
         self.fetcher.expect(self.finder, folder, self.summary(path, codec).includes, codec)

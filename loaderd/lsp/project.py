@@ -10,7 +10,7 @@ from loaderd.formats import FORMATS, OTHER_ENTRIES, format_of
 from loaderd.formats.interface import Linked, Request
 from loaderd.formats.language import Language, Refusal, Text
 from loaderd.loading.disk import EditedDisk
-from loaderd.loading.engine import Engine, Look
+from loaderd.loading.engine import Engine, Revision
 from loaderd.loading.fetching import Workspace
 from loaderd.loading.paths import Roots
 from loaderd.loading.scenes import Scene
@@ -112,7 +112,7 @@ class EditedProject:
             request = Request(entry, thorough=self.is_thorough or can_only_be_checked)
             earlier = self._latest.get(entry)
             snapshot = YieldingSnapshot(engine.workspace, self._way, check if earlier else None)
-            self._scenes[entry] = self._latest[entry] = engine.follow(request, Look(snapshot, earlier))
+            self._scenes[entry] = self._latest[entry] = engine.follow(request, Revision(snapshot, earlier))
             snapshot.check = None
         return self._scenes[entry]
 

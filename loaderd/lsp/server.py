@@ -18,7 +18,7 @@ from loaderd.lsp.renaming import checked_rename
 from loaderd.lsp.session import Session
 from loaderd.lsp.wire import Wire, path_of
 from loaderd.scene.edits import Edit
-from loaderd.scene.errors import shown
+from loaderd.scene.errors import path_text
 from loaderd.scene.spans import Span
 from loaderd.twins.store import Store
 
@@ -211,7 +211,7 @@ async def fixes(ls: Server, params: types.CodeActionParams) -> list[types.CodeAc
         own = ls.session.findings.get(text.path, [])
         current = {each.diagnostic: each for each in own if each.location.text is text}
         files = (each.file for each, finding in current.items() if not finding.is_argument)
-        found = fixes_for(next(files, shown(text.path)), text.lines, current)
+        found = fixes_for(next(files, path_text(text.path)), text.lines, current)
         lines = range(params.range.start.line + 1, params.range.end.line + 2)
         actions = [
             types.CodeAction(

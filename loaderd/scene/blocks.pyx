@@ -280,7 +280,9 @@ cdef class BlockIndex:
         while slots[at].entry:
             if slots[at].hash == hash:
                 entry = entries[slots[at].entry - 1]
-                if are_equal(id_at(<RecordBlock>(<PyObject**>self.pointers.data)[entry.block], entry.row), id):
+                if are_equal(
+                    id_at(<RecordBlock>(<PyObject**>self.pointers.data)[entry.block], entry.row), id
+                ):
                     break
             at = (at + 1) & mask
         return slots + at

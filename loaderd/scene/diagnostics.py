@@ -6,7 +6,7 @@ from typing import Literal, TypedDict, Unpack
 
 from msgspec import Struct, structs
 
-from loaderd.scene.errors import LoadError, shown
+from loaderd.scene.errors import LoadError, path_text
 from loaderd.scene.records import Vector
 
 Severity = Literal["error", "warning"]
@@ -143,7 +143,7 @@ def diagnostic_at(
 
 
 def unloadable(file: Path | str, error: LoadError) -> Diagnostic:
-    return Diagnostic("error", error.code.replace("_", "-"), error.message, shown(file), error.line)
+    return Diagnostic("error", error.code.replace("_", "-"), error.message, path_text(file), error.line)
 
 
 def quoted(text: str) -> str:

@@ -25,6 +25,6 @@ class LoadError(Exception):
         return self.message
 
 
-def shown(path: Path | str) -> str:
+def path_text(path: Path | str) -> str:
     """Return a path as text that can be sent, even if its name on disk is not UTF-8."""
     return os.fsencode(path if isinstance(path, str) else slashed(path)).decode(errors="backslashreplace")

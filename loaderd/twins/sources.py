@@ -16,7 +16,7 @@ from typing import NamedTuple, TypeVar
 
 from xxhash import xxh3_128, xxh3_128_digest
 
-from loaderd.scene.errors import LoadError, shown
+from loaderd.scene.errors import LoadError, path_text
 from loaderd.scene.pages import read_at
 from loaderd.system.files import fstat, get_attribute, open_source, set_attribute
 
@@ -91,11 +91,11 @@ def _with_file(path: str, use: Callable[[FileIO, os.stat_result, bytes | None], 
         with open_source(path) as file:
             status = fstat(file.fileno())
             if status.st_size > MAX_SOURCE_SIZE:
-                raise LoadError("limit", f"{shown(path)} is larger than the limit of 1 GiB for one file")
+                raise LoadError("limit", f"{path_text(path)} is larger than the limit of 1 GiB for one file")
             changed = max(status.st_mtime_ns, status.st_ctime_ns)
             has_shortcut = status.st_size >= SMALL_SOURCE and changed < now - SETTLING_NANOSECONDS
             return use(file, status, stamp_of(status) if has_shortcut else None)
     except (FileNotFoundError, NotADirectoryError):
-        raise LoadError("not_found", f"{shown(path)} does not exist") from None
+        raise LoadError("not_found", f"{path_text(path)} does not exist") from None
     except OSError as error:
-        raise LoadError("unreadable", f"cannot read {shown(path)}: {error.strerror}") from None
+        raise LoadError("unreadable", f"cannot read {path_text(path)}: {error.strerror}") from None

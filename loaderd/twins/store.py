@@ -9,7 +9,7 @@ from io import FileIO
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from loaderd.scene.errors import LoadError, shown
+from loaderd.scene.errors import LoadError, path_text
 from loaderd.scene.pages import read_at
 from loaderd.system.files import exists, fstat, lstat, open_regular, set_mode
 from loaderd.system.folders import cache_folder
@@ -154,7 +154,7 @@ def bake(slot: Slot, *, keep: bool, reason: str | None = None) -> Outcome:
         try:
             payload = slot.codec.compile(data)
         except LoadError as error:
-            raise LoadError(error.code, f"{shown(slot.source)}: {error.message}", error.line) from None
+            raise LoadError(error.code, f"{path_text(slot.source)}: {error.message}", error.line) from None
     except LoadError as error:
         _protect_old_twins(slot)
         return Outcome(slot.source, reason, identity=identity, error=error)
@@ -203,7 +203,7 @@ def _write_twin(slot: Slot, identity: Identity, pieces: list[bytes]) -> str | No
             if place != slot.places[-1] and exists(slot.places[-1]):
                 Path(slot.places[-1]).unlink(missing_ok=True)
         except OSError as error:
-            causes.append(f"cannot write {shown(place)}: {error.strerror}")
+            causes.append(f"cannot write {path_text(place)}: {error.strerror}")
         else:
             remember(place, identity)
             if place != slot.places[0]:

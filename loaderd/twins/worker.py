@@ -4,7 +4,7 @@ import pickle
 import sys
 from typing import NamedTuple
 
-from loaderd.scene.errors import LoadError, shown
+from loaderd.scene.errors import LoadError, path_text
 from loaderd.system.processes import end_with_parent
 from loaderd.twins.store import Outcome, Slot, bake
 
@@ -19,7 +19,7 @@ def run(task: Task) -> Outcome:
     try:
         return bake(task.slot, keep=task.keep, reason=task.reason)
     except Exception as error:  # A fault in a compiler costs one file, and not its batch.
-        message = f"{shown(task.slot.source)}: the compiler failed with {error!r}"
+        message = f"{path_text(task.slot.source)}: the compiler failed with {error!r}"
         return Outcome(task.slot.source, error=LoadError("internal", message))
 
 

@@ -7,7 +7,7 @@ import msgpack
 import pytest
 
 from benchmarks.refusals import bomb
-from loaderd.cli.local import MEMORY_CAP, LocalLoaders
+from loaderd.cli.local import MEMORY_CAP, LocalEngines
 from loaderd.formats.interface import Request
 from loaderd.formats.maszyna import parts, trains
 from loaderd.loading.engine import MAX_KEPT_SCENES, Engine
@@ -55,13 +55,13 @@ def contents(scene):
 
 
 def from_text(entry):
-    return contents(LocalLoaders(Store(enabled=False)).under(entry.parents[1]).load(Request(entry)))
+    return contents(LocalEngines(Store(enabled=False)).under(entry.parents[1]).load(Request(entry)))
 
 
 def followed(engine, scene):
     """Return what a follower of a scene holds after its next look."""
-    look = engine.look(scene.request, scene)
-    return scene if look.finds_no_change else engine.follow(scene.request, look)
+    revision = engine.new_revision(scene.request, scene)
+    return scene if revision.finds_no_change else engine.follow(scene.request, revision)
 
 
 @pytest.mark.parametrize("name", ["main.scn", "yard.scm"])
@@ -85,7 +85,7 @@ def test_a_file_that_is_unusable_only_while_it_is_compiled_comes_back(
         aside.replace(path)
 
     around_compile[name] = spoil, mend
-    scene = engine.follow(Request(entry), engine.look(Request(entry)))
+    scene = engine.follow(Request(entry), engine.new_revision(Request(entry)))
     assert contents(followed(engine, scene)) == contents(engine.load(Request(entry))) == from_text(entry)
 
 

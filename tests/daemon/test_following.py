@@ -99,8 +99,8 @@ def test_a_follower_that_sees_the_middle_of_a_save_sends_only_its_end(
     """The save goes on only once the follower has seen the file missing or empty."""
     files = {"main.scn": cell("main") + "include yard.scm end\n", "yard.scm": cell("yard")}
     entry = write(tmp_path, files)
-    checks, check = [], Follower._look
-    monkeypatch.setattr(Follower, "_look", lambda *arguments: checks.append(None) or check(*arguments))
+    checks, check = [], Follower._check
+    monkeypatch.setattr(Follower, "_check", lambda *arguments: checks.append(None) or check(*arguments))
     monkeypatch.setattr(following, "GRACE_SECONDS", PATIENCE)
     monkeypatch.setattr(following, "LONGEST_WAIT", PATIENCE)
 

@@ -129,6 +129,6 @@ def test_a_look_at_suspects_leaves_other_changes_for_the_next_full_look(engine, 
     engine.load(request)
     save(tmp_path / "a.scm", cell("c"))
     save(tmp_path / "b.scm", cell("d"))
-    narrow = engine.look(request, suspects={str(tmp_path / "a.scm")})
+    narrow = engine.new_revision(request, suspects={str(tmp_path / "a.scm")})
     assert set(engine.load(request, narrow).records) == {"memcell:c", "memcell:b"}
     assert set(engine.load(request).records) == {"memcell:c", "memcell:d"}

@@ -7,7 +7,7 @@ from contextlib import suppress
 import msgpack
 import pytest
 
-from loaderd.cli.local import LocalLoaders
+from loaderd.cli.local import LocalEngines
 from loaderd.formats.interface import Request
 from loaderd.scene.records import pack
 from loaderd.twins.store import Store
@@ -85,7 +85,7 @@ class Author:
 
 def from_text(entry):
     """Load with no twins, no daemon and nothing cached."""
-    loaded = LocalLoaders(Store(enabled=False)).under(entry.parents[1]).load(Request(entry, SEED))
+    loaded = LocalEngines(Store(enabled=False)).under(entry.parents[1]).load(Request(entry, SEED))
     return Scene(
         {id: msgpack.unpackb(record) for id, record in loaded.infrastructure.records.items()},
         {

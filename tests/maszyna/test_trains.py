@@ -3,7 +3,7 @@ import shutil
 import msgspec
 import pytest
 
-from loaderd.cli.local import LocalLoaders
+from loaderd.cli.local import LocalEngines
 from loaderd.formats.interface import Request
 from loaderd.track import TrackGraph, Train
 from loaderd.twins.store import Store
@@ -30,7 +30,7 @@ def train(offset, *offsets, on="t", speed=0, driver="nobody", types=()):
 class Game:
     def __init__(self, folder):
         self.folder = folder / "game"
-        self.loader = LocalLoaders(Store(folder / "cache")).under(self.folder)
+        self.loader = LocalEngines(Store(folder / "cache")).under(self.folder)
 
     def load(self, scenery=None, files=None, entry="scenery/main.scn", thorough=False):
         scenery = scenery or track() + train(50, 0)

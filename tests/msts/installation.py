@@ -5,7 +5,7 @@ import os
 import msgspec
 import pytest
 
-from loaderd.cli.local import LocalLoaders, entry_and_root
+from loaderd.cli.local import LocalEngines, entry_and_root
 from loaderd.formats.interface import Request
 from loaderd.twins.store import Store
 from tests import support
@@ -98,7 +98,7 @@ class Loaded:
 class Installation:
     def __init__(self, folder, cache):
         self.folder = folder
-        self._loaders = LocalLoaders(Store(cache))
+        self._loaders = LocalEngines(Store(cache))
 
     def write(self, files):
         """Text gets a header, bytes stay as they are, and None deletes."""

@@ -10,7 +10,7 @@ from loaderd.formats.maszyna.catalogue import LoneModel, root_of_model
 from loaderd.formats.maszyna.fiz import read_fiz
 from loaderd.formats.model import link_model
 from loaderd.scene.diagnostics import Diagnostics, Place
-from loaderd.scene.errors import LoadError, shown
+from loaderd.scene.errors import LoadError, path_text
 from loaderd.system.paths import slashed
 
 
@@ -28,7 +28,7 @@ def _check_model(files: Files, request: Request) -> Diagnostics:
     from loaderd.assets.gltf import write_mesh
 
     catalogue, diagnostics = LoneModel(request.entry), Diagnostics()
-    place = Place(shown(request.entry), 1)
+    place = Place(path_text(request.entry), 1)
     try:
         mesh = catalogue.mesh(files, slashed(request.entry))
         mesh = mesh.converter.read(files.read(mesh.path)) if isinstance(mesh, AssetFile) else mesh
@@ -61,4 +61,4 @@ def _check_textures(
 
 
 def _place_of(error: LoadError, model: Place) -> Place:
-    return Place(shown(error.file) if isinstance(error, FileError) else model.file, error.line)
+    return Place(path_text(error.file) if isinstance(error, FileError) else model.file, error.line)

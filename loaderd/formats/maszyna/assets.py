@@ -7,7 +7,7 @@ from typing import NamedTuple, Protocol
 
 from loaderd.formats.interface import Files, small_query
 from loaderd.scene.diagnostics import Diagnostics, Place, quoted
-from loaderd.scene.errors import LoadError, shown
+from loaderd.scene.errors import LoadError, path_text
 from loaderd.system.paths import relative
 
 MESH_FOLDERS = ("", "models")
@@ -43,7 +43,7 @@ class Installation(NamedTuple):
     def label_of(self, path: str) -> str:
         """Return how the keys of chunks name a part."""
         inside = path.startswith(f"{self.scenery}/")
-        return shown(path[len(self.scenery) + 1 :] if inside else relative(path, self.scenery))
+        return path_text(path[len(self.scenery) + 1 :] if inside else relative(path, self.scenery))
 
 
 class Found(NamedTuple):
@@ -156,7 +156,7 @@ def search(
     for suffix in suffixes:
         for base in bases:
             if path := _find(files, base, stem + suffix):
-                return Found(shown(relative(path, base)), shown(relative(path, game)))
+                return Found(path_text(relative(path, base)), path_text(relative(path, game)))
     return None
 
 

@@ -17,7 +17,7 @@ from loaderd.formats.maszyna.grammar.context import clamped
 from loaderd.formats.maszyna.grammar.vehicles import PERMANENT_COUPLING
 from loaderd.formats.maszyna.text import decode, has_lost_letters, report_lost_letters, without_comments
 from loaderd.scene.diagnostics import Diagnostic, Diagnostics, Place, quoted
-from loaderd.scene.errors import LoadError, shown
+from loaderd.scene.errors import LoadError, path_text
 from loaderd.system.paths import normalised, slashed
 
 MAX_INCLUDE_DEPTH = 16
@@ -57,18 +57,18 @@ class Fiz:
 @query
 def read_fiz(files: Files, path: Path) -> Fiz:
     reader = _Reader(files, path.parent)
-    source = Place(shown(path), 1)
+    source = Place(path_text(path), 1)
     try:
         reader.read(path, source, ())
     except LoadError as error:
-        reader.diagnostics.error("bad-fiz", source, f"{shown(path.name)}: {error}")
+        reader.diagnostics.error("bad-fiz", source, f"{path_text(path.name)}: {error}")
         return Fiz(None, None, None, None, False, tuple(reader.diagnostics))
     length, width, height, bogies, axles = map(reader.size, ("L", "W", "H", "Bd", "Ad"))
     spacing = None
     if length:
         spacing = min(max(bogies or 0, axles or 0, MIN_SPACING), max(length - MIN_SPACING, length / 2))
     else:
-        message = f"{shown(path.name)} gives no length: it needs a line like 'Dimensions: L=16.3'"
+        message = f"{path_text(path.name)} gives no length: it needs a line like 'Dimensions: L=16.3'"
         reader.diagnostics.error("fiz-no-length", reader.values.get("L", ("", source))[1], message)
     road = reader.category in ROAD_CATEGORIES
     return Fiz(
@@ -129,11 +129,11 @@ class _Reader:
             raise LoadError("limit", f"it leads to more than {MAX_INCLUDES:,} includes")
         try:
             if not (path := self._files.find(self._folder, written)):
-                raise LoadError("not_found", f"it is not in {shown(self._folder)}")
+                raise LoadError("not_found", f"it is not in {path_text(self._folder)}")
             if slashed(path) != normalised(f"{self._folder}/" + written.replace("\\", "/").lstrip("/")):
                 message = f"{quoted(written)} has another letter case on disk, so on Linux it is not found"
                 self.diagnostics.warning("path-case", place, message)
-            self.read(path, Place(shown(path), 1, place.chain), parameters)
+            self.read(path, Place(path_text(path), 1, place.chain), parameters)
         except LoadError as error:
             if error.code == "limit":
                 raise

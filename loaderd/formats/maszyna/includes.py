@@ -10,7 +10,7 @@ from loaderd.formats.maszyna.assets import Installation, check_case
 from loaderd.formats.maszyna.core.twin import Twin
 from loaderd.formats.maszyna.twin import CODEC, OnlyVisuals
 from loaderd.scene.diagnostics import Diagnostics, Place, quoted
-from loaderd.scene.errors import LoadError, shown
+from loaderd.scene.errors import LoadError, path_text
 from loaderd.system.paths import relative
 
 
@@ -31,11 +31,11 @@ class Included:
 def find_include(files: Files, scenery: str, written: str) -> Included:
     try:
         if (path := files.find_name(scenery, written)) is None:
-            folder = shown(posixpath.basename(scenery))
+            folder = path_text(posixpath.basename(scenery))
             raise LoadError("not_found", f"there is no file {quoted(_plain(written))} in {folder}/")
     except LoadError as error:
         return Included(f"missing:{_plain(written)}", None, False, (error.code, error.message))
-    included = Included(shown(path), path, is_template(path))
+    included = Included(path_text(path), path, is_template(path))
     if included.is_template:
         try:
             included.digest = files.digest(path)
@@ -62,7 +62,7 @@ class Host:
         self.seed = files.seed
         # The core asks this query itself, since a large scenery has it do so tens of thousands of times.
         self.ask, self.question = files.ask, (find_include, installation.scenery)
-        self.own = Included(shown(path), path, is_template(path))
+        self.own = Included(path_text(path), path, is_template(path))
         self.lost_parameters: dict[str, str] = {}  # words that were passed to a missing file, with that file
         self._files = files
         self._scenery = installation.scenery
@@ -70,7 +70,7 @@ class Host:
 
     def check(self, included: Included, place: Place) -> None:
         if included.path and self._diagnostics is not None:
-            check_case(shown(relative(included.path, self._scenery)), place, self._diagnostics)
+            check_case(path_text(relative(included.path, self._scenery)), place, self._diagnostics)
 
     def sizes_if_only_visuals(self) -> tuple[int, int] | None:
         """Return the size of the part and that of its templates, if none has anything for the first pass."""

@@ -27,7 +27,7 @@ from loaderd.formats.maszyna.groups import Batch, Places
 from loaderd.formats.maszyna.includes import Host, is_template
 from loaderd.formats.maszyna.problems import diagnostic_of
 from loaderd.scene.diagnostics import Diagnostic, Diagnostics, Site
-from loaderd.scene.errors import LoadError, shown
+from loaderd.scene.errors import LoadError, path_text
 
 # Parts nest 128 deep at up to 9 calls each, and the innermost may still have to import a library.
 sys.setrecursionlimit(max(sys.getrecursionlimit(), 2500))
@@ -178,7 +178,7 @@ class Walk:
     def run(self, entry: str) -> list[Batch]:
         """Return all that the scene defines, in order."""
         batches: list[Batch] = []
-        self._gather(self._part(Start(entry, b"", 0, 0), shown(entry), ()), batches)
+        self._gather(self._part(Start(entry, b"", 0, 0), path_text(entry), ()), batches)
         return batches
 
     def _gather(self, part: Part, batches: list[Batch]) -> None:

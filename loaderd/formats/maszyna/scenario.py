@@ -10,7 +10,7 @@ from loaderd.formats.interface import Files, query
 from loaderd.formats.maszyna.resolve.tables import Tables
 from loaderd.formats.maszyna.text import decode
 from loaderd.scene.diagnostics import Place
-from loaderd.scene.errors import LoadError, shown
+from loaderd.scene.errors import LoadError, path_text
 from loaderd.scene.records import Record
 
 MAX_BYTES = 1 << 20  # of all these lines, so that the record fits a frame
@@ -44,9 +44,11 @@ def add_scenario(files: Files, entry: Path, tables: Tables) -> None:
         image=image,
         category=category,
         links=[Link(*[*text.split(None, 2), "", ""][:3]) for text in texts["f"] if text],
-        trainsets=_by_trainset(tables, shown(entry), [(at, text) for at, each, text in lines if each == "o"]),
+        trainsets=_by_trainset(
+            tables, path_text(entry), [(at, text) for at, each, text in lines if each == "o"]
+        ),
     )
-    tables["scenario"].add(scenario, Place(shown(entry), lines[0][0] if lines else 1))
+    tables["scenario"].add(scenario, Place(path_text(entry), lines[0][0] if lines else 1))
 
 
 @query
@@ -62,7 +64,9 @@ def _launcher_lines(files: Files, entry: Path) -> list[tuple[int, str, str]]:
         if len(found) > MAX_LINES:
             break
     if len(found) > MAX_LINES or sum(map(len, found)) > MAX_BYTES:
-        raise LoadError("limit", f"the //$ lines of {shown(entry)} are past the limit of 10,000 or of 1 MiB")
+        raise LoadError(
+            "limit", f"the //$ lines of {path_text(entry)} are past the limit of 10,000 or of 1 MiB"
+        )
     texts = decode(b"\n".join(found), within=whole).split("\n")
     return [(number, text[0], text[1:].strip()) for number, text in zip(numbers, texts, strict=False)]
 

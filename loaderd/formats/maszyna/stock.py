@@ -7,7 +7,7 @@ from loaderd.formats.maszyna.assets import check_case
 from loaderd.formats.maszyna.fiz import Fiz, read_fiz
 from loaderd.formats.maszyna.grammar.vehicles import Vehicle
 from loaderd.scene.diagnostics import Diagnostics, Place, quoted
-from loaderd.scene.errors import LoadError, shown
+from loaderd.scene.errors import LoadError, path_text
 from loaderd.system.paths import relative
 
 
@@ -24,7 +24,7 @@ class Stock:
         written = f"dynamic/{vehicle.folder}/{vehicle.vehicle_type}.fiz"
         try:
             if not (path := self._files.find(self._game, written)):
-                raise LoadError("not_found", f"there is no {quoted(written)} in {shown(self._game)}")
+                raise LoadError("not_found", f"there is no {quoted(written)} in {path_text(self._game)}")
         except LoadError as error:
             self._diagnostics.error(
                 "missing-fiz", place, f"{called(vehicle)} is not placed: {error}", subject=written
@@ -36,7 +36,7 @@ class Stock:
                 each for each in fiz.diagnostics if self._thorough or each.code != "path-case"
             )
             if self._thorough:
-                check_case(shown(relative(path, self._game)), place, self._diagnostics)
+                check_case(path_text(relative(path, self._game)), place, self._diagnostics)
         return self._known[path]
 
 

@@ -16,7 +16,7 @@ from loaderd.formats.msts.records import Activity
 from loaderd.formats.msts.services import LinkedService, find_service, link_service
 from loaderd.formats.msts.stf import Block
 from loaderd.scene.diagnostics import did_you_mean, quoted
-from loaderd.scene.errors import shown
+from loaderd.scene.errors import path_text
 
 DAY = 86_400
 DEFAULT_START = 10 * 3600.0
@@ -26,7 +26,7 @@ PLAYER_TRAIN = 0  # among the ids of loose consists
 
 
 def read_activity(reader: StfReader, file: Path, block: Block) -> Activity:
-    header, name = block.find("tr_activity_header"), shown(file.stem)
+    header, name = block.find("tr_activity_header"), path_text(file.stem)
     return Activity(
         id=f"activity:{name}",
         name=name,
@@ -123,7 +123,7 @@ class ActivityCheck:
         """Link a service for its diagnostics, once however many trains run it."""
         if found := find_service(self._reader, self._route, given):
             file, block = found
-            if (id := f"trainset:{shown(file.stem)}") not in self._services:
+            if (id := f"trainset:{path_text(file.stem)}") not in self._services:
                 self._services[id] = link_service(self._reader, self._network.graph, self._route, file, block)
 
     def _check_stops(self, timetable: Block) -> None:

@@ -15,7 +15,7 @@ from loaderd.formats.msts.reader import StfReader
 from loaderd.formats.msts.records import RailVehicle
 from loaderd.formats.msts.scenery.folders import unusable_file
 from loaderd.scene.diagnostics import Diagnostic, Place, quoted
-from loaderd.scene.errors import LoadError, shown
+from loaderd.scene.errors import LoadError, path_text
 from loaderd.system.paths import slashed
 
 
@@ -38,7 +38,7 @@ def _check_vehicle(reader: StfReader, request: Request) -> Iterable[Diagnostic]:
     entry, vehicle = request.entry, RailVehicle(name="", folder="", engine=False, lift=0.0, nose=-1)
     if read_vehicle_file(reader, entry, vehicle) and request.assets and vehicle.shape:
         folder = entry.parent.parent if entry.parent.name.lower() == "openrails" else entry.parent
-        place = Place(shown(entry), 1)
+        place = Place(path_text(entry), 1)
 
         def report(message: str) -> None:
             reader.diagnostics.error("missing-model", place, message, subject=vehicle.shape)
@@ -59,7 +59,7 @@ def _check_path(reader: StfReader, request: Request) -> Iterable[Diagnostic]:
 def _check_shape(reader: StfReader, request: Request) -> Iterable[Diagnostic]:
     from loaderd.assets.gltf import write_mesh
 
-    files, entry, place = reader.files, request.entry, Place(shown(request.entry), 1)
+    files, entry, place = reader.files, request.entry, Place(path_text(request.entry), 1)
     catalogue = open_catalogue(files, entry, {})
     try:
         mesh = catalogue.mesh(files, slashed(entry))

@@ -10,7 +10,7 @@ from loaderd.formats.msts.reader import StfReader
 from loaderd.formats.msts.records import RailVehicle
 from loaderd.formats.msts.stf import Block
 from loaderd.scene.diagnostics import Place, quoted
-from loaderd.scene.errors import shown
+from loaderd.scene.errors import path_text
 from loaderd.track.graph import ways_from
 from loaderd.track.train import Train, car_of, placed
 from loaderd.track.traveller import Traveller
@@ -83,7 +83,7 @@ def read_cars(reader: StfReader, installation: Path, train: Block) -> list[Consi
 
 
 def _relative(path: Path, installation: Path) -> str:
-    return shown(path.relative_to(installation) if path.is_relative_to(installation) else path)
+    return path_text(path.relative_to(installation) if path.is_relative_to(installation) else path)
 
 
 def read_vehicle_file(reader: StfReader, path: Path, vehicle: RailVehicle) -> VehicleFile | None:

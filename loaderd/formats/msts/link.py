@@ -22,7 +22,7 @@ from loaderd.formats.msts.scenery.link import LinkedRoute
 from loaderd.formats.msts.services import LinkedService, find_service, link_service
 from loaderd.formats.msts.stf import Block
 from loaderd.scene.diagnostics import Diagnostic, Place
-from loaderd.scene.errors import LoadError, shown
+from loaderd.scene.errors import LoadError, path_text
 from loaderd.scene.records import ORIGIN, Ordinals, Record, Vector, content_id, pack
 from loaderd.track.graph import TrackGraph
 
@@ -70,7 +70,7 @@ def track_under(files: Files, request: Request) -> tuple[TrackGraph, list[Diagno
     try:
         graph = _RouteLinker(reader, route_of(entry), _route_file(files, entry), Request(entry)).graph
     except LoadError as error:
-        reader.refuse(Place(shown(entry), 1), error)
+        reader.refuse(Place(path_text(entry), 1), error)
         graph = TrackGraph({})
     return graph, [each for each in reader.diagnostics if each.severity == "error"]
 
@@ -78,7 +78,9 @@ def track_under(files: Files, request: Request) -> tuple[TrackGraph, list[Diagno
 def _route_file(files: Files, entry: Path) -> Path:
     folder = route_of(entry)
     if not (routes := files.names(folder, ".trk")):
-        raise LoadError("not_found", f"{shown(entry)} has no route: there is no .trk file in {shown(folder)}")
+        raise LoadError(
+            "not_found", f"{path_text(entry)} has no route: there is no .trk file in {path_text(folder)}"
+        )
     return folder / min(routes, key=str.upper)  # the first, as Windows lists them
 
 
@@ -97,7 +99,7 @@ def _required(reader: StfReader, path: Path, name: str) -> Block:
         return reader.merged(root, name) if name == "Service_Definition" else reader.child(root, name)
     except BadBlock:
         causes = "".join(f"; {diagnostic.message}" for diagnostic in list(reader.diagnostics)[:3])
-        raise LoadError("unsupported", f"{shown(path)} has no {name} block{causes}") from None
+        raise LoadError("unsupported", f"{path_text(path)} has no {name} block{causes}") from None
 
 
 class _RouteLinker:
@@ -123,8 +125,8 @@ class _RouteLinker:
                 tile_x, tile_z, x, z = reader.numbers(given, 0, 4)
                 start = reader.location(given, tile_x, tile_z, x, 0.0, z)
         return Route(
-            id=f"route:{shown(trk.stem)}",
-            name=shown(trk.stem),
+            id=f"route:{path_text(trk.stem)}",
+            name=path_text(trk.stem),
             route_id=block.text("routeid"),
             title=block.text("name"),
             description=block.text("description"),

@@ -14,7 +14,7 @@ from loaderd.formats.msts.reader import StfReader
 from loaderd.formats.msts.records import RouteJunction, RouteSection, TrackItem, junction_id, track_id
 from loaderd.formats.msts.tdb import LaidSection, TrackNode
 from loaderd.scene.diagnostics import Diagnostic, Place
-from loaderd.scene.errors import LoadError, shown
+from loaderd.scene.errors import LoadError, path_text
 from loaderd.scene.records import Vector, packed
 from loaderd.track.geometry import section_point
 from loaderd.track.graph import TrackGraph
@@ -47,7 +47,7 @@ class SectionDefinitions:
         self._files: dict[str, None] = {}
         standard = reader.find("the standard tsection.dat", place, route, *STANDARD_SECTIONS)
         for path in filter(None, (standard, _local_sections(reader, route))):
-            self._files[shown(path)] = None
+            self._files[path_text(path)] = None
             for entry, source in reader.entries(path, tsection.CODEC):
                 self._files[source.file] = None
                 if isinstance(entry, tsection.SectionType):
@@ -72,9 +72,9 @@ def _local_sections(reader: StfReader, route: Path) -> Path | None:
         message = f"Open Rails ignores this file, since its first line is not {tsection.LOCAL_HEADER}"
         if header.strip() == tsection.LOCAL_HEADER:
             message += "; remove the white space around it"
-        reader.diagnostics.warning("local-sections-ignored", Place(shown(path), 1), message)
+        reader.diagnostics.warning("local-sections-ignored", Place(path_text(path), 1), message)
     except LoadError as error:
-        reader.refuse(Place(shown(path), 1), error)
+        reader.refuse(Place(path_text(path), 1), error)
     return None
 
 
@@ -89,7 +89,7 @@ def link_network(files: Files, route: Path, name: str, place: Place) -> Network:
         reported = len(reader.diagnostics)
         linker.take(reader.entries(path, tdb.CODEC))
         if not linker.nodes and len(reader.diagnostics) == reported:
-            reader.diagnostics.error("bad-block", Place(shown(path), 1), "the file has no TrackNode")
+            reader.diagnostics.error("bad-block", Place(path_text(path), 1), "the file has no TrackNode")
     graph = TrackGraph(linker.tracks())
     items = linker.items(graph)
     records = packed((*graph.tracks.values(), *items.values()))

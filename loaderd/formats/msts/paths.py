@@ -10,7 +10,7 @@ from loaderd.formats.msts.reader import StfReader
 from loaderd.formats.msts.records import PathNode, TrainPath
 from loaderd.formats.msts.stf import Block
 from loaderd.scene.diagnostics import Place, quoted
-from loaderd.scene.errors import shown
+from loaderd.scene.errors import path_text
 from loaderd.scene.records import Vector
 from loaderd.track.graph import TrackGraph, ways_from
 from loaderd.track.records import Direction, Section
@@ -48,7 +48,7 @@ def link_path(reader: StfReader, graph: TrackGraph, file: Path | None) -> Linked
     root = reader.read(file)
     if not file or not root:
         return None
-    name = shown(file.stem)
+    name = path_text(file.stem)
     with reader.recovering("the path is not used"):
         block = reader.merged(root, "TrackPath")
         reader.child(block, "TrPathNodes")

@@ -13,7 +13,7 @@ from loaderd.formats.msts.fields import Fields
 from loaderd.formats.msts.payload import IncludeEntry, Payload
 from loaderd.formats.msts.stf import Block, Parser
 from loaderd.scene.diagnostics import Diagnostics, Place, did_you_mean, quoted
-from loaderd.scene.errors import LoadError, shown
+from loaderd.scene.errors import LoadError, path_text
 from loaderd.twins.codec import Codec
 
 MAX_INCLUDE_DEPTH = 16
@@ -53,12 +53,12 @@ class StfReader(Fields):
         except LoadError as error:
             self.diagnostics.error("unreadable-file", place, f"{what} cannot be used: {error}")
             return None
-        looked = " or ".join(repr(shown(written)[:MAX_QUOTED_PATH]) for written in choices)
-        message = f"{what} is missing: there is no {looked} in {shown(folder)}{hint}"
+        looked = " or ".join(repr(path_text(written)[:MAX_QUOTED_PATH]) for written in choices)
+        message = f"{what} is missing: there is no {looked} in {path_text(folder)}{hint}"
         if missing:
             missing(message)
         else:
-            self.diagnostics.error("missing-file", place, message, subject=shown(choices[-1]))
+            self.diagnostics.error("missing-file", place, message, subject=path_text(choices[-1]))
         return None
 
     def referenced(self, what: str, block: Block, folder: Path, pattern: str) -> Path | None:
@@ -71,14 +71,14 @@ class StfReader(Fields):
         try:
             return self.files.find(path.parent, f"OpenRails/{path.name}")
         except LoadError as error:
-            self.refuse(Place(shown(path), 1), error)
+            self.refuse(Place(path_text(path), 1), error)
             return None
 
     def _hint(self, folder: Path, written: str) -> str:
         inner, _, name = written.rpartition("/")
         if not (parent := self.files.find(folder, inner) if inner else folder):
             return ""
-        return did_you_mean(name, map(shown, self.files.names(parent, Path(name).suffix.lower())))
+        return did_you_mean(name, map(path_text, self.files.names(parent, Path(name).suffix.lower())))
 
     def parse(self, path: Path) -> Block:
         """Return a small file's blocks, with its includes spliced in. Raises `LoadError`."""
@@ -93,7 +93,7 @@ class StfReader(Fields):
         def on_include(block: Block) -> None:
             includes.follow(block.values[0], block.place, splice)
 
-        parser = Parser(Place(shown(path), 1), self.diagnostics, on_include)
+        parser = Parser(Place(path_text(path), 1), self.diagnostics, on_include)
         data = self.files.read(path)
         with _naming(path):
             parser.parse(data)
@@ -106,7 +106,7 @@ class StfReader(Fields):
         try:
             block = self.parse(path)
         except LoadError as error:
-            self.refuse(Place(shown(path), 1), error)
+            self.refuse(Place(path_text(path), 1), error)
             return None
         with self.recovering("the file is not used"):
             for key in keys:
@@ -135,9 +135,9 @@ class StfReader(Fields):
                     found.append((entry, source))
 
         try:
-            expand(path, Place(shown(path), 1))
+            expand(path, Place(path_text(path), 1))
         except LoadError as error:
-            self.refuse(Place(shown(path), 1), error)
+            self.refuse(Place(path_text(path), 1), error)
         return found
 
     def refuse(self, source: Place, error: LoadError) -> None:
@@ -171,11 +171,13 @@ class _Includes:
         written = SAME_NAME.sub(lambda _: including.name, written)
         path = self._reader.find("an included file", place, including.parent, written)
         if path in self._chain:
-            diagnostics.error("include-cycle", place, f"{quoted(shown(written))} ends up including itself")
+            diagnostics.error(
+                "include-cycle", place, f"{quoted(path_text(written))} ends up including itself"
+            )
         elif len(self._chain) > MAX_INCLUDE_DEPTH:
             diagnostics.error("limit", place, f"includes are nested more than {MAX_INCLUDE_DEPTH} deep")
         elif path:
-            source = Place(shown(path), 1, place.chain)
+            source = Place(path_text(path), 1, place.chain)
             self._chain.append(path)
             try:
                 use(path, source)
@@ -190,4 +192,4 @@ def _naming(path: Path) -> Iterator[None]:
     try:
         yield
     except LoadError as error:
-        raise LoadError(error.code, f"{shown(path.name)}: {error}", error.line) from error
+        raise LoadError(error.code, f"{path_text(path.name)}: {error}", error.line) from error

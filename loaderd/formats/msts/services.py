@@ -9,7 +9,7 @@ from loaderd.formats.msts.paths import LinkedPath, link_path
 from loaderd.formats.msts.reader import StfReader
 from loaderd.formats.msts.records import Service
 from loaderd.formats.msts.stf import Block
-from loaderd.scene.errors import shown
+from loaderd.scene.errors import path_text
 from loaderd.track.graph import TrackGraph
 from loaderd.track.train import Train
 
@@ -47,10 +47,10 @@ def link_service(
     members = read_consist(reader, installation, consist)
     timetable = block.find("timetable")
     service = Service(
-        id=f"trainset:{shown(file.stem)}",
-        name=shown(file.stem),
+        id=f"trainset:{path_text(file.stem)}",
+        name=path_text(file.stem),
         title=block.text("name"),
-        consist=shown(consist.stem) if consist else None,
+        consist=path_text(consist.stem) if consist else None,
         path=linked_path.record.id if linked_path else None,
         efficiency=reader.optional(block.find("efficiency")),
         starting_speed=reader.optional(timetable and timetable.find("startingspeed"), SPEED),

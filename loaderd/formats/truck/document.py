@@ -20,7 +20,7 @@ from loaderd.formats.truck.spawn import Vehicle
 from loaderd.formats.truck.syntax.line import WORD
 from loaderd.formats.truck.writer import Written, directive_in, write
 from loaderd.scene.diagnostics import Diagnostic, Diagnostics, did_you_mean, quoted
-from loaderd.scene.errors import shown
+from loaderd.scene.errors import path_text
 
 R = TypeVar("R", bound=Row)
 P = TypeVar("P", bound=Preset)
@@ -57,7 +57,7 @@ class Truck:
 
     @property
     def _file(self) -> str:
-        return shown(self.path or "")
+        return path_text(self.path or "")
 
     # Reading
 
@@ -333,7 +333,7 @@ class Truck:
         target = self.path if path is None else Path(os.path.realpath(path))
         if target is None:
             raise EditError("this truck was not read from a file, so give a path")
-        written = (canonical if format else write)(self._layout, shown(target))
+        written = (canonical if format else write)(self._layout, path_text(target))
         expected = self._on_disk if target == self.path else None
         storage.replace_file(target, written.data, expected=expected, overwrite=overwrite)
         self.path = target

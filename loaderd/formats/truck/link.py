@@ -22,7 +22,7 @@ from loaderd.formats.truck.spawn import Vehicle
 from loaderd.formats.truck.twin import CODEC, TruckTwin
 from loaderd.formats.truck.visuals import VisualItem, chunks_of, dump_lines, items_of
 from loaderd.scene.diagnostics import Diagnostic, Diagnostics, Place, did_you_mean, quoted
-from loaderd.scene.errors import LoadError, shown
+from loaderd.scene.errors import LoadError, path_text
 from loaderd.scene.records import ORIGIN
 
 _MAX_SUGGESTIONS = 50
@@ -36,7 +36,7 @@ def link(files: Files, request: Request) -> "LinkedTruck":
     neighbours: Sequence[str] = ()
     with suppress(LoadError):
         neighbours = files.names(request.entry.parent, "") if request.assets else ()
-    return LinkedTruck(files.twin(request.entry, CODEC), shown(request.entry), request, neighbours)
+    return LinkedTruck(files.twin(request.entry, CODEC), path_text(request.entry), request, neighbours)
 
 
 class LinkedTruck:

@@ -8,7 +8,7 @@ from loaderd.formats.truck.archive import Archive, read_archive
 from loaderd.formats.truck.link import LinkedTruck, root_of
 from loaderd.formats.truck.twin import twin_of
 from loaderd.scene.diagnostics import Diagnostic, did_you_mean, quoted, unloadable
-from loaderd.scene.errors import LoadError, shown
+from loaderd.scene.errors import LoadError, path_text
 from loaderd.scene.records import ORIGIN
 
 __all__ = ["link", "root_of"]
@@ -21,7 +21,7 @@ def link(files: Files, request: Request) -> Linked:
     archive, options = _archive(files, request.entry), dict(request.options)
     wanted, request = options.pop("file", None), replace(request, options=options)
     if not archive.truckfiles:
-        raise LoadError("unsupported", f"{shown(request.entry)} holds no truckfile")
+        raise LoadError("unsupported", f"{path_text(request.entry)} holds no truckfile")
     if wanted is None and request.thorough:
         found = [each for path in archive.truckfiles for each in _check(archive, path, request)]
         return RecordsOnly(Infrastructure({}, ORIGIN, found))
@@ -29,7 +29,7 @@ def link(files: Files, request: Request) -> Linked:
     try:
         return _link(archive, path, request)
     except LoadError as error:
-        raise LoadError(error.code, f"{shown(request.entry)}/{path}: {error}", error.line) from None
+        raise LoadError(error.code, f"{path_text(request.entry)}/{path}: {error}", error.line) from None
 
 
 @query
@@ -38,7 +38,7 @@ def _archive(files: Files, entry: Path) -> Archive:
     try:
         return read_archive(data)
     except LoadError as error:
-        raise LoadError(error.code, f"{shown(entry)}: {error}") from None
+        raise LoadError(error.code, f"{path_text(entry)}: {error}") from None
 
 
 def _choose(paths: list[str], wanted: str | None, entry: Path) -> str:
@@ -51,13 +51,13 @@ def _choose(paths: list[str], wanted: str | None, entry: Path) -> str:
         message = f"holds no {quoted(wanted)}, but {listed}{did_you_mean(wanted, paths)}"
     else:
         message = f"holds {len(matches)} truckfiles, such as {listed}; choose one with the option file=NAME"
-    raise LoadError("bad_request", f"{shown(entry)} {message}")
+    raise LoadError("bad_request", f"{path_text(entry)} {message}")
 
 
 def _link(archive: Archive, path: str, request: Request) -> LinkedTruck:
     if isinstance(data := archive.truckfiles[path], LoadError):
         raise LoadError(*data.args)
-    return LinkedTruck(twin_of(data), f"{shown(request.entry)}/{path}", request, archive.names)
+    return LinkedTruck(twin_of(data), f"{path_text(request.entry)}/{path}", request, archive.names)
 
 
 def _check(archive: Archive, path: str, request: Request) -> list[Diagnostic]:
@@ -65,4 +65,4 @@ def _check(archive: Archive, path: str, request: Request) -> list[Diagnostic]:
         truck = _link(archive, path, request)
         return [*truck.infrastructure.diagnostics, *truck.visuals().diagnostics]
     except LoadError as error:
-        return [unloadable(f"{shown(request.entry)}/{path}", error)]
+        return [unloadable(f"{path_text(request.entry)}/{path}", error)]

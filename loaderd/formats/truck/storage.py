@@ -9,7 +9,7 @@ from pathlib import Path
 
 from loaderd.formats.truck.errors import FileChangedError
 from loaderd.formats.truck.limits import MAX_FILE_BYTES
-from loaderd.scene.errors import LoadError, shown
+from loaderd.scene.errors import LoadError, path_text
 from loaderd.system.files import open_source, replace, take_owner
 from loaderd.twins.disk import draft_name
 
@@ -21,7 +21,7 @@ def read_file(path: Path, limit: int = MAX_FILE_BYTES) -> bytes:
             return buffered.read(limit + 1)
     except OSError as error:
         code = "not_found" if isinstance(error, FileNotFoundError) else "unreadable"
-        raise LoadError(code, f"cannot read {shown(path)}: {error.strerror}") from None
+        raise LoadError(code, f"cannot read {path_text(path)}: {error.strerror}") from None
 
 
 def replace_file(path: Path, data: bytes, *, expected: bytes | None, overwrite: bool) -> None:
@@ -47,7 +47,7 @@ def _needs_writing(path: Path, data: bytes, expected: bytes | None, overwrite: b
     found = read_file(path, max(len(data), len(expected or b"")))
     if not overwrite and found != expected:
         cause = "exists already" if expected is None else "has changed since it was read"
-        raise FileChangedError(f"{shown(path)} {cause}, and was left as it is")
+        raise FileChangedError(f"{path_text(path)} {cause}, and was left as it is")
     return found != data
 
 

@@ -9,12 +9,12 @@ from PIL import Image
 from loaderd.assets.geometry import indices_of
 from loaderd.assets.gltf import read_mesh, write_mesh
 from loaderd.assets.types import AssetFile
-from loaderd.cli.local import LocalLoaders
+from loaderd.cli.local import LocalEngines
 from loaderd.formats.interface import Request
 from loaderd.formats.maszyna.catalogue import open_catalogue
 from loaderd.twins.store import Store
 
-LOADERS = LocalLoaders(Store(None, enabled=False))
+LOADERS = LocalEngines(Store(None, enabled=False))
 IDENTITY = "1 0 0 0 0 1 0 0 0 0 1 0 0 0 0 1"
 TRIANGLE = "NumVerts: 3\n0\n0 0 0 0 0\n1 0 0 1 0\n0 2 0 0 1"  # on the ground, facing up
 

@@ -48,4 +48,6 @@ cdef class RecordWriter:
     cdef int write_statement(self) except -1 nogil
     cdef int write_anchor(self, Vector position) except -1 nogil
     cdef int write(self, const Form* form) except -1 nogil
-    cdef int end_record(self, KindBuffers* buffers, int record_type, bint is_marked, size_t unnamed_id) except -1 nogil
+    cdef int end_record(
+        self, KindBuffers* buffers, int record_type, bint is_marked, size_t unnamed_id
+    ) except -1 nogil

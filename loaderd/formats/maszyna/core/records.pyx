@@ -68,7 +68,9 @@ cdef class RecordWriter:
         for kind in range(len(self.grammar.kinds)):
             buffers = self.by_kind + kind
             if buffers.notes.size:
-                marked = tuple([(<uint32_t*>buffers.marked.data)[at] for at in range(buffers.marked.size // 4)])
+                marked = tuple([
+                    (<uint32_t*>buffers.marked.data)[at] for at in range(buffers.marked.size // 4)
+                ])
                 columns = block_of(buffers), as_bytes(&buffers.references), as_bytes(&buffers.notes), marked
                 found.append((self.grammar.kinds[kind], *columns))
                 buffers.data.size = buffers.ends.size = buffers.references.size = 0
@@ -121,10 +123,13 @@ cdef class RecordWriter:
         self.end_record(buffers, form.record_type, self.fields.is_marked, unnamed_id)
         return FULL if buffers.data.size > FULL_PILE else FINISHED
 
-    cdef int end_record(self, KindBuffers* buffers, int record_type, bint is_marked, size_t unnamed_id) except -1 nogil:
+    cdef int end_record(
+        self, KindBuffers* buffers, int record_type, bint is_marked, size_t unnamed_id
+    ) except -1 nogil:
         cdef const Token* first = self.fields.statement.tokens
         cdef uint32_t row = buffers.notes.size // sizeof(Note)
-        cdef uint64_t end = buffers.data.size, size = end - ((<uint64_t*>buffers.ends.data)[row - 1] if row else 0)
+        cdef uint64_t end = buffers.data.size
+        cdef uint64_t size = end - ((<uint64_t*>buffers.ends.data)[row - 1] if row else 0)
         cdef int32_t site = self.fields.statement.stream.site_of(first.frame)
         cdef Note note = Note(buffers.references.size, site, first.line, record_type, unnamed_id)
         if not frame_at(self.fields.statement.stream, first.frame).plain:

@@ -1,4 +1,4 @@
-"""Tells where a statement starts after one that lacks its terminator, and which tokens keep their letter case."""
+"""Tells where a statement starts after an unterminated one, and which tokens keep their letter case."""
 
 from libc.string cimport memcmp, memset
 

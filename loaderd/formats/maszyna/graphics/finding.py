@@ -7,7 +7,7 @@ from pathlib import Path
 
 from loaderd.formats.interface import Files
 from loaderd.scene.diagnostics import quoted
-from loaderd.scene.errors import LoadError, shown
+from loaderd.scene.errors import LoadError, path_text
 from loaderd.system.paths import relative
 
 MODEL_SUFFIXES = (".e3d", ".t3d")
@@ -86,7 +86,7 @@ class AssetFinder:
         return numbered or [word]
 
     def name_of(self, path: Path) -> str:
-        return shown(relative(path, self.game))
+        return path_text(relative(path, self.game))
 
     def _first(self, names: Iterable[str]) -> Path | None:
         """A name such as `../x` may lead outside the roots from one place, and to a file from the next."""

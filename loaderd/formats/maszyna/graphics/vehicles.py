@@ -8,7 +8,7 @@ from loaderd.formats.maszyna.graphics.finding import END_OF_FOLDER, AssetFinder
 from loaderd.formats.maszyna.graphics.submodels import damaged
 from loaderd.formats.maszyna.graphics.words import Words, read_file
 from loaderd.scene.diagnostics import quoted
-from loaderd.scene.errors import LoadError, shown
+from loaderd.scene.errors import LoadError, path_text
 
 MAX_MODELS = 256
 
@@ -25,7 +25,7 @@ def looks_of(finder: AssetFinder, record: bytes) -> list[Look]:
     folder = f"dynamic/{vehicle.folder.strip('/')}"
     written = f"{folder}/{vehicle.vehicle_type}.mmd"
     if not (path := finder.files.find(finder.game, written)):
-        raise LoadError("not_found", f"there is no {quoted(written)} in {shown(finder.game)}")
+        raise LoadError("not_found", f"there is no {quoted(written)} in {path_text(finder.game)}")
 
     parameters = tuple(f'"{each}"' for each in (vehicle.name or "none", vehicle.vehicle_type, vehicle.skin))
     includer = finder.files, finder.files.find(finder.game, folder) or path.parent

@@ -16,7 +16,7 @@ from loaderd.formats.interface import Files
 from loaderd.formats.maszyna.fiz import NUMBER, PARAMETER
 from loaderd.formats.maszyna.text import decode, without_comments
 from loaderd.scene.diagnostics import quoted
-from loaderd.scene.errors import LoadError, shown
+from loaderd.scene.errors import LoadError, path_text
 
 T = TypeVar("T")
 
@@ -210,7 +210,9 @@ class Words:
             self.open(written, files.read(path), tuple(parameters) or self._sources[-1].parameters)
         elif not self._has_missed:
             self._has_missed = True
-            self.flaws.append(self.located(f"cannot include {quoted(written)}: it is not in {shown(folder)}"))
+            self.flaws.append(
+                self.located(f"cannot include {quoted(written)}: it is not in {path_text(folder)}")
+            )
 
     def _filled_in(self, text: str, parameters: tuple[str, ...]) -> str:
         def value(match: re.Match[str]) -> str:

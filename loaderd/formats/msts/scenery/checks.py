@@ -14,7 +14,7 @@ from loaderd.formats.msts.scenery.objects import Forest, Transfer
 from loaderd.formats.msts.scenery.placed import models_on, read_world, world_cells
 from loaderd.formats.msts.scenery.profiles import profile_of
 from loaderd.scene.diagnostics import Diagnostic, Diagnostics, Place, quoted
-from loaderd.scene.errors import LoadError, shown
+from loaderd.scene.errors import LoadError, path_text
 
 
 def check_ground(files: Files, folders: Folders) -> Iterator[Diagnostic]:
@@ -85,7 +85,7 @@ class AssetCheck:
             return
         if isinstance(source, AssetFile):
             for slot in self._read(source):
-                self._check_material(name, skin, slot, Place(shown(source.path), 1))
+                self._check_material(name, skin, slot, Place(path_text(source.path), 1))
 
     def _check_material(self, mesh: str, skin: str | None, slot: Material, place: Place) -> None:
         for name in images_of(self._catalogue.dress(self._files, mesh, slot, skin)):

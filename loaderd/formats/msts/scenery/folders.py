@@ -11,7 +11,7 @@ from pathlib import Path
 
 from loaderd.formats.interface import Files
 from loaderd.scene.diagnostics import Diagnostic, Place, diagnostic_at
-from loaderd.scene.errors import LoadError, shown
+from loaderd.scene.errors import LoadError, path_text
 from loaderd.system.paths import relative
 
 GLOBAL_SHAPES = "../../GLOBAL/SHAPES"
@@ -25,7 +25,7 @@ class Folders:
 
     @cached_property
     def _route_name(self) -> str:
-        return shown(self.route.relative_to(self.installation).as_posix())
+        return path_text(self.route.relative_to(self.installation).as_posix())
 
     def in_route(self, *parts: str) -> str:
         """Return the name of a path from the route. `..` is resolved by text, as folders may be absent."""
@@ -34,7 +34,7 @@ class Folders:
     def name_of(self, path: Path) -> str:
         whole, installation = path.as_posix(), self.installation.as_posix()
         inside = whole.removeprefix(f"{installation}/")
-        return shown(relative(whole, installation) if inside == whole else inside)
+        return path_text(relative(whole, installation) if inside == whole else inside)
 
     def find(self, files: Files, name: str) -> Path | None:
         """Raises `LoadError` if the name leads outside the roots."""
@@ -50,7 +50,7 @@ class Folders:
     def required(self, files: Files, name: str) -> Path:
         if path := self.find(files, name):
             return path
-        raise LoadError("not_found", f"there is no {name!r} in {shown(self.installation)}")
+        raise LoadError("not_found", f"there is no {name!r} in {path_text(self.installation)}")
 
     def first_existing(self, files: Files, *names: str) -> str:
         """Return the first name that exists, in its letter case on disk. If none does, return the first."""
@@ -79,5 +79,5 @@ def joined(folder: str, written: str) -> str:
 def unusable_file(path: Path, error: LoadError, consequence: str) -> Diagnostic:
     """Return the diagnostic for a file that cannot be used. Its message ends with the `consequence`."""
     code = ERROR_CODES.get(error.code, "unreadable-file")
-    message = f"{shown(path.name)}: {error}; {consequence}"
-    return diagnostic_at(Place(shown(path), error.line), "error", code, message)
+    message = f"{path_text(path.name)}: {error}; {consequence}"
+    return diagnostic_at(Place(path_text(path), error.line), "error", code, message)

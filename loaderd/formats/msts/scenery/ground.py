@@ -14,7 +14,7 @@ from loaderd.formats.msts.scenery.folders import Folders, unusable_file
 from loaderd.formats.msts.scenery.grid import Cell, Square, squares_over
 from loaderd.formats.msts.scenery.terrain import TerrainDescription, read_description, read_samples
 from loaderd.scene.diagnostics import Diagnostic
-from loaderd.scene.errors import LoadError, shown
+from loaderd.scene.errors import LoadError, path_text
 
 HIDDEN_SAMPLE = 0x04
 
@@ -53,7 +53,7 @@ def _read_square(files: Files, folders: Folders, square: Square) -> TerrainResul
     path, terrain = folders.route / "TILES" / f"{square.name}.t", None
     try:
         description = read_description(files.read(path := folders.required(files, f"{stem}.t")))
-        file = shown(path)
+        file = path_text(path)
         path = folders.required(files, f"{stem}_y.raw")
         stored = read_samples(files.read(path), description.samples, "<u2")
         heights = (description.floor + description.scale * stored).astype(np.float32)

@@ -15,7 +15,7 @@ from loaderd.formats.msts.scenery.grid import Cell, cell_named, centre_of, world
 from loaderd.formats.msts.scenery.objects import CODEC, ShapeObject, TileObjects, open_world
 from loaderd.scene.chunks import TILE_SIZE, Chunk, Columns, bounds_of, pack_chunk
 from loaderd.scene.diagnostics import Diagnostic, Diagnostics, Place
-from loaderd.scene.errors import LoadError, shown
+from loaderd.scene.errors import LoadError, path_text
 from loaderd.scene.records import Vector, pack
 
 MAX_MODELS = 2048  # in one chunk
@@ -57,7 +57,7 @@ def read_world(files: Files, folders: Folders, cell: Cell) -> WorldFile:
             world = files.twin(path, CODEC)
     except LoadError as error:
         return WorldFile(diagnostics=(unusable_file(path, error, "nothing stands on its tile"),))
-    source, diagnostics = Place(shown(path), 1), Diagnostics(faults)
+    source, diagnostics = Place(path_text(path), 1), Diagnostics(faults)
     for message, line in world.left_out:
         diagnostics.warning("object-left-out", source.at_line(line), message)
     if world.fault:

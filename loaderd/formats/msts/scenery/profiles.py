@@ -21,7 +21,7 @@ from loaderd.formats.msts.scenery.container import damaged
 from loaderd.formats.msts.scenery.folders import Folders, unusable_file
 from loaderd.formats.msts.stf import Block
 from loaderd.scene.diagnostics import Diagnostic, Place
-from loaderd.scene.errors import LoadError, shown
+from loaderd.scene.errors import LoadError, path_text
 
 Pair = tuple[float, float]
 
@@ -107,9 +107,9 @@ def profile_of(files: Files, folders: Folders) -> RouteProfile:
         try:
             data = files.read(path)
             check_limit(len(data), MAX_PROFILE_SIZE, "bytes")
-            root = _xml_blocks(data, Place(shown(path), 1)) if suffix == "xml" else reader.parse(path)
+            root = _xml_blocks(data, Place(path_text(path), 1)) if suffix == "xml" else reader.parse(path)
             profile = _profile(reader, reader.child(root, "TrProfile"))
-            return RouteProfile(profile, shown(path), tuple(reader.diagnostics))
+            return RouteProfile(profile, path_text(path), tuple(reader.diagnostics))
         except BadBlock as error:
             return RouteProfile(
                 diagnostics=(unusable_file(path, damaged(str(error), error.block.line), consequence),)

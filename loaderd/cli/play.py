@@ -27,7 +27,7 @@ NO_SCREEN = (
     "or with no screen as: loaderd play FILE --offscreen --seconds 5 --screenshot out.png"
 )
 NO_RENDERER = (
-    "cannot draw with no screen. Install Mesa's EGL, "
+    "cannot draw with no screen. On Linux, install Mesa's EGL, "
     "on Debian with: apt-get install libegl1 libgl1 libgl1-mesa-dri"
 )
 

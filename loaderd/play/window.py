@@ -8,6 +8,7 @@ import panda3d.core as p3d
 from direct.showbase.ShowBase import ShowBase
 
 from loaderd.play.drawing import HAZE, make_sky, make_stage
+from loaderd.system.screens import OFFSCREEN_DISPLAY
 
 SETTINGS = """
 window-title loaderd play
@@ -20,7 +21,7 @@ notify-level fatal
 default-directnotify-level error
 print-pipe-types false
 """
-OFFSCREEN = "load-display p3headlessgl\nwindow-type offscreen"
+OFFSCREEN = f"load-display {OFFSCREEN_DISPLAY}\nwindow-type offscreen"
 FIELD_OF_VIEW, NEAREST = 45.0, 0.4
 
 

@@ -98,7 +98,7 @@ class Loaded:
 class Installation:
     def __init__(self, folder, cache):
         self.folder = folder
-        self._loaders = LocalEngines(Store(cache))
+        self._engines = LocalEngines(Store(cache))
 
     def write(self, files):
         """Text gets a header, bytes stay as they are, and None deletes."""
@@ -118,7 +118,7 @@ class Installation:
     def load(self, name=SRV, files=None, thorough=False, assets=False):
         self.write(files or {})
         entry, root = entry_and_root(self.folder / name)
-        return Loaded(self._loaders.under(root).load(Request(entry, thorough=thorough, assets=assets)))
+        return Loaded(self._engines.under(root).load(Request(entry, thorough=thorough, assets=assets)))
 
 
 def real_installation(cache):

@@ -275,3 +275,11 @@ def test_only_a_check_looks_at_paths_that_no_service_uses(vale):
     vale.write({PAT.replace("out", "spare"): path((9, 30, 1), (0, 150, 1))})
     assert vale.load(TRK).codes == []
     assert "'spare'" in vale.load(TRK, thorough=True).only("point-off-track").message
+
+
+def test_a_track_too_large_for_a_frame_is_left_out(vale):
+    laid = " ".join(f"1 1 0 0 4 0 1 00 0 0 0 0 {200 * at} 0 0 0" for at in range(1, 40_001))
+    vale.edit(TDB, "( 1 1 1 0 0 4 0 1 00 0 0 0 0 200 0 0 0 )", f"( 40000 {laid} )")
+    loaded = vale.load(TRK)
+    assert ("record-too-large", 6) in [(each.code, each.line) for each in loaded.diagnostics]
+    assert len(loaded.of_kind("track")) == len(vale.load(TRK, VALE).of_kind("track")) - 1

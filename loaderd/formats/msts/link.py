@@ -24,6 +24,7 @@ from loaderd.formats.msts.stf import Block
 from loaderd.scene.diagnostics import Diagnostic, Place
 from loaderd.scene.errors import LoadError, path_text
 from loaderd.scene.records import ORIGIN, Ordinals, Record, Vector, content_id, pack
+from loaderd.scene.sizes import drop_oversized
 from loaderd.track.graph import TrackGraph
 
 
@@ -186,6 +187,7 @@ class _RouteLinker:
     def linked(self) -> RecordsOnly:
         tracks = (track for track in self.graph.tracks.values() if track.state is None)
         start = self._start or next((track.paths[0].start for track in tracks), ORIGIN)
+        drop_oversized(self._records, self._places.__getitem__, self._reader.diagnostics)
         return RecordsOnly(Infrastructure(self._records, start, list(self._reader.diagnostics)), self._places)
 
     def _add(self, record: Record, place: Place) -> None:

@@ -24,6 +24,7 @@ from loaderd.formats.truck.visuals import VisualItem, chunks_of, dump_lines, ite
 from loaderd.scene.diagnostics import Diagnostic, Diagnostics, Place, did_you_mean, quoted
 from loaderd.scene.errors import LoadError, path_text
 from loaderd.scene.records import ORIGIN
+from loaderd.scene.sizes import drop_oversized
 
 _MAX_SUGGESTIONS = 50
 
@@ -58,6 +59,7 @@ class LinkedTruck:
         records, self._lines = {}, {}
         for id, record, line in packed_records(layout, selection, vehicle):
             records[id], self._lines[id] = record, line
+        drop_oversized(records, lambda id: Place(file, self._lines[id]), diagnostics)
         self._layout, self._selection, self._vehicle = layout, selection, vehicle
 
         checks.check_has_nodes(layout, selection)

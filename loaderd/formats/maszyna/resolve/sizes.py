@@ -1,11 +1,9 @@
-"""Leaves out the records that no frame could hold."""
+"""Finds, in a table's blocks, the records that are too large to send."""
 
 from loaderd.formats.maszyna.resolve.tables import Table, noun_of
 from loaderd.scene.blocks import RecordBlock
-from loaderd.scene.chunks import MAX_BODY
 from loaderd.scene.diagnostics import Diagnostics
-
-MAX_RECORD = MAX_BODY - 5  # A frame's body is an array, whose count takes five bytes.
+from loaderd.scene.sizes import MAX_RECORD, report_oversized
 
 
 def sendable(table: Table, diagnostics: Diagnostics) -> list[RecordBlock]:
@@ -27,8 +25,4 @@ def _refuse(table: Table, id: str, size: int, diagnostics: Diagnostics) -> None:
     if (index := table.index_of(id)) is None:
         raise KeyError(id)
     table.unsent.add(index)
-    message = (
-        f"this {noun_of(table.kind)} takes {size:,} bytes, past the limit of 4 MiB for one record, "
-        "and is left out"
-    )
-    diagnostics.error("record-too-large", table.place(index), message)
+    report_oversized(noun_of(table.kind), size, table.place(index), diagnostics)

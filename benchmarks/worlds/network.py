@@ -73,7 +73,8 @@ class Network(Scenery):
     def logic(self, station: int, x: int, z: int) -> list[str]:
         lines, signals = [], [f"sem{station}_{place}" for place in range(SIGNALS)]
         for place, name in enumerate(signals):
-            number, along = self.random.randrange(self.signal_templates), z + place * LENGTH // SIGNALS
+            number = (station * SIGNALS + place) % self.signal_templates  # in turn, so that all are used
+            along = z + place * LENGTH // SIGNALS
             lines.append(f"include parts/signal{number}.inc {name} {x - 3} 0 {along} 180 end")
             self.key.count_model((x - 3, 0, along), 180, f"head{number}")
             self.key.counts.update(memcell=1, event=1 + 3 * len(ASPECT_SPEEDS))

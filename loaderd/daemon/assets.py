@@ -7,7 +7,7 @@ from typing import TypeVar
 
 from loaderd.daemon.channel import Channel
 from loaderd.daemon.following import GRACE_SECONDS, INTERVAL_WITH_EVENTS, INTERVAL_WITHOUT_EVENTS
-from loaderd.daemon.hints import Changes, Subscription
+from loaderd.daemon.hints import HintBus, Subscription
 from loaderd.delivery.batch import BuiltAsset
 from loaderd.delivery.request import AssetRequest
 from loaderd.delivery.view import View
@@ -22,7 +22,7 @@ DROPPED_AT_ONCE = 256
 _threads = ThreadPoolExecutor(2, "assets")  # apart from those that link, so that no load waits for them
 
 
-async def send_assets(request: Assets, view: View, channel: Channel, changes: Changes) -> None:
+async def send_assets(request: Assets, view: View, channel: Channel, changes: HintBus) -> None:
     delivery = AssetRequest(view, request)
     with changes.subscribe(delivery.concerns) as subscription, view.listening(subscription.interrupt):
         while not view.is_closed:

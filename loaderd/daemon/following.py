@@ -6,7 +6,6 @@ everything since in one update.
 
 import asyncio
 import time
-from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
@@ -16,7 +15,7 @@ from loaderd.daemon.linking import Linking
 from loaderd.delivery.area import whole_of
 from loaderd.delivery.view import View
 from loaderd.formats.interface import Request
-from loaderd.loading.engine import Revision
+from loaderd.loading.engine import Revision, without_visuals
 from loaderd.loading.scenes import Difference, Scene, difference
 from loaderd.loading.snapshot import Changes
 from loaderd.scene.errors import LoadError, path_text
@@ -28,7 +27,7 @@ FIRST_RETRY, LAST_RETRY = 0.25, 30.0  # seconds before a load that failed for a 
 CHECK_DELAY = 0.15  # seconds that a load with checks waits after a hint, so that the others go first
 MAX_FILES_NAMED = 20
 
-# Without a hint, the files are checked after so many seconds, or so many times what a check costs.
+# Hints or not, all files are checked after so many seconds, or so many times what a check costs.
 INTERVAL_WITH_EVENTS = 1.0, 1000
 INTERVAL_WITHOUT_EVENTS = 0.25, 20
 
@@ -50,7 +49,8 @@ class Follower:
         self._request = request
         self._sent = self._latest = scene
         self._view = view
-        self._cost = 0.0
+        self._cost = 0.0  # of a check of all files
+        self._checked_at = time.monotonic()
         self._retry = FIRST_RETRY
 
     def concerns(self, path: str) -> bool:
@@ -60,12 +60,10 @@ class Follower:
     async def next_change(self, subscription: Subscription) -> Change:
         subscription.concerns = self.concerns
         while True:
-            seconds, factor = (
-                INTERVAL_WITH_EVENTS if self._linking.changes.reliable else INTERVAL_WITHOUT_EVENTS
-            )
             has_failed = not self._sent.snapshot.is_consistent
             self._retry = min(2 * self._retry, LAST_RETRY) if has_failed else FIRST_RETRY
-            await subscription.wait(self._retry if has_failed else max(seconds, factor * self._cost))
+            until_full_check = max(self._checked_at + self._interval() - time.monotonic(), 0)
+            await subscription.wait(self._retry if has_failed else until_full_check)
             if self._view.has_checks:
                 await asyncio.sleep(CHECK_DELAY)
             since = time.perf_counter()
@@ -73,8 +71,12 @@ class Follower:
             if self._latest is not self._sent or self._view.area.has_moved:
                 return await self._linking.run(self, partial(self._compare, files, since))
 
+    def _interval(self) -> float:
+        seconds, factor = INTERVAL_WITH_EVENTS if self._linking.changes.reliable else INTERVAL_WITHOUT_EVENTS
+        return max(seconds, factor * self._cost)
+
     async def _link_until_settled(self, subscription: Subscription) -> list[Path]:
-        """Link until the files stop changing, so that none is sent half-written. Return those that did."""
+        """Link until the files stop changing, so none is sent half-written. Return the files that changed."""
         since, patience = time.monotonic(), LONGEST_WAIT
         files: Changes = {}
         missed_since: dict[Path, float] = {}
@@ -101,23 +103,33 @@ class Follower:
             elif not is_reliable:  # Only another check can tell.
                 patience = LONGEST_WRITE
                 await asyncio.sleep(PIECE_GAP)
-            hinted = subscription.take_hinted()  # It cannot name a file that is new to the scene.
-            is_known = suspects and hinted is not None and revision.snapshot.finder.names == earlier.names
+            # Events for a file that this link added were filtered out, so then everything is checked.
+            hinted, linked = subscription.take_hinted(), self._latest.snapshot.finder
+            is_known = (
+                suspects and hinted is not None and linked is not earlier and linked.names == earlier.names
+            )
             suspects = set().union(suspects or (), hinted or ()) if is_known else None
 
     def _check(self, suspects: set[str] | None) -> tuple[Revision, Changes]:
         since, engine = time.thread_time(), self._linking.engine
         revision = engine.new_revision(self._request, whole_of(self._latest), suspects=suspects)
-        if not (changes := revision.changes | self._view.area.changes(engine.snapshot())) and not suspects:
-            self._cost = time.thread_time() - since
+        changes = revision.changes | self._view.area.changes(engine.snapshot())
+        if not suspects:
+            self._cost = self._cost if changes else time.thread_time() - since
+            self._checked_at = time.monotonic()
         return revision, changes
 
     def _link(self, revision: Revision) -> None:
-        with suppress(LoadError):  # A file has changed between the passes, and the next check sees that.
-            scene = self._view.area.narrow(self._linking.engine.follow(self._request, revision))
+        scene = self._linking.engine.follow(self._request, revision)
+        try:
+            scene = self._view.area.narrow(scene)
             if self._view.has_second_pass:
                 scene.visuals()
-            self._latest = scene
+        except LoadError as error:
+            if not scene.snapshot.is_consistent:
+                return  # A file has changed between the passes, and the next check sees that.
+            scene = without_visuals(scene, error)
+        self._latest = scene
 
     def _compare(self, files: list[Path], since: float) -> Change:
         view = self._view

@@ -14,7 +14,7 @@ PIECE_GAP = 0.5  # how long a next piece is waited for, where no event says that
 LONGEST_WRITE = 30.0
 
 
-class Changes:
+class HintBus:
     def __init__(self) -> None:
         self.reliable = False  # whether events are coming, so that looking without one can be rare
         self._subscriptions: set[Subscription] = set()
@@ -57,7 +57,7 @@ class Changes:
 
 
 class Subscription:
-    def __init__(self, changes: Changes, concerns: Callable[[str], bool]) -> None:
+    def __init__(self, changes: HintBus, concerns: Callable[[str], bool]) -> None:
         self.concerns = concerns
         self._changes = changes
         self._woken = asyncio.Event()

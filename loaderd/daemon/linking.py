@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import TypeVar
 from weakref import WeakValueDictionary, ref
 
-from loaderd.daemon.hints import Changes
+from loaderd.daemon.hints import HintBus
 from loaderd.daemon.logs import log
 from loaderd.formats.interface import Request, Visuals
 from loaderd.loading.baking import sceneries_under
@@ -29,7 +29,7 @@ RELINK_DELAY = 0.3  # seconds after the last hint, so that followers go first an
 class Linking:
     def __init__(self, engine: Engine) -> None:
         self.engine = engine
-        self.changes = Changes()
+        self.changes = HintBus()
         self.recent_loads: deque[dict[str, object]] = deque(maxlen=RECENT_LOADS)
         self._threads = ThreadPoolExecutor(LINKING_THREADS, "linker")
         self._storing = ThreadPoolExecutor(1, "storer")

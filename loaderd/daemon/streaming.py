@@ -12,8 +12,8 @@ from loaderd.daemon.following import Change, Follower
 from loaderd.daemon.linking import Linking
 from loaderd.daemon.logs import log
 from loaderd.delivery.view import View
-from loaderd.formats.interface import RecordsOnly, Request
-from loaderd.loading.engine import Revision, format_for
+from loaderd.formats.interface import Request
+from loaderd.loading.engine import Revision, format_for, without_visuals
 from loaderd.loading.scenes import Scene
 from loaderd.scene.chunks import Chunk
 from loaderd.scene.diagnostics import Diagnostic
@@ -112,13 +112,12 @@ class SceneStream:
             linking.cancel()
 
     async def _with_visuals(self, scene: Scene) -> Scene:
-        """If the files change too soon for the second pass, a follower gets its chunks in the next update."""
         try:
             await self._linking.visuals(scene)
-        except LoadError:
+        except LoadError as error:
             if not self.follows:
                 raise
-            return Scene(scene.request, scene.snapshot, RecordsOnly(scene.infrastructure))
+            return without_visuals(scene, error)
         return scene
 
     async def _update(self, change: Change) -> None:

@@ -49,6 +49,7 @@ class Watcher:
         self._baker = Baker(workspace, bakes=bakes)
         self._events: FileEvents | None = None
         self._distrusted_until = 0.0
+        self._scan_cost = 0.0
         self._missed: tuple[str, str] | None = None
         self._work: SimpleQueue[list[str]] = SimpleQueue()  # paths, of which a root asks for a scan
         threading.Thread(target=self._bake, name="baker", daemon=True).start()
@@ -118,7 +119,8 @@ class Watcher:
                 MISSED_REMEDY,
             )
             self._distrusted_until = time.monotonic() + DISTRUST_SECONDS
-        self.scanning, cost = False, time.thread_time() - since
+        self.scanning, latest = False, time.thread_time() - since
+        cost, self._scan_cost = min(latest, self._scan_cost), latest  # One slow scan may be a one-off.
         if self.reliable:
             return time.monotonic() + max(self._config.rescan_interval, PAUSE_PER_RESCAN * cost)
         return time.monotonic() + max(self._config.poll_interval, PAUSE_PER_POLL * cost)

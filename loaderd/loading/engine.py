@@ -69,13 +69,13 @@ class Engine:
     ) -> Revision:
         """See what has changed since a scene, which is by default the one that is kept.
 
-        Whoever has had an event for each change may name the `suspects`, and no other file is looked at.
+        Whoever has had an event for each change may name the `suspects`, so that other files are passed over.
         """
         snapshot = self.snapshot(request.seed, background=background)
         return Revision(snapshot, earlier or self._kept.get(request.key), suspects)
 
     def load(self, request: Request, revision: Revision | None = None) -> Scene:
-        """Return a scene whose first pass is done. It shows every save made before the revision."""
+        """Return a scene whose first pass is done. It shows every change that the revision found."""
         revision, kept = revision or self.new_revision(request), self._kept.get(request.key)
         if (
             kept
@@ -141,6 +141,13 @@ class Engine:
             for key in sorted(self._kept, key=lambda key: self._kept[key].request.entry in self.pinned):
                 if size > self.memory_cap or len(self._kept) > MAX_KEPT_SCENES:
                     size -= self._kept.pop(key).size
+
+
+def without_visuals(scene: Scene, error: LoadError) -> Scene:
+    """Return what a follower gets if the second pass fails. If files changed meanwhile, it retries."""
+    errors = [unloadable(scene.request.entry, error)] if scene.snapshot.is_consistent else []
+    first = replace(scene.infrastructure, diagnostics=[*scene.infrastructure.diagnostics, *errors])
+    return Scene(scene.request, scene.snapshot, RecordsOnly(first))
 
 
 def format_for(entry: Path) -> Format:

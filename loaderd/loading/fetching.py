@@ -59,12 +59,12 @@ class Fetcher:
         self._seen: set[str] = set()  # the sources that it has been asked about
         self._prefetched: dict[str, set[str]] = {}  # paths as they are written, by folder
         self._expected: deque[tuple[Finder, str, str, Codec[Any]]] = deque()
-        self._lock = threading.Lock()
+        self._lock = threading.RLock()
         self._submitted = 0
         self._pending: set[Future[Outcome]] = set()
 
     def identify(self, source: str) -> Identity:
-        """A worker that compiles the file for this snapshot hashes it anyway."""
+        """Return a source's identity, from its compile job if it has one."""
         self._seen.add(source)
         if (compiling := self._compiling.get(source)) and (identity := compiling[1].result().identity):
             return identity
@@ -74,7 +74,7 @@ class Fetcher:
         )
 
     def expect(self, finder: Finder, folder: str, includes: str, codec: Codec[Any]) -> None:
-        """Looking for twins ahead is wasted if all are fresh, so it waits until one is not."""
+        """Prefetch a file's includes, but only once some file has needed compiling. Till then they wait."""
         if self._submitted:
             self.prefetch(finder, folder, includes.splitlines(), codec)
         elif includes:

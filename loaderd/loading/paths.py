@@ -80,6 +80,10 @@ class Finder:
             self._unsettled.add(path)
         return status
 
+    def check_again(self, path: str) -> None:
+        """Have the next finder report a file as changed, whatever its status."""
+        self._unsettled.add(path)
+
     def concerns(self, path: str) -> bool:
         """Tell quickly whether an event for a path could change an answer."""
         name = path.rpartition("/")[2].lower()
@@ -89,6 +93,7 @@ class Finder:
         """If every path still leads where it did, take over from an earlier finder.
 
         Return the paths whose content may have changed since, or None if more than content has.
+        With `suspects` that are all known regular files, only their status is taken again.
         """
         before, listings, links = earlier._statuses.copy(), earlier._listings.copy(), earlier._links.copy()
         unsettled = set(filter(before.__contains__, earlier._unsettled.copy()))

@@ -20,7 +20,8 @@ from loaderd.scene.errors import LoadError
 
 Callback = Callable[[Any], Any]
 
-# A large value is not hashed. Each run gets a number of its own, which no stored result can have met.
+# A large value is not hashed. Each run gets a number for a fingerprint. The numbers start at random,
+# so that none equals a fingerprint that another process has stored.
 _run_numbers = itertools.count(secrets.randbits(63))
 
 
@@ -66,9 +67,8 @@ class Queries:
         """Return the results that were asked for, directly or not, in order."""
         return reachable(list(self._results.values()), list(self._outermost))
 
-    def _inherit(self, earlier: "Queries", outdated: list[Result]) -> None:
-        """Take over all results that were used, and that do not depend on an outdated input."""
-        results = earlier._results.copy()  # A copy hashes no key, and few are then taken out.
+    def _inherit(self, earlier: "Queries", results: dict[Key, Result], outdated: list[Result]) -> None:
+        """Take over a copy of earlier results, less those that are unused or depend on an outdated input."""
         for result in unusable(list(results.values()), list(earlier._outermost), outdated):
             del results[result.key]
         for key, result in self._results.items():

@@ -64,6 +64,7 @@ class Snapshot(Queries):
         self._workspace = workspace
         self._seed = seed
         self._disk_lock = threading.RLock()
+        self._compared: dict[Key, Result] = {}  # an earlier snapshot's results, as `outdated_in` saw them
         self._mismatched: dict[tuple[Content, Codec[Any]], Fetched] = {}  # twins of a newer source
 
     def find(self, folder: PathLike, written: str) -> Path | None:
@@ -122,8 +123,9 @@ class Snapshot(Queries):
         )
 
     def outdated_in(self, earlier: "Snapshot", suspects: set[str] | None = None) -> list[Result]:
-        """Return the inputs of another snapshot that have other answers now. Call it first of all."""
+        """Return the earlier inputs that have other answers now. Call it before anything else is asked."""
         with earlier._disk_lock:
+            self._compared = earlier._results.copy()  # Its second pass may yet add inputs, unchecked.
             if (touched := self.finder.catch_up(earlier.finder, suspects)) is None:
                 inputs = earlier._inputs()
             else:
@@ -138,9 +140,10 @@ class Snapshot(Queries):
         return self._describe(each.key for each in outdated if each.key[0] is not _seed_input)
 
     def inherit(self, earlier: "Snapshot", outdated: list[Result]) -> None:
+        results, self._compared = self._compared, {}
         if earlier.is_consistent:
             self.fetcher.bytes_held = earlier.fetcher.bytes_held - sum(map(_bytes_in, outdated))
-            self._inherit(earlier, outdated)
+            self._inherit(earlier, results, outdated)
 
     def depends_on_seed(self, result: Result) -> bool:
         seed = self._results.get((_seed_input,))
@@ -226,4 +229,6 @@ def _content_input(snapshot: Snapshot, path: str) -> Content | Failure:
         source = snapshot.finder.real(path)
         return Content(source, snapshot.fetcher.identify(source))
     except LoadError as error:
+        if error.code == "unreadable":  # The cause may pass with no change to the file.
+            snapshot.finder.check_again(source)
         return Failure(error.code, error.message)

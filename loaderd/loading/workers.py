@@ -13,7 +13,13 @@ from loaderd.twins.worker import Task, run
 
 PATIENCE = 300.0  # seconds for one batch, before its worker counts as hung
 PACKAGE_FOLDER = Path(__file__).parents[2]
-PROGRAM = "import sys; sys.path.append(sys.argv[1]); from loaderd.twins.worker import main; main()"
+PROGRAM = """
+import sys
+sys.path.append(sys.argv[1])
+import loaderd.formats.maszyna.twin  # Its grammar is slow to import, and no load should wait for that.
+from loaderd.twins.worker import main
+main()
+"""
 
 
 class WorkerDied(Exception):

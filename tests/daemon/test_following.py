@@ -253,3 +253,16 @@ def test_a_scene_is_linked_again_before_anyone_asks(daemon, scenery):
     assert [each["reason"] for each in daemon.log("compiled") if each["file"] == str(entry)][
         -1
     ] == "the source changed"
+
+
+def test_an_error_in_the_second_pass_reaches_a_follower_and_goes_again(tmp_path):
+    files = {"a.scm": "include t.inc 1 end", "t.inc": model(mesh="a/" + "(p1)" * 3000 + ".t3d")}
+    entry = write(tmp_path, {"main.scn": cell("main") + "include a.scm end", **files})
+    with serving(tmp_path) as daemon, Wire(daemon.address) as wire:
+        scene = wire.load(entry, follow=True)
+        save(tmp_path / "a.scm", f"include t.inc {'x' * 30} end")
+        scene = wire.advance(scene)
+        assert (scene.names(), [each["code"] for each in scene.diagnostics]) == (["main"], ["limit"])
+        save(tmp_path / "a.scm", "include t.inc 2 end")
+        scene = wire.advance(scene)
+        assert (scene.rows(), scene.diagnostics) == (1, [])

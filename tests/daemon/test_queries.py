@@ -1,5 +1,6 @@
 """The engine runs a query only when something that it read has changed."""
 
+import errno
 import os
 from collections import Counter
 
@@ -12,6 +13,8 @@ from loaderd.loading.fetching import Workspace
 from loaderd.loading.paths import Roots
 from loaderd.loading.scheduler import Scheduler
 from loaderd.loading.workers import Worker
+from loaderd.scene.errors import LoadError
+from loaderd.twins import sources
 from loaderd.twins.store import Store
 from tests.daemon.test_caches import contents, from_text
 from tests.support import cell, model, save, write
@@ -132,3 +135,30 @@ def test_a_look_at_suspects_leaves_other_changes_for_the_next_full_look(engine, 
     narrow = engine.new_revision(request, suspects={str(tmp_path / "a.scm")})
     assert set(engine.load(request, narrow).records) == {"memcell:c", "memcell:b"}
     assert set(engine.load(request).records) == {"memcell:c", "memcell:d"}
+
+
+def test_what_a_second_pass_reads_during_a_relink_is_watched_too(engine, tmp_path):
+    files = {"scenery/a.scm": cell("a"), "scenery/b.scm": model(mesh="hut.t3d"), "models/other.t3d": ""}
+    request = Request(write(tmp_path, {"scenery/main.scn": "include a.scm end include b.scm end", **files}))
+    old = engine.load(request)
+    save(tmp_path / "scenery/a.scm", cell("c"))
+    revision = engine.new_revision(request)
+    old.visuals()
+    before = contents(engine.load(request, revision))
+    save(tmp_path / "models/Hut.t3d", "")
+    assert before != contents(engine.load(request)) == from_text(request.entry)
+
+
+def test_a_file_that_could_not_be_read_is_tried_again(engine, tmp_path, monkeypatch):
+    def refuse(path, twins):
+        if path.endswith("a.scm"):
+            raise LoadError("unreadable", os.strerror(errno.EMFILE))
+        return sources.identify(path, twins)
+
+    request = Request(write(tmp_path, {"main.scn": "include a.scm end", "a.scm": cell("a")}))
+    Engine(engine.workspace).load(request)  # With twins there, no worker reads the file instead.
+    monkeypatch.setattr(sources, "SETTLING_NANOSECONDS", 0)
+    with monkeypatch.context() as patch:
+        patch.setattr(engine.workspace.disk, "identify", refuse)
+        assert not engine.load(request).records
+    assert list(engine.load(request).records) == ["memcell:a"]

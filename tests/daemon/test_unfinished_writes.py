@@ -8,7 +8,7 @@ from contextlib import contextmanager
 import pytest
 
 from loaderd.daemon import hints
-from loaderd.daemon.hints import Changes
+from loaderd.daemon.hints import HintBus
 from loaderd.system.events import FileEvents
 from loaderd.system.hints import Event
 from tests.support import cell, save, serving, write
@@ -63,7 +63,7 @@ def test_an_open_log_holds_up_no_follower(tmp_path):
 
 def test_a_subscriber_is_woken_only_by_its_own_paths_or_by_none():
     async def wakes(published):
-        changes = Changes()
+        changes = HintBus()
         with changes.subscribe(lambda path: path == "/mine") as subscription:
             changes.publish(published)
             waiting = asyncio.create_task(subscription.wait(None))
@@ -80,7 +80,7 @@ def test_a_subscriber_is_woken_only_by_its_own_paths_or_by_none():
 
 def test_a_writer_that_never_closes_is_waited_for_once(monkeypatch):
     async def waits():
-        changes = Changes()
+        changes = HintBus()
         with changes.subscribe(lambda path: True) as subscription:
             for _ in range(2):
                 changes.publish([("/open", Event.WRITING)])

@@ -204,7 +204,10 @@ class Walk:
         return part
 
     def _judge(self, chain: tuple[Site, ...], mark: tuple[int, int], include: Include | None) -> Verdict:
-        """None says that the outer part is read from its start, which it may be twice."""
+        """Decide whether an include is a part.
+
+        None means that the outer part is starting, perhaps again, so its inner parts so far are forgotten.
+        """
         if include is None:
             self._go_back(mark)
             return SPLICE

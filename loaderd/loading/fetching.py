@@ -19,7 +19,7 @@ from loaderd.scene.errors import LoadError, path_text
 from loaderd.twins.codec import Codec
 from loaderd.twins.container import DAMAGED, Stale, start_of_twin
 from loaderd.twins.sources import Identity
-from loaderd.twins.store import FreshTwin, Outcome, Slot, Store, open_twin, twin_stamp
+from loaderd.twins.store import FreshTwin, Outcome, Slot, Store, compile_source, open_twin, twin_stamp
 from loaderd.twins.worker import Task
 
 
@@ -148,11 +148,9 @@ class Fetcher:
     def _compile_unsaved(self, slot: Slot) -> Fetched:
         text, identity = self._workspace.disk.read(slot.source)
         try:
-            payload = slot.codec.compile(text)
+            payload = compile_source(slot, text)
         except LoadError as error:
-            return Fetched(
-                identity, LoadError(error.code, f"{path_text(slot.source)}: {error.message}", error.line)
-            )
+            return Fetched(identity, LoadError(*error.args))  # without the traceback, which holds the text
         twin = (
             start_of_twin(slot.codec, identity.size, identity.digest, slot.codec.summary_of(payload), payload)
             + payload

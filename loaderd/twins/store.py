@@ -151,10 +151,7 @@ def bake(slot: Slot, *, keep: bool, reason: str | None = None) -> Outcome:
             except Stale as stale:
                 reason = str(stale)
         data, identity = read_source(slot.source)
-        try:
-            payload = slot.codec.compile(data)
-        except LoadError as error:
-            raise LoadError(error.code, f"{path_text(slot.source)}: {error.message}", error.line) from None
+        payload = compile_source(slot, data)
     except LoadError as error:
         _protect_old_twins(slot)
         return Outcome(slot.source, reason, identity=identity, error=error)
@@ -167,6 +164,14 @@ def bake(slot: Slot, *, keep: bool, reason: str | None = None) -> Outcome:
     return Outcome(
         slot.source, reason, seconds, identity, twin, summary.includes if keep else "", None, unstored
     )
+
+
+def compile_source(slot: Slot, data: bytes) -> bytes:
+    """Return a twin's payload. A codec sees only bytes, so the file's name is added to its error here."""
+    try:
+        return slot.codec.compile(data)
+    except LoadError as error:
+        raise LoadError(error.code, f"{path_text(slot.source)}: {error.message}", error.line) from None
 
 
 def _fresh_identity(slot: Slot) -> Identity:

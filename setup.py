@@ -26,6 +26,8 @@ class BuildModules(build_ext):
     def build_extensions(self):
         for extension in self.extensions:
             extension.extra_compile_args = MSVC_FLAGS if self.compiler.compiler_type == "msvc" else FLAGS
+        if self.get_ext_filename("any").endswith(".pyd"):
+            self.extensions = [extension for extension in self.extensions if ".posix." not in extension.name]
         # The largest go first, so that the cores finish together.
         self.extensions.sort(key=lambda extension: -os.path.getsize(extension.sources[0]))
         super().build_extensions()

@@ -6,8 +6,10 @@ A file whose name ends in `.payload` stands for the twin of the file without tha
 import os
 import re
 from pathlib import Path
+from types import GeneratorType
 
 from loaderd.scene.errors import LoadError, path_text
+from loaderd.scene.jobs import Jobs
 from loaderd.twins.codec import Summary
 
 ROOT = Path("/game")
@@ -22,6 +24,16 @@ def bundle(files):
 def unbundle(data):
     _, *pieces = HEADING.split(data)
     return {name.decode(): content for name, content in zip(pieces[::2], pieces[1::2], strict=True)}
+
+
+def finished(value):
+    """Run a query that is a generator to its end, and do each job that it yields."""
+    try:
+        while isinstance(value, GeneratorType):
+            Jobs().work((next(value),))
+    except StopIteration as end:
+        return end.value
+    return value
 
 
 class MemoryFiles:
@@ -64,8 +76,8 @@ class MemoryFiles:
     def summary(self, path, codec):
         return Summary() if Path(path) in self._forged else codec.summary_of(codec.compile(self.read(path)))
 
-    def expect_includes(self, folder, path, codec):
-        pass
+    def includes(self, folder, path, codec):
+        return self.summary(path, codec).includes.splitlines()
 
     def prefetch(self, folder, written, codec):
         for name in written:
@@ -76,11 +88,23 @@ class MemoryFiles:
 
     def ask(self, key):
         if key not in self._cache:
-            self._cache[key] = key[0].__wrapped__(self, *key[1:])
+            self._cache[key] = finished(key[0].__wrapped__(self, *key[1:]))
         return self._cache[key]
 
     def ask_with(self, key, callback):
-        return key[0].__wrapped__(self, *key[1:], callback=callback)
+        return finished(key[0].__wrapped__(self, *key[1:], callback=callback))
+
+    def ask_each(self, question, arguments):
+        return [self.ask((*question, argument)) for argument in arguments]
+
+    def ask_ahead(self, keys, callback=None):
+        return iter(())
+
+    def ask_if_ready(self, key):
+        return self._cache.get(key)
+
+    def has(self, key):
+        return key in self._cache
 
     def _open(self, path, codec):
         if path not in self._forged:

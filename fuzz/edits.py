@@ -9,7 +9,7 @@ import msgspec
 
 from fuzz.bundles import unbundle
 from fuzz.delivery import refusal
-from loaderd.formats.interface import Keeping, Request
+from loaderd.formats.interface import Request
 from loaderd.loading.engine import Engine
 from loaderd.loading.fetching import Workspace
 from loaderd.loading.paths import Roots
@@ -36,7 +36,7 @@ def edit(data):
         running, restarted, fresh = (_engine(root, cache_dir, cap) for cap in (CAP, CAP, 0))
         old = running.load(request)
         records, chunks, _ = _sent(old)
-        stored = [each for each in old.snapshot.used() if each.key[0].keeping is Keeping.STORED]
+        stored = old.snapshot.storable(old.snapshot.outermost)
         running.workspace.results.write(stored, request.entry)
 
         _remove_a_line(paths, zlib.crc32(data))

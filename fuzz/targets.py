@@ -16,7 +16,8 @@ from loaderd.scene.records import pack
 from loaderd.truck import Truck
 from loaderd.twins.container import Stale
 from loaderd.twins.sources import identify
-from loaderd.twins.store import Store, bake, open_twin
+from loaderd.twins.store import Store, open_twin
+from loaderd.twins.worker import Task, run
 
 ITEM_SIZES = {"f4": 4, "u4": 4, "u2": 2, "u1": 1}
 CONTAINED_SOURCE = b"node -1 0 a memcell 1 2 3 idle 0 0 none endmemcell\n"
@@ -101,7 +102,7 @@ def twin(data):
             assert data != real, "a sound twin is refused"
         else:
             assert real.endswith(payload) and data == real, "a damaged twin is accepted"
-        assert not bake(slot, keep=False).failure
+        assert not run([Task(slot)])[0].failure
         assert Path(slot.places[0]).read_bytes() == real, "a damaged twin is not replaced"
 
 
@@ -110,7 +111,7 @@ def real_twin(folder):
     source = folder / "main.scn"
     source.write_bytes(CONTAINED_SOURCE)
     slot = Store(folder / "cache").slot(str(source), codec_of(str(source)))
-    bake(slot, keep=False)
+    run([Task(slot)])
     return slot, Path(slot.places[0]).read_bytes()
 
 

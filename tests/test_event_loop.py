@@ -62,6 +62,7 @@ QUICK = {
     "loading.fetching": {"Fetcher.progress"},
     "loading.paths": {"Finder.concerns"},
     "loading.scenes": {"Difference.__bool__", "Scene.diagnostics", "Scene.is_complete", "Scene.visuals"},
+    "loading.snapshot": {"Snapshot.finder"},
     "loading.scheduler": {"Scheduler.compiling", "Scheduler.queued"},
     "scene.diagnostics": {"quoted"},
     "scene.errors": {"path_text", "LoadError.__init__"},

@@ -6,6 +6,7 @@ import click
 from loaderd.cli import probe
 from loaderd.cli.output import Failure, printable
 from loaderd.locations import config_path
+from loaderd.system.processes import tune_malloc
 
 
 @click.command("serve")
@@ -36,6 +37,7 @@ def command(
     Nothing outside the roots and the cache folder is read or written. Flags beat LOADERD_*
     variables, which beat the config file. SIGHUP reads that file again.
     """
+    tune_malloc()
     from loaderd.daemon.config import ConfigError
     from loaderd.daemon.logs import writer
     from loaderd.daemon.main import serve

@@ -12,7 +12,7 @@ HIGH_WATER = 1 << 19
 
 
 class Channel:
-    """Bodies are shared between clients and are never copied, so a slow client costs little memory."""
+    """A slow client costs little memory: chunks are shared, and records are decompressed frame by frame."""
 
     def __init__(self, writer: asyncio.StreamWriter, timeout: float) -> None:
         self._writer = writer

@@ -5,6 +5,7 @@ import logging
 import os
 import sys
 import threading
+import time
 from collections.abc import MutableMapping
 from typing import Any
 
@@ -15,6 +16,7 @@ from loaderd.scene.errors import path_text
 from loaderd.twins.store import Outcome
 
 MAX_UNWRITTEN = 1 << 20  # bytes
+PAUSE = 0.005  # seconds after a write, so that a burst of lines does not wake the writer for each
 
 log = structlog.get_logger()
 
@@ -55,6 +57,7 @@ class Writer:
                 del self._unwritten[:done]
                 self.dropped += lost
                 self._changed.notify_all()
+            time.sleep(PAUSE)
 
 
 writer = Writer()

@@ -7,6 +7,7 @@ import sys
 import tempfile
 from collections.abc import AsyncIterator, Mapping
 from contextlib import AbstractContextManager, asynccontextmanager, suppress
+from importlib import import_module
 from pathlib import Path
 
 from loaderd import __version__
@@ -23,6 +24,8 @@ from loaderd.system.loops import on_reload, on_stop
 from loaderd.system.processes import raise_file_limit
 from loaderd.system.serving import Listener, listening
 
+SLOW_LIBRARIES = "bs4.dammit", "rapidfuzz"  # Commands import them late, but most real scenes need them.
+
 
 async def serve(file: Path | None, flags: Mapping[str, object]) -> None:
     """Serve until SIGTERM or SIGINT. Raises `ConfigError` or `SocketError` if it cannot start."""
@@ -37,8 +40,8 @@ async def serve(file: Path | None, flags: Mapping[str, object]) -> None:
     with listen(config) as listener:
         address = listener.address
         daemon = Daemon(config, ProcessWorker)
-        for format in FORMATS:
-            format.linker  # noqa: B018  # Imported now, so that the first load does not pay for it.
+        for name in (*(f"loaderd.formats.{each.package}.link" for each in FORMATS), *SLOW_LIBRARIES):
+            import_module(name)  # now, so that the first load does not pay for it
         _tune_process()
         async with daemon.serving(listener):
             watchdog = asyncio.create_task(systemd.feed_watchdog())

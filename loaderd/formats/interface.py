@@ -7,6 +7,8 @@ from functools import wraps
 from pathlib import Path
 from typing import Any, Protocol, TypeVar, cast
 
+from msgspec import Struct
+
 from loaderd.scene.chunks import Chunk
 from loaderd.scene.diagnostics import Diagnostic, Place, quoted
 from loaderd.scene.errors import LoadError, path_text
@@ -52,11 +54,11 @@ class Files(Protocol):
     def digest(self, path: PathLike) -> bytes:
         """Return the hash of a file. Raises `LoadError`."""
 
-    def prefetch(self, folder: PathLike, written: Iterable[str], codec: Codec[T]) -> None:
-        """Start compiling files that will probably be asked for."""
+    def includes(self, folder: str, path: str, codec: Codec[Any]) -> list[str]:
+        """Return the includes in a file's summary, and prefetch them from a folder. Raises `LoadError`."""
 
-    def expect_includes(self, folder: str, path: str, codec: Codec[T]) -> None:
-        """Prefetch what a file includes, once the load has had to compile something."""
+    def prefetch(self, folder: PathLike, written: Iterable[str], codec: Codec[T]) -> None:
+        """Start getting the twins of files that will probably be asked for, and of what those include."""
 
     def seed(self) -> int:
         """Return the seed of the load. Only those who ask for it depend on it."""
@@ -66,12 +68,27 @@ class Files(Protocol):
 
     def ask_with(self, key: Key, callback: Callable[[Any], Any]) -> Any: ...
 
+    def ask_if_ready(self, key: Key) -> Any:
+        """Return None unless this snapshot has the result already, and it needs no callback."""
+
+    def ask_each(self, question: Key, arguments: Iterable[Hashable]) -> list[Any]:
+        """Ask one query many times, each with another last argument."""
+
+    def ask_ahead(self, keys: Iterable[Key], callback: Callable[[Any], Any] | None = None) -> Iterator[Any]:
+        """Get many results of a stored query ready, with their jobs on other cores. Yield those that ran.
+
+        The caller depends on none of them until it asks.
+        """
+
+    def has(self, key: Key) -> bool:
+        """Tell whether a query has a result in this snapshot already."""
+
 
 class Keeping(Enum):
     INPUT = "It looks at the disk, once for each snapshot."
     SMALL = "It is cheap. If it runs again and gives a value with the same repr, nothing above it runs."
     SHARED = "All scenes share its result, for as long as one of them holds it."
-    STORED = "Its result goes to the cache folder too. It may depend only on inputs and on small queries."
+    STORED = "Its result goes to the cache folder too. So may all that it asks, which must therefore pickle."
 
 
 def declare(keeping: Keeping) -> Callable[[F], F]:
@@ -80,6 +97,8 @@ def declare(keeping: Keeping) -> Callable[[F], F]:
     It runs only if something that it read through those files has changed, other queries included. So
     it must depend on nothing else, and nobody may change its result. The one exception is a keyword
     argument `callback`, whose answers are checked by making the same calls again.
+
+    It may be a generator that returns its result, and on the way yields a `Job`.
     """
 
     def decorate(function: F) -> F:
@@ -123,10 +142,13 @@ class Infrastructure:
     diagnostics: Sequence[Diagnostic]
 
 
-@dataclass(frozen=True)
-class Visuals:
+class Visuals(Struct):
     chunks: Sequence[Chunk] = ()
     diagnostics: Sequence[Diagnostic] = ()
+    size: int = 0  # of the chunks. It may be left out.
+
+    def __post_init__(self) -> None:
+        self.size = self.size or sum([len(chunk.head) + len(chunk.body) for chunk in self.chunks])
 
 
 class Linked(Protocol):

@@ -4,17 +4,16 @@ import os
 import stat
 import time
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from functools import lru_cache
-from operator import attrgetter
-
-from xxhash import xxh3_128_digest
 
 from loaderd.scene.errors import LoadError, path_text
-from loaderd.system.files import lstat_as_spelled
+from loaderd.system.files import read_small, statuses
 from loaderd.system.paths import real_path
 from loaderd.twins import sources
+from loaderd.twins.disk import Permissions
 from loaderd.twins.sources import Identity, identify, read_source
+from loaderd.twins.store import LARGE_TWIN, SmallFiles
 
 Listing = Mapping[str, Sequence[str]]  # the names in a folder, by their lower case
 
@@ -24,16 +23,11 @@ MODE, SIZE = 0, 1
 MISSING: Status = 0, 0, 0, 0, 0
 KEPT_LISTINGS = 1024
 
-_status = attrgetter("st_mode", "st_size", "st_ino", "st_mtime_ns", "st_ctime_ns")
-
 
 class Disk:
-    def status(self, path: str) -> Status:
-        """Return the stat data of a path without following it, or `MISSING`."""
-        try:
-            return _status(lstat_as_spelled(path))
-        except OSError:
-            return MISSING
+    def statuses(self, paths: Collection[str]) -> list[Status]:
+        """Return the stat data of each path without following it, or `MISSING`."""
+        return [status or MISSING for status in statuses(paths)]
 
     def real_path(self, link: str) -> str:
         try:
@@ -43,7 +37,7 @@ class Disk:
 
     def listing(self, folder: str) -> Listing | None:
         """Return None if it cannot be listed. While a folder stays the same, it is listed only once."""
-        now, status = time.time_ns(), self.status(folder)
+        now, status = time.time_ns(), self.statuses([folder])[0]
         try:
             return _kept_listing(folder, status) if is_settled(status, now) else _listing(folder)
         except OSError:
@@ -55,6 +49,10 @@ class Disk:
     def identify(self, path: str, twins: Sequence[str]) -> Identity:
         return identify(path, twins)
 
+    def read_small(self, paths: Iterable[str]) -> SmallFiles:
+        """Read many files at once, as they are saved. Any may be left out."""
+        return read_small(paths, LARGE_TWIN)
+
     def is_unsaved(self, path: str) -> bool:
         return False
 
@@ -65,11 +63,12 @@ class EditedDisk(Disk):
     def __init__(self) -> None:
         self.texts: dict[str, bytes] = {}  # by real path
 
-    def status(self, path: str) -> Status:
-        if (text := self.texts.get(path)) is None:
-            return super().status(path)
-        now = time.time_ns()  # It has always just changed, so its content is compared each time.
-        return stat.S_IFREG | 0o600, len(text), 0, now, now
+    def statuses(self, paths: Collection[str]) -> list[Status]:
+        now = time.time_ns()  # A text has always just changed, so its content is compared each time.
+        edited = {
+            path: (stat.S_IFREG | 0o600, len(text), 0, now, now) for path, text in self.texts.copy().items()
+        }
+        return list(map(edited.get, paths, super().statuses(paths)))
 
     def listing(self, folder: str) -> Listing | None:
         listing = super().listing(folder)
@@ -81,7 +80,7 @@ class EditedDisk(Disk):
     def read(self, path: str) -> tuple[bytes, Identity]:
         if (text := self.texts.get(path)) is None:
             return super().read(path)
-        return text, Identity(xxh3_128_digest(text), len(text), 0o600, (0, 0), None)
+        return text, Identity.of(text, Permissions())
 
     def identify(self, path: str, twins: Sequence[str]) -> Identity:
         return self.read(path)[1] if self.is_unsaved(path) else super().identify(path, twins)

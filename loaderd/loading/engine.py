@@ -7,9 +7,9 @@ from dataclasses import replace
 from pathlib import Path
 
 from loaderd.formats import FORMATS, OTHER_ENTRIES, Format, format_of
-from loaderd.formats.interface import Infrastructure, Keeping, RecordsOnly, Request
+from loaderd.formats.interface import Infrastructure, RecordsOnly, Request
 from loaderd.loading.fetching import Workspace
-from loaderd.loading.graph import Result
+from loaderd.loading.queries import Result
 from loaderd.loading.scenes import Scene
 from loaderd.loading.snapshot import Changes, Snapshot
 from loaderd.scene.diagnostics import quoted, unloadable
@@ -19,6 +19,7 @@ from loaderd.system.paths import split_top
 
 MAX_KEPT_SCENES = 64
 LEAST_STORED_SIZE = 1 << 20  # A smaller scene links in no time.
+MANY_FILES = 100  # Once a snapshot has had to read so many, it is stored too.
 
 
 class Revision:
@@ -116,6 +117,8 @@ class Engine:
         linker, snapshot = format_for(request.entry).linker, revision.snapshot
         if revision.earlier:
             snapshot.inherit(revision.earlier.snapshot, revision.outdated)
+        elif stored := self.workspace.results.read_one((Snapshot, request.key)):
+            snapshot.inherit_stored(*stored.value())
         # Looking again lets a followed entry file come back, even in another letter case.
         if (entry := snapshot.find(request.entry.parent, request.entry.name)) is None:
             raise LoadError("not_found", f"{path_text(request.entry)} does not exist")
@@ -126,9 +129,17 @@ class Engine:
         snapshot = scene.snapshot
         if not snapshot.is_consistent or scene.size < LEAST_STORED_SIZE:
             return 0
-        results = [each for each in snapshot.used() if each.key[0].keeping is Keeping.STORED]
+        store, results = self.workspace.results, snapshot.storable(snapshot.outermost)
         lasting = (each for each in results if with_draws or not snapshot.depends_on_seed(each))
-        return self.workspace.results.write(lasting, scene.request.entry)
+        count = store.write(lasting, scene.request.entry)
+        if snapshot.files_read >= MANY_FILES:
+            first = snapshot.storable(list(snapshot.outermost)[: scene.first_pass_roots])
+            needs = snapshot.needed_by(need for each in first for need in each.dependencies)
+            store.write(
+                [Result((Snapshot, scene.request.key), (snapshot.finder, needs))], scene.request.entry
+            )
+            snapshot.files_read = 0
+        return count
 
     def kept(self) -> list[Scene]:
         with self._lock:

@@ -2,12 +2,14 @@
 
 import time
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from copy import copy
 from itertools import compress
 from operator import ne
 from pathlib import Path
 from stat import S_IFMT, S_ISLNK, S_ISREG
 
-from loaderd.loading.disk import MISSING, MODE, Disk, Listing, Status, is_settled
+from loaderd.loading.disk import MISSING, MODE, SIZE, Disk, Listing, Status, is_settled
 from loaderd.scene.diagnostics import quoted
 from loaderd.scene.errors import LoadError, path_text
 from loaderd.system.paths import name_on_disk, normalised, real_path, slashed
@@ -39,22 +41,45 @@ class Finder:
         self._statuses: dict[str, Status] = {}
         self._unsettled: set[str] = set()  # the files whose next change might not show in their status
         self._listings: dict[str, Listing | None] = {}  # by real path
+        self._found: dict[tuple[str, str], str] = {}
         self._links: dict[str, str] = {}
         self._real_paths: dict[str, str] = {"": "", "/": "/"}
         self._spelled_folders: dict[str, list[str]] = {}
 
+    def __getstate__(self) -> dict[str, object]:
+        """Other threads may go on using it while it is pickled."""
+        return {name: copy(value) for name, value in vars(self).items()} | {"_found": {}}
+
     def find(self, folder: str, written: str) -> str | None:
         """An exact match wins, then a name in lower case, then the first in order."""
-        relative = written.replace("\\", "/").lstrip("/")
-        if not relative.isascii():
-            relative = name_on_disk(relative.encode(errors="surrogateescape"))
-        path = normalised(f"{folder.rstrip('/')}/{relative}")
-        if "\0" in path or path.count("/") > MAX_PATH_PARTS:
-            return None
-        found = path if self._exists(path) else next(self._spellings(path), None)
+        if (found := self._found.get((folder, written))) or (path := _joined(folder, written)) is None:
+            return found
+        parent = path.rpartition("/")[0]
+        if self._spelled_folders.get(parent) == [] and self.status(parent) is MISSING:
+            path = parent  # A folder that is missing in every spelling is not searched again.
+        else:
+            found = path if self._exists(path) else next(self._spellings(path), None)
         if not self.roots.hold(self._resolve(found or path)):
             raise LoadError("outside_root", f"{quoted(path_text(written))} leads outside the roots")
         return found
+
+    def sizes_of(self, folder: str, names: Iterable[str]) -> dict[str, int]:
+        """Find many files at once, and return the sizes of those that may be read, by real path."""
+        paths = {path: name for name in names if (path := _joined(folder, name))}
+        sizes, usual = {}, set()  # The usual folder is inside the roots, and no link leads to it.
+        for (path, name), status in zip(paths.items(), self._disk.statuses(paths), strict=True):
+            parent = path.rpartition("/")[0]
+            if parent in usual and S_ISREG(status[MODE]) and self._note(path, status) is status:
+                self._found[folder, name] = self._real_paths[path] = path
+                sizes[path] = status[SIZE]
+                continue
+            with suppress(LoadError):
+                if found := self.find(folder, name):
+                    real = self.real(found)
+                    sizes[real] = self.status(real)[SIZE]
+                    if real == path and self.roots.hold(parent):
+                        usual.add(parent)
+        return sizes
 
     def real(self, path: str) -> str:
         real = self._real_paths.get(path) or self._resolve(normalised(path))
@@ -75,7 +100,11 @@ class Finder:
         listing = self._listings.get(folder)
         if (name and folder and self.status(folder) is MISSING) if listing is None else name not in listing:
             return MISSING
-        status = self._statuses.setdefault(path, self._disk.status(path))
+        return self._note(path, *self._disk.statuses([path]))
+
+    def _note(self, path: str, status: Status) -> Status:
+        self.names.add(path.rpartition("/")[2].lower())
+        status = self._statuses.setdefault(path, status)
         if not is_settled(status, self._started):
             self._unsettled.add(path)
         return status
@@ -98,9 +127,9 @@ class Finder:
         before, listings, links = earlier._statuses.copy(), earlier._listings.copy(), earlier._links.copy()
         unsettled = set(filter(before.__contains__, earlier._unsettled.copy()))
         if suspects and all(S_ISREG(before.get(path, MISSING)[MODE]) for path in suspects):
-            now, changed = before | {path: self._disk.status(path) for path in suspects}, suspects
+            now, changed = before | dict(zip(suspects, self._disk.statuses(suspects), strict=True)), suspects
         else:
-            now = dict(zip(before, map(self._disk.status, before), strict=True))
+            now = dict(zip(before, self._disk.statuses(before), strict=True))
             changed = unsettled.union(compress(before, map(ne, before.values(), now.values())))
         if any(S_IFMT(before[path][MODE]) != S_IFMT(now[path][MODE]) for path in changed):
             return None
@@ -109,7 +138,9 @@ class Finder:
             listings[folder] = self._disk.listing(folder)
             if earlier._differ(old_listing, listings[folder]):
                 return None
-        if self.roots is not earlier.roots or any(self._leads_elsewhere(*link) for link in links.items()):
+        if self.roots.folders != earlier.roots.folders or any(
+            self._leads_elsewhere(*link) for link in links.items()
+        ):
             return None
         self._statuses, self._listings, self._links = now, listings, links
         self._unsettled = unsettled - changed
@@ -171,3 +202,12 @@ class Finder:
         if real not in self._listings and self.roots.hold(real):
             self._listings[real] = self._disk.listing(real)
         return self._listings.get(real) or {}
+
+
+def _joined(folder: str, written: str) -> str | None:
+    """Return None for a path that no file can have."""
+    relative = written.replace("\\", "/").lstrip("/")
+    if not relative.isascii():
+        relative = name_on_disk(relative.encode(errors="surrogateescape"))
+    path = normalised(f"{folder.rstrip('/')}/{relative}")
+    return None if "\0" in path or path.count("/") > MAX_PATH_PARTS else path

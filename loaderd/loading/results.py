@@ -1,7 +1,7 @@
 """Keeps the results of queries: in memory while some scene holds them, and the costly ones on disk.
 
-A stored result is a file of two pickles, each with a checksum: what it depends on, and its value. The
-file is read only if it is private to this user and this very installation wrote it.
+A stored result is a file of two pickles: what it depends on, and its value. It is read only if it is private
+to this user, this very installation wrote it, and its checksum is right.
 """
 
 import os
@@ -9,38 +9,49 @@ import pickle
 import struct
 import sys
 import threading
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
-from functools import cache
-from io import FileIO
+from functools import cache, partial
+from io import BytesIO
 from pathlib import Path
-from typing import Any
+from pkgutil import resolve_name
+from types import SimpleNamespace
+from typing import Any, NamedTuple
 from weakref import WeakValueDictionary
 
 import msgspec
-from xxhash import xxh3_64_intdigest, xxh3_128_digest
+from xxhash import xxh3_64, xxh3_64_intdigest, xxh3_128_digest
 
 from loaderd.formats.interface import Key
 from loaderd.loading.baking import files_under, is_abandoned_draft
-from loaderd.loading.graph import Result
-from loaderd.system.files import is_private, open_regular, remove, touch
+from loaderd.loading.queries import Result
+from loaderd.system.files import open_regular, read_private, remove
+from loaderd.system.threads import batched, overlapped
 from loaderd.twins.disk import make_private_folder, write_atomically
 from loaderd.twins.sources import stamp_of
 
 FOLDER = ".scenes"
 SUFFIX = ".result"
 OLD_SUFFIX = ".scene"  # of the whole scenes that the first release stored
-HEADER = struct.Struct(
-    "<16sIQQQQ"
-)  # the program, the size of the entry file's path, two sizes with checksums
+RESULTS_AT_ONCE = 12
+HEADER = struct.Struct("<16sQI")  # the program, a checksum of the rest, and the size of the entry file's path
 
 
-Check = Callable[[Iterable[tuple[Key, int]]], tuple[Result, ...] | None]
+class Stored(NamedTuple):
+    needs: list[tuple[Key, int]]  # its dependencies, with their fingerprints
+    calls: Sequence[tuple[object, object]]
+    value: Callable[[], Any]
+
+
+class _Unpickler(pickle.Unpickler):
+    """Importing each class anew for each file would take longer than all the rest."""
+
+    find_class = staticmethod(cache(lambda module, name: resolve_name(f"{module}:{name}")))
 
 
 class ResultStore:
     def __init__(self) -> None:
-        self._memory: WeakValueDictionary[Key, Result] = WeakValueDictionary()
+        self.memory: WeakValueDictionary[Key, Result] = WeakValueDictionary()
         self._writing = threading.Lock()
         self.use_folder("", 0)
 
@@ -49,55 +60,26 @@ class ResultStore:
         self._folder, self._cap = f"{cache_dir}/{FOLDER}", cap
         self._size: int | None = None  # at least what the folder holds, unless another process adds to it
 
-    def recall(self, key: Key) -> Result | None:
-        return self._memory.get(key)
+    def read_one(self, key: Key) -> Stored | None:
+        return next(self.read([key]))[key]
 
-    def remember(self, result: Result) -> None:
-        self._memory[result.key] = result
-
-    def read(self, key: Key, check: Check) -> Result | None:
-        """Return a stored result, if `check` finds its dependencies unchanged."""
-        if not (self._cap and os.path.isdir(self._folder)):
-            return None
-        path = self._path_for(key)
-        try:
-            with open_regular(path) as file:
-                status = os.fstat(file.fileno())
-                program, skipped, *blocks = HEADER.unpack(file.read(HEADER.size))
-                if program != program_stamp() or not is_private(file):
-                    return None
-                if HEADER.size + skipped + blocks[0] + blocks[2] != status.st_size:
-                    raise ValueError("its size is wrong")
-                file.seek(skipped, os.SEEK_CUR)
-                keys, fingerprints, calls = _unpickle(file, *blocks[:2])
-                if (dependencies := check(zip(keys, fingerprints, strict=True))) is None:
-                    return None
-                value = _unpickle(file, *blocks[2:])
-                with suppress(OSError):
-                    touch(file, path)
-        except OSError:
-            return None
-        except (ValueError, struct.error):
-            with suppress(OSError):
-                remove(Path(path))
-            return None
-        return Result(key, value, 0, dependencies, calls, is_stored=True)
+    def read(self, keys: list[Key]) -> Iterator[dict[Key, Stored | None]]:
+        """Yield the keys in batches, each key with its stored result if it has one."""
+        batches = batched(keys, RESULTS_AT_ONCE)
+        if not (self._cap and keys and os.path.isdir(self._folder)):
+            yield from map(dict.fromkeys, batches)
+            return
+        paths = [{key: self._path_for(key) for key in batch} for batch in batches]
+        reads = overlapped(partial(read_private, most=self._cap), (each.values() for each in paths))
+        for own, files in zip(paths, reads, strict=True):
+            yield {key: _unpack(files.get(path, b"")) for key, path in own.items()}
 
     def write(self, results: Iterable[Result], entry: Path) -> int:
         """Store the results that are not on disk yet, and return how many. Raises `OSError`."""
-        count, label = 0, os.fsencode(entry)
+        count = 0
         with self._writing:
-            for result in results if self._cap else ():
-                if result.is_stored:
-                    continue
-                needs = (
-                    [each.key for each in result.dependencies],
-                    [each.fingerprint for each in result.dependencies],
-                )
-                blocks = [pickle.dumps(each, protocol=5) for each in ((*needs, result.calls), result.value)]
-                checks = [number for block in blocks for number in (len(block), xxh3_64_intdigest(block))]
-                pieces = [HEADER.pack(program_stamp(), len(label), *checks), label, *blocks]
-                if (size := sum(map(len, pieces))) <= self._cap:
+            for result in (each for each in results if self._cap and not each.is_stored):
+                if (size := sum(map(len, pieces := _pack(result, entry)))) <= self._cap:
                     make_private_folder(self._folder)
                     self._make_room(size)
                     write_atomically(self._path_for(result.key), pieces)
@@ -136,7 +118,7 @@ def stored_under(path: Path, cache_dir: str) -> Iterator[Path]:
         elif name.endswith(SUFFIX):
             try:
                 with open_regular(name) as file:
-                    entry = os.fsdecode(file.read(min(HEADER.unpack(file.read(HEADER.size))[1], 1 << 16)))
+                    entry = os.fsdecode(file.read(min(HEADER.unpack(file.read(HEADER.size))[2], 1 << 16)))
                 is_wanted = Path(os.path.realpath(entry)).is_relative_to(path)
             except (OSError, ValueError, struct.error):
                 is_wanted = True
@@ -144,11 +126,23 @@ def stored_under(path: Path, cache_dir: str) -> Iterator[Path]:
                 yield Path(name)
 
 
-def _unpickle(file: FileIO, size: int, checksum: int) -> Any:
-    block = file.read(size)
-    if xxh3_64_intdigest(block) != checksum:
-        raise ValueError("a block is damaged")
-    return pickle.loads(block)
+def _pack(result: Result, entry: Path) -> list[bytes]:
+    """A large chunk is one of the pieces, and is not copied."""
+    pieces, checksum, label = list[bytes](), xxh3_64(), os.fsencode(entry)
+    needs = [(each.key, each.fingerprint) for each in result.dependencies]
+    for value in (needs, result.calls), result.value:
+        pickle.dump(value, SimpleNamespace(write=pieces.append), 5)
+    for piece in pieces:
+        checksum.update(piece)
+    return [HEADER.pack(program_stamp(), checksum.intdigest(), len(label)), label, *pieces]
+
+
+def _unpack(data: bytes) -> Stored | None:
+    program, checksum, skipped = HEADER.unpack(data[: HEADER.size].ljust(HEADER.size))
+    if program != program_stamp() or checksum != xxh3_64_intdigest(memoryview(data)[HEADER.size + skipped :]):
+        return None
+    (file := BytesIO(data)).seek(HEADER.size + skipped)
+    return Stored._make((*_Unpickler(file).load(), _Unpickler(file).load))
 
 
 @cache

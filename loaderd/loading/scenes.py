@@ -22,10 +22,11 @@ class Scene:
         self.request = request
         self.snapshot = snapshot
         self.linked = linked
+        self.first_pass_roots = len(snapshot.outermost)
         self.infrastructure: Infrastructure = linked.infrastructure
         self.records = PackedRecords.of(self.infrastructure.records)
-        # Roughly the bytes of memory that it holds. Records are there as sent, and as they were read.
-        self.size = 2 * sum(block.size for block in self.records.blocks) + snapshot.fetcher.bytes_held
+        # Roughly the bytes of memory that it holds. What resolving keeps of records is about what is sent.
+        self.size = sum([block.size + block.sent_size for block in self.records.blocks]) + snapshot.bytes_held
         self._visuals: Visuals | None = None
         self._first_diagnostics = self._all_diagnostics = with_causes(
             list(Diagnostics(self.infrastructure.diagnostics))
@@ -40,7 +41,7 @@ class Scene:
                 added = [each for each in Diagnostics(visuals.diagnostics) if each not in first]
                 second = with_causes(added, self._first_diagnostics)
                 self._all_diagnostics, self._visuals = self._first_diagnostics + second, visuals
-                self.size += sum([len(chunk.head) + len(chunk.body) for chunk in visuals.chunks])
+                self.size += visuals.size
             return self._visuals
 
     @property

@@ -4,7 +4,6 @@ A snapshot asks the disk each question once, and keeps the answer as an input of
 passes see the same files, and a scene is current exactly when a later snapshot gets the same answers.
 """
 
-import threading
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -12,9 +11,8 @@ from typing import Any, NamedTuple, TypeVar, cast
 
 from loaderd.formats.interface import Keeping, Key, PathLike, declare
 from loaderd.loading.fetching import Fetched, Fetcher, Workspace
-from loaderd.loading.graph import Result
 from loaderd.loading.paths import Finder
-from loaderd.loading.queries import Queries
+from loaderd.loading.queries import Queries, Result
 from loaderd.scene.errors import LoadError, path_text
 from loaderd.system.paths import slashed
 from loaderd.twins.codec import Codec, Summary
@@ -45,6 +43,9 @@ class Content:
     def __repr__(self) -> str:
         return self.identity.digest.hex()
 
+    def __reduce__(self) -> tuple[object, ...]:
+        return Content, (self.source, self.identity)
+
 
 @dataclass(frozen=True, eq=False)
 class Inputs:
@@ -59,13 +60,17 @@ class Snapshot(Queries):
 
     def __init__(self, workspace: Workspace, seed: int = 0, *, background: bool = False) -> None:
         super().__init__(workspace.results)
-        self.finder = Finder(workspace.roots, workspace.disk)
-        self.fetcher = Fetcher(workspace, background=background)
+        self.fetcher = Fetcher(workspace, Finder(workspace.roots, workspace.disk), background)
+        self.bytes_held = 0  # of its twins
+        self.files_read = 0  # as opposed to inherited
         self._workspace = workspace
         self._seed = seed
-        self._disk_lock = threading.RLock()
         self._compared: dict[Key, Result] = {}  # an earlier snapshot's results, as `outdated_in` saw them
         self._mismatched: dict[tuple[Content, Codec[Any]], Fetched] = {}  # twins of a newer source
+
+    @property
+    def finder(self) -> Finder:
+        return self.fetcher.finder
 
     def find(self, folder: PathLike, written: str) -> Path | None:
         return Path(found) if (found := self.find_name(slashed(folder), written)) else None
@@ -85,7 +90,8 @@ class Snapshot(Queries):
     def read(self, path: PathLike) -> bytes:
         content, digest = self._content(path), None
         try:
-            data, (digest, *_) = self._workspace.disk.read(content.source)
+            data, identity = self._workspace.disk.read(content.source)
+            digest = identity.digest
             return data
         finally:
             self.is_consistent &= digest == content.identity.digest
@@ -108,32 +114,34 @@ class Snapshot(Queries):
         self.is_consistent = False
         raise LoadError("internal", f"{path_text(path)}: its new twin is unusable: {cause}")
 
-    def expect_includes(self, folder: str, path: str, codec: Codec[Any]) -> None:
-        self.fetcher.expect(self.finder, folder, self.summary(path, codec).includes, codec)
+    def includes(self, folder: str, path: str, codec: Codec[Any]) -> list[str]:
+        written = self.fetcher.vocabulary.lines(self.summary(path, codec).includes)
+        self.fetcher.prefetch(folder, written, codec)
+        return written
 
     def prefetch(self, folder: PathLike, written: Iterable[str], codec: Codec[Any]) -> None:
-        self.fetcher.prefetch(self.finder, slashed(folder), written, codec)
+        self.fetcher.prefetch(slashed(folder), written, codec)
 
     def inputs(self) -> Inputs:
-        return Inputs({each.key: each.fingerprint for each in self._inputs()}, self.finder.names)
+        return Inputs({each.key: each.fingerprint for each in _inputs_among(self.results)}, self.finder.names)
 
     def changes_since(self, earlier: Inputs) -> Changes:
         return self._describe(
-            key for key, old in earlier.fingerprints.items() if self._result(key).fingerprint != old
+            key for key, old in earlier.fingerprints.items() if self.result_for(key).fingerprint != old
         )
 
     def outdated_in(self, earlier: "Snapshot", suspects: set[str] | None = None) -> list[Result]:
         """Return the earlier inputs that have other answers now. Call it before anything else is asked."""
-        with earlier._disk_lock:
-            self._compared = earlier._results.copy()  # Its second pass may yet add inputs, unchecked.
-            if (touched := self.finder.catch_up(earlier.finder, suspects)) is None:
-                inputs = earlier._inputs()
-            else:
-                keys = [(_seed_input,), *((_content_input, path) for path in touched)]
-                inputs = list(filter(None, map(earlier._results.get, keys)))
-            outdated = [each for each in inputs if self._result(each.key).fingerprint != each.fingerprint]
-            if not outdated:
-                earlier.finder = self.finder  # It has the same answers, and fewer recent files to check.
+        with earlier.disk_lock:
+            outdated = self._outdated(earlier.finder, earlier.results, suspects)
+            self.fetcher.prefetched = {
+                key: set(names) for key, names in earlier.fetcher.prefetched.copy().items()
+            }
+            if outdated:  # Its second pass may yet add inputs, which are not checked.
+                self._compared = earlier.results.copy()
+            else:  # This finder has the same answers, and fewer recent files to check.
+                earlier.fetcher = Fetcher(self._workspace, self.finder, earlier.fetcher.background)
+                earlier.fetcher.prefetched = self.fetcher.prefetched
             return outdated
 
     def describe(self, outdated: Iterable[Result]) -> Changes:
@@ -141,25 +149,46 @@ class Snapshot(Queries):
 
     def inherit(self, earlier: "Snapshot", outdated: list[Result]) -> None:
         results, self._compared = self._compared, {}
-        if earlier.is_consistent:
-            self.fetcher.bytes_held = earlier.fetcher.bytes_held - sum(map(_bytes_in, outdated))
-            self._inherit(earlier, results, outdated)
+        if results and earlier.is_consistent:
+            for each in outdated:
+                self._replace(each.value, self.result_for(each.key).value)
+            self.bytes_held += earlier.bytes_held
+            self.take_over(results, earlier.outermost, outdated)
+
+    def inherit_stored(self, finder: Finder, listed: list[Result]) -> None:
+        """Start from what an earlier process found out, so that only the files that changed are read."""
+        results = {each.key: each for each in listed}
+        self.take_over(results, listed, self._outdated(finder, results, None))
+
+    def storable(self, roots: Iterable[Result]) -> list[Result]:
+        """Return the results of stored queries among some results and all that those depend on."""
+        return [each for each in self.needed_by(roots) if each.key[0].keeping is Keeping.STORED]
 
     def depends_on_seed(self, result: Result) -> bool:
-        seed = self._results.get((_seed_input,))
+        seed = self.results.get((_seed_input,))
         return seed is not None and seed in result.dependencies
 
-    def _look(self, key: Key) -> Result:
-        with self._disk_lock:
-            return super()._look(key)
+    def _replace(self, old: object, new: object) -> None:
+        """A file that has changed will need its twins again, and workers can make many at once."""
+        for codec, fetched in list(old.twins.items()) if isinstance(old, Content) else ():
+            self.bytes_held -= fetched.size
+            if isinstance(new, Content):
+                self.fetcher.compile_ahead(new.source, new.identity.size, codec)
 
-    def _inputs(self) -> list[Result]:
-        return [each for each in list(self._results.values()) if each.key[0].keeping is Keeping.INPUT]
+    def _outdated(
+        self, finder: Finder, results: dict[Key, Result], suspects: set[str] | None
+    ) -> list[Result]:
+        if (touched := self.finder.catch_up(finder, suspects)) is None:
+            inputs = _inputs_among(results)
+        else:
+            keys = [(_seed_input,), *((_content_input, path) for path in touched)]
+            inputs = list(filter(None, map(results.get, keys)))
+        return [each for each in inputs if self.result_for(each.key).fingerprint != each.fingerprint]
 
     def _describe(self, keys: Iterable[Key]) -> Changes:
         changes = {}
         for key in keys:
-            answer = self._result(key).value
+            answer = self.result_for(key).value
             if isinstance(answer, Failure):
                 is_gone = answer.code == "not_found"
             else:
@@ -180,14 +209,14 @@ class Snapshot(Queries):
         is_lost = isinstance(fetched.twin, LoadError) and fetched.twin.code == "internal"
         if fetched.identity and fetched.identity.digest == content.identity.digest and not is_lost:
             content.twins[codec] = fetched
-            self.fetcher.bytes_held += fetched.size
+            self.bytes_held += fetched.size
         else:
             self.is_consistent, self._mismatched[content, codec] = False, fetched
         return fetched
 
 
-def _bytes_in(result: Result) -> int:
-    return sum(each.size for each in result.value.twins.values()) if isinstance(result.value, Content) else 0
+def _inputs_among(results: dict[Key, Result]) -> list[Result]:
+    return [each for each in list(results.values()) if each.key[0].keeping is Keeping.INPUT]
 
 
 def _twin_of(fetched: Fetched) -> FreshTwin:
@@ -227,6 +256,7 @@ def _listing_input(snapshot: Snapshot, folder: str, suffix: str) -> tuple[str, .
 def _content_input(snapshot: Snapshot, path: str) -> Content | Failure:
     try:
         source = snapshot.finder.real(path)
+        snapshot.files_read += 1
         return Content(source, snapshot.fetcher.identify(source))
     except LoadError as error:
         if error.code == "unreadable":  # The cause may pass with no change to the file.

@@ -30,7 +30,7 @@ class Worker:
     """Compiles in the calling thread. That suits a short command, as the core releases the GIL."""
 
     def run(self, tasks: list[Task]) -> list[Outcome]:
-        return [run(task) for task in tasks]
+        return run(tasks)
 
     def close(self) -> None:
         pass

@@ -1,6 +1,6 @@
 """How a link gives way: to a newer edit, and in the background to the thread that answers the editor."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager
 from threading import Event
 from typing import Any
@@ -44,9 +44,9 @@ class YieldingDisk(EditedDisk):
         super().__init__()
         self._way = way
 
-    def status(self, path: str) -> Status:
+    def statuses(self, paths: Collection[str]) -> list[Status]:
         self._way.give()
-        return super().status(path)
+        return super().statuses(paths)
 
 
 class YieldingSnapshot(Snapshot):

@@ -1,23 +1,31 @@
 cimport cython
-from libc.stdint cimport uint32_t, uint64_t
+from cpython.ref cimport PyObject
+from libc.stdint cimport uint8_t, uint32_t, uint64_t
 
-from loaderd.scene.buffers cimport Buffer
+from loaderd.scene.buffers cimport Buffer, append, claim, hash_bytes
 from loaderd.scene.packing cimport Bytes
 
 
 cdef struct Row:
-    uint64_t end     # of its record, in `data`
-    uint64_t id_end  # in `ids`
+    uint64_t end     # of its record, in the data
+    uint32_t id_end  # in `ids`
     uint32_t hash    # of its id
 
 
 cdef class RecordBlock:
-    cdef bytes data, ids, index
+    cdef bytes stored, ids, index
+    cdef bint is_compressed
     cdef const Row* rows
-    cdef size_t count
+    cdef size_t count, data_size
     cdef Py_hash_t hash
-    cdef readonly size_t size  # of all its bytes
-    cdef Bytes all_data, all_ids
+    cdef readonly size_t size       # of all its bytes in memory
+    cdef readonly size_t sent_size  # of its records
+    cdef Bytes all_ids
+
+    @staticmethod
+    cdef RecordBlock compressed(const Buffer* data, const Buffer* ids, const Buffer* rows)
+    cdef bytes data(self, bint is_for_all)
+    cdef bytes between(self, uint64_t start, uint64_t end)
 
 
 # One byte of a block's data, and the text that takes its place.
@@ -34,21 +42,28 @@ cdef class PatchedBlock(RecordBlock):
     cdef PatchedBlock over(RecordBlock block, bytes patches, bytes text)
     cdef size_t patches_before(self, uint64_t at) noexcept
     cdef uint64_t moved(self, uint64_t at) noexcept
-    cdef bytes patched(self, uint64_t start, uint64_t end)
 
 
 @cython.final
 cdef class BlockBuilder:
     cdef Buffer data, ids, rows
 
-    cdef int end_record(self, Bytes id) except -1 nogil
-    cdef int copy_record(self, RecordBlock block, size_t row) except -1 nogil
+    cpdef add(self, str id, bytes packed)
+    cdef int copy_record(self, RecordBlock block, size_t row) except -1
     cpdef RecordBlock finish(self)
 
 
-cdef inline Bytes record_at(RecordBlock block, size_t row) noexcept nogil:
-    cdef uint64_t start = block.rows[row - 1].end if row else 0
-    return Bytes(block.all_data.start + start, block.all_data.start + block.rows[row].end)
+cdef inline int add_row(Buffer* rows, size_t end, Buffer* ids, Bytes id) except -1 nogil:
+    append(ids, id.start, id.end - id.start)
+    (<Row*>claim(rows, sizeof(Row)))[0] = Row(end, ids.size, hash_bytes(0, id.start, id.end - id.start))
+    return 0
+
+
+cdef inline Bytes record_at(RecordBlock whole, size_t row) except *:
+    if <size_t>len(whole.stored) != whole.sent_size or whole.is_compressed:
+        raise ValueError("the block is not whole")
+    cdef const uint8_t* data = whole.stored
+    return Bytes(data + (whole.rows[row - 1].end if row else 0), data + whole.rows[row].end)
 
 
 cdef inline Bytes id_at(RecordBlock block, size_t row) noexcept nogil:
@@ -56,22 +71,21 @@ cdef inline Bytes id_at(RecordBlock block, size_t row) noexcept nogil:
     return Bytes(block.all_ids.start + start, block.all_ids.start + block.rows[row].id_end)
 
 
-cdef struct Slot:
-    uint32_t hash
-    uint32_t entry  # its index plus one, or 0 where the slot is free
+cdef struct Listed:
+    PyObject* block
+    size_t first  # the number of its first record
 
 
-cdef struct Entry:
-    uint32_t block
-    uint32_t row
-
-
+@cython.final
 cdef class BlockIndex:
     cdef list blocks
-    cdef Buffer entries  # Entry, one for each record
-    cdef Buffer slots    # Slot, for the first record with each id
-    cdef Buffer pointers  # PyObject*, the blocks
+    cdef Buffer listed  # Listed, one for each block
+    # A slot is 0, or stands for the first record with an id. Its bits within the mask are that record's
+    # number plus one, and the others are those of the id's hash.
+    cdef Buffer slots   # uint32_t
+    cdef uint32_t mask
     cdef list repeats
 
-    cdef Slot* slot_for(self, Bytes id, uint32_t hash) noexcept nogil
-    cdef Py_ssize_t entry_for(self, str id) except -2
+    cdef Listed* holder_of(self, size_t number) noexcept
+    cdef uint32_t* slot_for(self, Bytes id, uint32_t hash) noexcept
+    cdef Py_ssize_t number_of(self, Bytes id) noexcept

@@ -2,6 +2,7 @@ from collections.abc import Iterable
 
 class RecordBlock:
     size: int
+    sent_size: int
     @staticmethod
     def of(records: Iterable[tuple[str, bytes]]) -> RecordBlock: ...
     def __len__(self) -> int: ...

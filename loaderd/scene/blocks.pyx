@@ -1,24 +1,32 @@
-"""Blocks of packed records, which stay as they are sent and are never Python objects.
+"""Blocks of packed records, which are never Python objects.
 
 A block is records that tend to change together, such as one file's events. Scenes share the blocks
-that an edit left alone, so comparing two scenes costs little more than what differs.
+that an edit left alone, so comparing two scenes costs little more than what differs. Records are mostly
+the same keys over and over, so a compressed block takes a tenth of the room.
 """
 
 cimport cython
+from cpython.buffer cimport PyBUF_READ
 from cpython.bytes cimport PyBytes_FromStringAndSize
-from cpython.ref cimport PyObject
+from cpython.memoryview cimport PyMemoryView_FromMemory
 from libc.stdint cimport uint8_t
 from libc.string cimport memcmp, memcpy, memset
 
 from loaderd.scene.buffers cimport append, as_bytes, claim, hash_bytes, release
 
+from functools import lru_cache
+
+from lz4.block import compress, decompress
+
+cdef object recently_decompressed = lru_cache(16)(decompress)
+
 
 cdef class RecordBlock:
     """Immutable. Two are equal if they hold the same records in the same way."""
 
-    def __cinit__(self, bytes data not None, bytes ids not None, bytes index not None):
-        self.data, self.ids, self.index = data, ids, index
-        self.all_data, self.all_ids = span_of(data), span_of(ids)
+    def __cinit__(self, bytes stored not None, bytes ids not None, bytes index not None, is_compressed=False):
+        self.stored, self.ids, self.index, self.is_compressed = stored, ids, index, is_compressed
+        self.all_ids = span_of(ids)
         self.rows, self.count = <const Row*><const char*>index, len(index) // sizeof(Row)
         cdef Row last = Row(0, 0, 0)
         cdef size_t row
@@ -26,9 +34,15 @@ cdef class RecordBlock:
             if self.rows[row].end < last.end or self.rows[row].id_end < last.id_end:
                 raise ValueError("the rows are out of order")
             last = self.rows[row]
-        if last.end != <size_t>len(data) or last.id_end != <size_t>len(ids):
-            raise ValueError("the rows do not fit the records")
-        self.size, self.hash = len(data) + len(ids) + len(index), len(data) << 24 ^ last.hash
+        if last.id_end != <size_t>len(ids):
+            raise ValueError("the rows do not fit the ids")
+        self.data_size = self.sent_size = last.end
+        self.size, self.hash = len(stored) + len(ids) + len(index), last.end << 24 ^ last.hash
+
+    @staticmethod
+    cdef RecordBlock compressed(const Buffer* data, const Buffer* ids, const Buffer* rows):
+        view = PyMemoryView_FromMemory(<char*>data.data, data.size, PyBUF_READ)
+        return RecordBlock(compress(view, "fast", acceleration=4), as_bytes(ids), as_bytes(rows), True)
 
     @staticmethod
     def of(records):
@@ -39,7 +53,7 @@ cdef class RecordBlock:
         return builder.finish()
 
     def __reduce__(self):
-        return RecordBlock, (self.data, self.ids, self.index)
+        return RecordBlock, (self.stored, self.ids, self.index, self.is_compressed)
 
     def __len__(self):
         return self.count
@@ -48,40 +62,54 @@ cdef class RecordBlock:
         return self.hash
 
     def __eq__(self, other):
-        return type(other) is RecordBlock and self.data == (<RecordBlock>other).data
+        return type(other) is RecordBlock and self.stored == (<RecordBlock>other).stored
 
     def whole(self):
-        return self
+        """Return a block that is neither compressed nor patched."""
+        return RecordBlock(self.data(True), self.ids, self.index) if self.is_compressed else self
 
     def id(self, size_t row):
         return as_text(id_at(self, checked(self, row)))
 
     def packed(self, size_t row):
-        cdef Bytes record = record_at(self, checked(self, row))
-        return record.start[:record.end - record.start]
+        return self.between(self.rows[row - 1].end if checked(self, row) else 0, self.rows[row].end)
 
     def changed(self, dict changes not None):
         """Return a block in which some rows have another id and record, or with None are left out."""
         cdef BlockBuilder builder = BlockBuilder()
+        cdef RecordBlock whole = self.whole()
         cdef size_t row
         for row in range(self.count):
             if row not in changes:
-                builder.copy_record(self, row)
+                builder.copy_record(whole, row)
             elif changes[row] is not None:
                 builder.add(*changes[row])
         return builder.finish()
 
     def slices(self, size_t most):
         """Return counts of records with views of their bytes. Only a single record is ever over `most`."""
-        if <size_t>len(self.data) <= most:
-            return [(self.count, self.data)]
+        if self.sent_size <= most:
+            return [(self.count, self.between(0, self.data_size))]
+        cdef RecordBlock whole = self.whole()
         cdef size_t first = 0, row, start = 0
         cdef list slices = []
         for row in range(1, self.count + 1):
-            if row == self.count or self.rows[row].end - start > most:
-                slices.append((row - first, memoryview(self.data)[start:self.rows[row - 1].end]))
-                first, start = row, self.rows[row - 1].end
+            if row == self.count or whole.rows[row].end - start > most:
+                slices.append((row - first, memoryview(whole.stored)[start:whole.rows[row - 1].end]))
+                first, start = row, whole.rows[row - 1].end
         return slices
+
+    cdef bytes data(self, bint is_for_all):
+        """Single records are mostly asked for many at a time, so for them the data is cached."""
+        cdef bytes data = self.stored
+        if self.is_compressed:
+            data = (decompress if is_for_all else recently_decompressed)(data)
+        if <size_t>len(data) != self.data_size:
+            raise ValueError("the rows do not fit the records")
+        return data
+
+    cdef bytes between(self, uint64_t start, uint64_t end):
+        return self.data(True) if end - start == self.data_size else self.data(False)[start:end]
 
 
 @cython.final
@@ -90,12 +118,12 @@ cdef class PatchedBlock(RecordBlock):
 
     @staticmethod
     cdef PatchedBlock over(RecordBlock block, bytes patches, bytes text):
-        cdef PatchedBlock patched = PatchedBlock(block.data, block.ids, block.index)
+        cdef PatchedBlock patched = PatchedBlock(block.stored, block.ids, block.index, block.is_compressed)
         cdef const Patch* patch = <const Patch*><const char*>patches
         cdef Patch last = Patch(0, 0)
         cdef size_t index
         for index in range(len(patches) // sizeof(Patch)):
-            if not last.at < patch[index].at < <size_t>len(block.data):
+            if not last.at < patch[index].at < block.data_size:
                 raise ValueError("the patches are out of order")
             if last.text_end >= patch[index].text_end:
                 raise ValueError("the patches are out of order")
@@ -104,6 +132,7 @@ cdef class PatchedBlock(RecordBlock):
             raise ValueError("the patches do not fit their text")
         patched.patches, patched.text = patches, text
         patched.size += len(patches) + len(text)
+        patched.sent_size = patched.moved(block.data_size)
         return patched
 
     def __reduce__(self):
@@ -116,25 +145,14 @@ cdef class PatchedBlock(RecordBlock):
         if type(other) is not PatchedBlock:
             return False
         cdef PatchedBlock that = other
-        return self.data == that.data and self.text == that.text and self.patches == that.patches
+        return self.stored == that.stored and self.text == that.text and self.patches == that.patches
 
     def whole(self):
         cdef bytearray index = bytearray(self.index)
         cdef size_t row
         for row in range(self.count):
             (<Row*><char*>index)[row].end = self.moved(self.rows[row].end)
-        return RecordBlock(self.patched(0, len(self.data)), self.ids, bytes(index))
-
-    def packed(self, size_t row):
-        return self.patched(self.rows[row - 1].end if checked(self, row) else 0, self.rows[row].end)
-
-    def changed(self, dict changes):
-        return self.whole().changed(changes)
-
-    def slices(self, size_t most):
-        if self.moved(len(self.data)) <= most:
-            return [(self.count, self.patched(0, len(self.data)))]
-        return self.whole().slices(most)
+        return RecordBlock(self.between(0, self.data_size), self.ids, bytes(index))
 
     cdef size_t patches_before(self, uint64_t at) noexcept:
         cdef size_t low = 0, high = len(self.patches) // sizeof(Patch), middle
@@ -147,50 +165,41 @@ cdef class PatchedBlock(RecordBlock):
         return low
 
     cdef uint64_t moved(self, uint64_t at) noexcept:
-        """Return where a byte of `data` comes to lie."""
+        """Return where a byte of the data comes to lie."""
         cdef size_t count = self.patches_before(at)
         return at + (<const Patch*><const char*>self.patches)[count - 1].text_end - count if count else at
 
-    cdef bytes patched(self, uint64_t start, uint64_t end):
+    cdef bytes between(self, uint64_t start, uint64_t end):
         cdef const Patch* patches = <const Patch*><const char*>self.patches
+        cdef bytes data = self.data(end - start == self.data_size)
         cdef bytes result = PyBytes_FromStringAndSize(NULL, self.moved(end) - self.moved(start))
         cdef char* out = result
         cdef size_t index, text_start
         for index in range(self.patches_before(start), self.patches_before(end)):
             text_start = patches[index - 1].text_end if index else 0
-            out = copy(out, self.all_data.start + start, patches[index].at - start)
+            out = copy(out, <const char*>data + start, patches[index].at - start)
             out = copy(out, <const char*>self.text + text_start, patches[index].text_end - text_start)
             start = patches[index].at + 1
-        copy(out, self.all_data.start + start, end - start)
+        copy(out, <const char*>data + start, end - start)
         return result
 
 
 @cython.final
 cdef class BlockBuilder:
-    """Native code appends a record to `data`, and then ends it."""
-
     def __dealloc__(self):
         release(&self.data)
         release(&self.ids)
         release(&self.rows)
 
-    def add(self, str id not None, bytes packed not None):
+    cpdef add(self, str id, bytes packed):
         cdef bytes encoded = id.encode()
         append(&self.data, <const char*>packed, len(packed))
-        self.end_record(span_of(encoded))
+        add_row(&self.rows, self.data.size, &self.ids, span_of(encoded))
 
-    cdef int end_record(self, Bytes id) except -1 nogil:
-        append(&self.ids, id.start, id.end - id.start)
-        cdef Row* row = <Row*>claim(&self.rows, sizeof(Row))
-        memset(row, 0, sizeof(Row))
-        row.end, row.id_end = self.data.size, self.ids.size
-        row.hash = hash_bytes(0, id.start, id.end - id.start)
-        return 0
-
-    cdef int copy_record(self, RecordBlock block, size_t row) except -1 nogil:
+    cdef int copy_record(self, RecordBlock block, size_t row) except -1:
         cdef Bytes record = record_at(block, row)
         append(&self.data, record.start, record.end - record.start)
-        return self.end_record(id_at(block, row))
+        return add_row(&self.rows, self.data.size, &self.ids, id_at(block, row))
 
     cpdef RecordBlock finish(self):
         """Return the block, and start the next."""
@@ -199,49 +208,50 @@ cdef class BlockBuilder:
         return block
 
 
+@cython.final
 cdef class BlockIndex:
     """Finds the records of some blocks by id. Records are numbered in order, across the blocks."""
 
     def __init__(self, blocks):
         cdef RecordBlock block
-        cdef size_t total = 0, capacity = 16, number, row
+        cdef size_t total = 0, capacity = 16, row
         cdef uint32_t count = 0
-        cdef Slot* slot
+        cdef uint32_t* slot
         self.blocks, self.repeats = list(blocks), []
         for block in self.blocks:
+            (<Listed*>claim(&self.listed, sizeof(Listed)))[0] = Listed(<PyObject*>block, total)
             total += block.count
         while capacity < 2 * total:
             capacity *= 2
-        memset(claim(&self.slots, capacity * sizeof(Slot)), 0, capacity * sizeof(Slot))
-        cdef Entry* entries = <Entry*>claim(&self.entries, total * sizeof(Entry))
-        for number, block in enumerate(self.blocks):
-            (<PyObject**>claim(&self.pointers, sizeof(PyObject*)))[0] = <PyObject*>block
+        memset(claim(&self.slots, capacity * sizeof(uint32_t)), 0, capacity * sizeof(uint32_t))
+        self.mask = capacity - 1
+        for block in self.blocks:
             for row in range(block.count):
-                entries[count] = Entry(number, row)
                 slot = self.slot_for(id_at(block, row), block.rows[row].hash)
-                if slot.entry:
-                    self.repeats.append((slot.entry - 1, count))
+                if slot[0]:
+                    self.repeats.append(((slot[0] & self.mask) - 1, count))
                 else:
-                    slot[0] = Slot(block.rows[row].hash, count + 1)
+                    slot[0] = block.rows[row].hash & ~self.mask | (count + 1)
                 count += 1
 
     def __dealloc__(self):
-        release(&self.entries)
+        release(&self.listed)
         release(&self.slots)
-        release(&self.pointers)
 
     def first(self, str id not None):
         """Return the number of the first record with an id, or None."""
-        cdef Py_ssize_t number = self.entry_for(id)
+        cdef bytes encoded = id.encode()
+        cdef Py_ssize_t number = self.number_of(span_of(encoded))
         return number if number >= 0 else None
 
     def packed(self, str id not None):
         """Return the first record with an id, or None."""
-        cdef Py_ssize_t number = self.entry_for(id)
+        cdef bytes encoded = id.encode()
+        cdef Py_ssize_t number = self.number_of(span_of(encoded))
         if number < 0:
             return None
-        cdef Entry* entry = <Entry*>self.entries.data + number
-        return self.blocks[entry.block].packed(entry.row)
+        cdef Listed* holder = self.holder_of(number)
+        return (<RecordBlock>holder.block).packed(number - holder.first)
 
     def clashes(self):
         """Return the numbers of the records with one id, for each id that several have."""
@@ -251,40 +261,45 @@ cdef class BlockIndex:
         return sorted(numbers.values())
 
     def apart_from(self, BlockIndex other not None):
-        """Return the records that the other lacks, or has with other content. No block may be patched."""
+        """Return the records that the other lacks, or has with other content. Every block must be whole."""
         cdef BlockBuilder builder = BlockBuilder()
         cdef RecordBlock block
         cdef size_t row
-        cdef uint32_t found
-        cdef Entry* entry
+        cdef Py_ssize_t found
+        cdef Listed* holder
         for block in self.blocks:
             for row in range(block.count):
-                found = other.slot_for(id_at(block, row), block.rows[row].hash).entry
-                entry = <Entry*>other.entries.data + found - 1
-                if not found or not are_equal(
-                    record_at(block, row), record_at(other.blocks[entry.block], entry.row)
+                found = other.number_of(id_at(block, row))
+                holder = other.holder_of(found) if found >= 0 else NULL
+                if found < 0 or not are_equal(
+                    record_at(block, row), record_at(<RecordBlock>holder.block, found - holder.first)
                 ):
                     builder.copy_record(block, row)
         return builder.finish()
 
-    cdef Py_ssize_t entry_for(self, str id) except -2:
-        cdef bytes encoded = id.encode()
-        cdef uint32_t hash = hash_bytes(0, <const char*>encoded, len(encoded))
-        return <Py_ssize_t>self.slot_for(span_of(encoded), hash).entry - 1
+    cdef Py_ssize_t number_of(self, Bytes id) noexcept:
+        """Return -1 if no record has the id."""
+        return <Py_ssize_t>(self.slot_for(id, hash_bytes(0, id.start, id.end - id.start))[0] & self.mask) - 1
 
-    cdef Slot* slot_for(self, Bytes id, uint32_t hash) noexcept nogil:
-        cdef Slot* slots = <Slot*>self.slots.data
-        cdef Entry* entries = <Entry*>self.entries.data
-        cdef size_t mask = self.slots.size // sizeof(Slot) - 1, at = hash & mask
-        cdef Entry entry
-        while slots[at].entry:
-            if slots[at].hash == hash:
-                entry = entries[slots[at].entry - 1]
-                if are_equal(
-                    id_at(<RecordBlock>(<PyObject**>self.pointers.data)[entry.block], entry.row), id
-                ):
+    cdef Listed* holder_of(self, size_t number) noexcept:
+        cdef Listed* listed = <Listed*>self.listed.data
+        cdef size_t low = 0, high = self.listed.size // sizeof(Listed), middle
+        while high - low > 1:
+            middle = (low + high) // 2
+            low, high = (middle, high) if listed[middle].first <= number else (low, middle)
+        return listed + low
+
+    cdef uint32_t* slot_for(self, Bytes id, uint32_t hash) noexcept:
+        cdef uint32_t* slots = <uint32_t*>self.slots.data
+        cdef size_t at = hash & self.mask, number
+        cdef Listed* holder
+        while slots[at]:
+            if (slots[at] ^ hash) <= self.mask:
+                number = (slots[at] & self.mask) - 1
+                holder = self.holder_of(number)
+                if are_equal(id_at(<RecordBlock>holder.block, number - holder.first), id):
                     break
-            at = (at + 1) & mask
+            at = (at + 1) & self.mask
         return slots + at
 
 

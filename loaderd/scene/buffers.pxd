@@ -2,6 +2,10 @@ from libc.stdint cimport uint8_t, uint32_t, uint64_t
 from libc.string cimport memcmp, memcpy
 
 
+cdef enum:
+    PADDED_SIZE = 32
+
+
 cdef struct Buffer:
     uint8_t* data
     size_t size
@@ -17,18 +21,24 @@ cdef struct Entry:
 cdef struct Interner:
     Buffer keys     # every key's bytes, one after another
     Buffer entries  # Entry, by id
-    uint32_t* slots  # id + 1, or 0 where free
+    Buffer slots    # uint32_t: id + 1, or 0 where free
     size_t slot_count
 
 
 cdef int out_of_memory() except -1 with gil
 cdef int grow(Buffer* buffer, size_t extra) except -1 nogil
-cdef void release(Buffer* buffer) noexcept nogil
+cdef void give_back(void* data, size_t capacity) noexcept nogil
 cdef bytes as_bytes(const Buffer* buffer)
 
 cdef Py_ssize_t add_key(Interner* table, const void* key, size_t size, uint32_t hash) except -1 nogil
 cdef bytes key_of(const Interner* table, size_t id)
 cdef void release_interner(Interner* table) noexcept nogil
+
+
+cdef inline void release(Buffer* buffer) noexcept nogil:
+    if buffer.data:
+        give_back(buffer.data, buffer.capacity)
+        buffer[0] = Buffer(NULL, 0, 0)
 
 
 cdef inline void* claim(Buffer* buffer, size_t size) except NULL nogil:
@@ -41,6 +51,18 @@ cdef inline void* claim(Buffer* buffer, size_t size) except NULL nogil:
 
 cdef inline int append(Buffer* buffer, const void* data, size_t size) except -1 nogil:
     memcpy(claim(buffer, size), data, size)
+    return 0
+
+
+cdef inline int append_padded(Buffer* buffer, const void* data, size_t size) except -1 nogil:
+    """There must be PADDED_SIZE bytes to read at `data`, as there are in any buffer that is not empty.
+
+    Copying that many takes one or two instructions, and copying a varying size takes a call.
+    """
+    if size > PADDED_SIZE or buffer.capacity - buffer.size <= PADDED_SIZE:
+        return append(buffer, data, size)
+    memcpy(buffer.data + buffer.size, data, PADDED_SIZE)
+    buffer.size += size
     return 0
 
 
@@ -79,13 +101,14 @@ cdef inline uint32_t* slot_for(
     const Interner* table, const void* key, size_t size, uint32_t hash
 ) noexcept nogil:
     cdef size_t slot = hash & (table.slot_count - 1)
+    cdef uint32_t* slots = <uint32_t*>table.slots.data
     cdef Entry* entry
-    while table.slots[slot]:
-        entry = <Entry*>table.entries.data + table.slots[slot] - 1
+    while slots[slot]:
+        entry = <Entry*>table.entries.data + slots[slot] - 1
         if entry.hash == hash and entry.size == size and not memcmp(table.keys.data + entry.start, key, size):
             break
         slot = (slot + 1) & (table.slot_count - 1)
-    return table.slots + slot
+    return slots + slot
 
 
 cdef inline Py_ssize_t look_up(const Interner* table, const void* key, size_t size) noexcept nogil:

@@ -5,7 +5,7 @@ from cpython.bytes cimport PyBytes_FromStringAndSize
 from cpython.unicode cimport PyUnicode_AsUTF8AndSize
 from libc.math cimport INFINITY
 from libc.stdint cimport uint8_t, uint16_t, uint32_t
-from libc.string cimport memcpy, memset
+from libc.string cimport memcmp, memcpy, memset
 
 from loaderd.scene.buffers cimport Entry, append, as_bytes, claim, intern, key_count, release, release_interner
 from loaderd.scene.packing cimport NIL, pack_float, pack_integer, pack_text, start_array, start_map
@@ -40,8 +40,11 @@ cdef class Table:
         release(&self.by_style)
 
     cdef int add(self, const void* packed, size_t size) except -1:
-        cdef uint32_t index = intern(&self.values, packed, size)
-        return append(&self.by_style, &index, sizeof(index))
+        """Most styles have the value of the one before, which then need not be hashed."""
+        cdef bint may_repeat = self.by_style.size and size_of(self, self.last) == size
+        if not may_repeat or memcmp(value_of(self, self.last), packed, size):
+            self.last = intern(&self.values, packed, size)
+        return append(&self.by_style, &self.last, sizeof(self.last))
 
 
 @cython.final
@@ -286,8 +289,12 @@ cdef inline const uint8_t* value_of(Table table, uint32_t value) noexcept:
     return table.values.keys.data + (<Entry*>table.values.entries.data)[value].start
 
 
+cdef inline size_t size_of(Table table, uint32_t value) noexcept:
+    return (<Entry*>table.values.entries.data)[value].size
+
+
 cdef inline int append_value(Buffer* out, Table table, uint32_t value) except -1:
-    return append(out, value_of(table, value), (<Entry*>table.values.entries.data)[value].size)
+    return append(out, value_of(table, value), size_of(table, value))
 
 
 cdef inline int pack_str(Buffer* out, str text) except -1:

@@ -27,4 +27,5 @@ class LoadError(Exception):
 
 def path_text(path: Path | str) -> str:
     """Return a path as text that can be sent, even if its name on disk is not UTF-8."""
-    return os.fsencode(path if isinstance(path, str) else slashed(path)).decode(errors="backslashreplace")
+    text = path if isinstance(path, str) else slashed(path)
+    return text if text.isascii() else os.fsencode(text).decode(errors="backslashreplace")

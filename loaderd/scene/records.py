@@ -1,6 +1,5 @@
 """Records: the infrastructure of a scene, as typed structures and as msgpack."""
 
-from collections import Counter
 from collections.abc import Iterable
 from functools import cache
 
@@ -33,18 +32,18 @@ def _kind_of(record_type: type[Record]) -> str:
 
 def content_id(record: Record) -> str:
     """Return the id of an unnamed record: a hash of it. Call it while `record.id` is still empty."""
-    return f"{record.kind}#{xxh3_64_hexdigest(pack(record))}"
+    return f"{_kind_of(type(record))}#{xxh3_64_hexdigest(pack(record))}"
 
 
 class Ordinals:
     """Tells equal records apart: the second with some id becomes `id.1`, the third `id.2`."""
 
     def __init__(self) -> None:
-        self._seen: Counter[str] = Counter()
+        self._seen: dict[str, int] = {}
 
     def unique(self, id: str) -> str:
-        ordinal = self._seen[id]
-        self._seen[id] += 1
+        ordinal = self._seen.get(id, 0)
+        self._seen[id] = ordinal + 1
         return f"{id}.{ordinal}" if ordinal else id
 
 

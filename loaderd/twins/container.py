@@ -1,9 +1,10 @@
 """The bytes of a twin: a fixed header, a summary, and its format's payload. No I/O."""
 
 import struct
-from typing import Any, NamedTuple
+from typing import Any
 
 import msgspec
+from msgspec import Struct
 from xxhash import xxh3_64_intdigest
 
 from loaderd.twins.codec import Codec, Summary
@@ -15,7 +16,7 @@ DAMAGED = "the twin is damaged"
 _decode_summary = msgspec.msgpack.Decoder(Summary).decode
 
 
-class Header(NamedTuple):
+class Header(Struct, frozen=True, gc=False):
     magic: bytes
     tag: bytes
     version: int
@@ -47,12 +48,17 @@ def is_own(header: bytes) -> bool:
 
 def header_in(data: bytes, codec: Codec[Any], source_size: int, digest: bytes | None) -> Header:
     """Return the header at the start of some bytes, if it is that of a source's twin."""
-    if not MAGIC.startswith(data[: len(MAGIC) - 1]):
+    header = Header(*HEADER.unpack_from(data.ljust(HEADER.size)))
+    if header.magic != MAGIC and not MAGIC.startswith(data[: len(MAGIC) - 1]):
         raise Stale("the twin is from another program")
     if len(data) < HEADER.size and MAGIC.startswith(data[: len(MAGIC)]):
         raise Stale("the twin is cut off")
-    header = Header._make(HEADER.unpack_from(data.ljust(HEADER.size)))
-    if header[:4] != (MAGIC, codec.tag, codec.version, codec.grammar):
+    if (header.magic, header.tag, header.version, header.grammar) != (
+        MAGIC,
+        codec.tag,
+        codec.version,
+        codec.grammar,
+    ):
         raise Stale("the twin has another format version")
     if header.source_size != source_size or digest not in (header.source_digest, None):
         raise Stale("the source changed")

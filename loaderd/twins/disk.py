@@ -4,7 +4,8 @@ import os
 from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
-from typing import NamedTuple
+
+from msgspec import Struct
 
 from loaderd.system.files import drop_access_list, fstat, has_access_list, replacing, set_mode, take_owner
 
@@ -12,21 +13,24 @@ TEMPORARY_PREFIX = ".loaderd-"
 TEMPORARY_SUFFIX = ".tmp"
 
 
-class Permissions(NamedTuple):
+class Permissions(Struct, frozen=True, gc=False):
     """Those of a source file, which decide who may read its twin."""
 
-    path: str
-    mode: int
-    owner: tuple[int, int]  # its user and its group
+    mode: int = 0o600
+    user: int = 0
+    group: int = 0
+    has_access_list: bool = False  # With one, the mode does not say who may read.
 
-    def mode_for(self, twin: os.stat_result) -> int:
-        if has_access_list(self.path):
-            return 0o600  # With an access list, the mode does not say who may read.
-        shared = self.mode & 0o044
-        return 0o600 | shared if self.owner[1] == twin.st_gid or shared == 0o044 else 0o600
+    @classmethod
+    def of(cls, path: str, status: os.stat_result) -> "Permissions":
+        return cls(status.st_mode, status.st_uid, status.st_gid, has_access_list(path))
 
-    def is_exposed_by(self, twin: os.stat_result) -> bool:
-        return bool(twin.st_mode & 0o044 and twin.st_mode & 0o044 & ~self.mode_for(twin))
+    def mode_for(self, twin_group: int) -> int:
+        shared = 0 if self.has_access_list else self.mode & 0o044
+        return 0o600 | shared if self.group == twin_group or shared == 0o044 else 0o600
+
+    def is_exposed_by(self, twin_mode: int, twin_group: int) -> bool:
+        return bool(twin_mode & 0o044 & ~self.mode_for(twin_group))
 
 
 def draft_name() -> str:
@@ -51,6 +55,6 @@ def write_atomically(path: str, pieces: Iterable[bytes], like: Permissions | Non
 
 def _share_like(descriptor: int, like: Permissions) -> None:
     drop_access_list(descriptor)  # The folder's default list may name readers that the source does not have.
-    take_owner(descriptor, *like.owner)
+    take_owner(descriptor, like.user, like.group)
     with suppress(PermissionError):  # FAT and some network folders have one mode for every file.
-        set_mode(descriptor, like.mode_for(fstat(descriptor)))
+        set_mode(descriptor, like.mode_for(fstat(descriptor).st_gid))

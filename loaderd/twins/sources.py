@@ -8,19 +8,17 @@ system's clock leaves the stat data as it was.
 import os
 import struct
 import time
-from collections.abc import Callable, Sequence
-from contextlib import suppress
-from functools import partial
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
 from io import FileIO
-from typing import NamedTuple, TypeVar
 
+from msgspec import Struct, structs
 from xxhash import xxh3_128, xxh3_128_digest
 
 from loaderd.scene.errors import LoadError, path_text
 from loaderd.scene.pages import read_at
 from loaderd.system.files import fstat, get_attribute, open_source, set_attribute
-
-T = TypeVar("T")
+from loaderd.twins.disk import Permissions
 
 MAX_SOURCE_SIZE = 1 << 30
 SMALL_SOURCE = 1 << 16  # Hashing it costs no more than looking up a shortcut.
@@ -30,12 +28,15 @@ STAMP = struct.Struct("<QQdd")
 STAMP_ATTRIBUTE = "user.loaderd.source"
 
 
-class Identity(NamedTuple):
+class Identity(Struct, frozen=True, gc=False):
     digest: bytes
     size: int
-    mode: int
-    owner: tuple[int, int]  # its user and its group
-    stamp: bytes | None  # the stat data, if it may stand for the digest
+    permissions: Permissions
+    stamp: bytes | None = None  # the stat data, if it may stand for the digest
+
+    @classmethod
+    def of(cls, data: bytes, permissions: Permissions, stamp: bytes | None = None) -> "Identity":
+        return cls(xxh3_128_digest(data), len(data), permissions, stamp)
 
 
 def stamp_of(status: os.stat_result) -> bytes:
@@ -43,12 +44,21 @@ def stamp_of(status: os.stat_result) -> bytes:
 
 
 def read_source(path: str) -> tuple[bytes, Identity]:
-    return _with_file(path, _read)
+    with _opened(path) as (file, unhashed):
+        data = read_at(file, 0, unhashed.size)
+    return data, Identity.of(data, unhashed.permissions, unhashed.stamp)
 
 
 def identify(path: str, twins: Sequence[str] = ()) -> Identity:
     """Return a source's identity, without reading it if its twin remembers that."""
-    return _with_file(path, partial(_identify, twins))
+    with _opened(path) as (file, unhashed):
+        digest = unhashed.stamp and _stamped_digest(twins, unhashed.stamp)
+        if not digest:
+            hash = xxh3_128()
+            while block := file.read(min(BLOCK, unhashed.size + 4096)):
+                hash.update(block)
+            digest = hash.digest()
+    return structs.replace(unhashed, digest=digest)
 
 
 def remember(twin: str, identity: Identity) -> None:
@@ -56,24 +66,6 @@ def remember(twin: str, identity: Identity) -> None:
     if identity.stamp and _stamped_digest([twin], identity.stamp) != identity.digest:
         with suppress(OSError):
             set_attribute(twin, STAMP_ATTRIBUTE, identity.stamp + identity.digest, follow_symlinks=False)
-
-
-def _read(file: FileIO, status: os.stat_result, stamp: bytes | None) -> tuple[bytes, Identity]:
-    data = read_at(file, 0, status.st_size)
-    return data, Identity(
-        xxh3_128_digest(data), len(data), status.st_mode, (status.st_uid, status.st_gid), stamp
-    )
-
-
-def _identify(twins: Sequence[str], file: FileIO, status: os.stat_result, stamp: bytes | None) -> Identity:
-    if status.st_size < SMALL_SOURCE:
-        return _read(file, status, stamp)[1]
-    if not (digest := stamp and _stamped_digest(twins, stamp)):
-        hash = xxh3_128()
-        while block := file.read(BLOCK):
-            hash.update(block)
-        digest = hash.digest()
-    return Identity(digest, status.st_size, status.st_mode, (status.st_uid, status.st_gid), stamp)
 
 
 def _stamped_digest(twins: Sequence[str], stamp: bytes) -> bytes | None:
@@ -85,7 +77,9 @@ def _stamped_digest(twins: Sequence[str], stamp: bytes) -> bytes | None:
     return None
 
 
-def _with_file(path: str, use: Callable[[FileIO, os.stat_result, bytes | None], T]) -> T:
+@contextmanager
+def _opened(path: str) -> Iterator[tuple[FileIO, Identity]]:
+    """Yield a source, and all of its identity but the digest."""
     now = time.time_ns()
     try:
         with open_source(path) as file:
@@ -94,7 +88,8 @@ def _with_file(path: str, use: Callable[[FileIO, os.stat_result, bytes | None], 
                 raise LoadError("limit", f"{path_text(path)} is larger than the limit of 1 GiB for one file")
             changed = max(status.st_mtime_ns, status.st_ctime_ns)
             has_shortcut = status.st_size >= SMALL_SOURCE and changed < now - SETTLING_NANOSECONDS
-            return use(file, status, stamp_of(status) if has_shortcut else None)
+            stamp = stamp_of(status) if has_shortcut else None
+            yield file, Identity(b"", status.st_size, Permissions.of(path, status), stamp)
     except (FileNotFoundError, NotADirectoryError):
         raise LoadError("not_found", f"{path_text(path)} does not exist") from None
     except OSError as error:

@@ -9,13 +9,15 @@ from io import FileIO
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from msgspec import Struct
+
 from loaderd.scene.errors import LoadError, path_text
 from loaderd.scene.pages import read_at
 from loaderd.system.files import exists, fstat, lstat, open_regular, set_mode
 from loaderd.system.folders import cache_folder
 from loaderd.system.paths import mirrored, real_path, unmirrored
 from loaderd.twins import container
-from loaderd.twins.codec import Codec
+from loaderd.twins.codec import Codec, Summary
 from loaderd.twins.container import DAMAGED, HEADER, Stale
 from loaderd.twins.disk import Permissions, make_private_folder, write_atomically
 from loaderd.twins.sources import Identity, identify, read_source, remember
@@ -24,10 +26,11 @@ UNUSUAL_SUFFIX = ".twin"
 MAX_GROWTH = 16  # No payload is this many times larger than its source, but for one of under 64 MiB.
 LARGE_TWIN = 1 << 20  # A larger one stays on disk until its payload is needed.
 
+SmallFiles = dict[str, tuple[bytes, tuple[int, int, int, bool]]]  # by path, with the fields of `Permissions`
 TwinStamp = tuple[int, ...]  # a twin's stat data, or empty if there is no twin
 
 
-class Slot(NamedTuple):
+class Slot(Struct, frozen=True, gc=False):
     """A source, and the places that its twin may take, best first. With none it is never stored."""
 
     source: str
@@ -90,7 +93,7 @@ class FreshTwin:
         """With a `file`, `data` is only its start."""
         self._header = container.header_in(data, codec, identity.size, identity.digest)
         self._start = HEADER.size + self._header.summary_size
-        self._data, self._file = data, file
+        self._data, self._file, self.identity = data, file, identity
         self.size = fstat(file.fileno()).st_size if file else len(data)
         if self._start > self.size:
             raise Stale(DAMAGED)
@@ -128,7 +131,7 @@ def open_twin(slot: Slot, identity: Identity) -> FreshTwin:
             is_large = status.st_size > LARGE_TWIN
             data = file.read(HEADER.size if is_large else status.st_size + 1)
             twin = FreshTwin(slot.codec, identity, data, file if is_large else None)
-            if Permissions(slot.source, identity.mode, identity.owner).is_exposed_by(status):
+            if identity.permissions.is_exposed_by(status.st_mode, status.st_gid):
                 raise Stale("the twin is more readable than its source")
         except BaseException:
             file.close()
@@ -141,23 +144,37 @@ def open_twin(slot: Slot, identity: Identity) -> FreshTwin:
     return twin
 
 
-def bake(slot: Slot, *, keep: bool, reason: str | None = None) -> Outcome:
-    """Bring a twin up to date. `keep` asks for it, and a `reason` forces a compile."""
+def small_twin(slot: Slot, files: SmallFiles) -> FreshTwin | None:
+    """As `open_twin`, for a source and a twin that have been read already."""
+    twin = slot.places and (files.get(slot.places[-1]) or files.get(slot.places[0]))
+    if not (twin and (source := _small_source(slot, files))):
+        return None
+    (_, identity), (data, (mode, _, group, _)) = source, twin
+    try:
+        is_exposed = identity.permissions.is_exposed_by(mode, group)
+        return None if is_exposed else FreshTwin(slot.codec, identity, data)
+    except Stale:
+        return None
+
+
+def bake(slot: Slot, files: SmallFiles, *, keep: bool, reason: str | None = None) -> Outcome:
+    """Bring a twin up to date. `keep` asks for it, and a `reason` forces a compile.
+
+    What is among the `files` is not read again.
+    """
     since, identity, is_forced = time.perf_counter(), None, reason is not None
     try:
         if reason is None:
             try:
-                return Outcome(slot.source, identity=_fresh_identity(slot))
+                return Outcome(slot.source, identity=_fresh_identity(slot, files))
             except Stale as stale:
                 reason = str(stale)
-        data, identity = read_source(slot.source)
-        payload = compile_source(slot, data)
+        data, identity = _small_source(slot, files) or read_source(slot.source)
+        summary, start, payload = compile_twin(slot, data, identity)
     except LoadError as error:
         _protect_old_twins(slot)
         return Outcome(slot.source, reason, identity=identity, error=error)
     del data
-    summary = slot.codec.summary_of(payload)
-    start = container.start_of_twin(slot.codec, identity.size, identity.digest, summary, payload)
     unstored = _write_twin(slot, identity, [start, payload])
     is_sent = keep and (is_forced or unstored or not slot.places or len(payload) < LARGE_TWIN)
     twin, seconds = start + payload if is_sent else None, time.perf_counter() - since
@@ -166,16 +183,30 @@ def bake(slot: Slot, *, keep: bool, reason: str | None = None) -> Outcome:
     )
 
 
-def compile_source(slot: Slot, data: bytes) -> bytes:
-    """Return a twin's payload. A codec sees only bytes, so the file's name is added to its error here."""
+def compile_twin(slot: Slot, data: bytes, identity: Identity) -> tuple[Summary, bytes, bytes]:
+    """Return a twin's summary, its start and its payload."""
     try:
-        return slot.codec.compile(data)
-    except LoadError as error:
+        payload = slot.codec.compile(data)
+    except LoadError as error:  # A codec sees only bytes, so the file's name is added here.
         raise LoadError(error.code, f"{path_text(slot.source)}: {error.message}", error.line) from None
+    summary = slot.codec.summary_of(payload)
+    return (
+        summary,
+        container.start_of_twin(slot.codec, identity.size, identity.digest, summary, payload),
+        payload,
+    )
 
 
-def _fresh_identity(slot: Slot) -> Identity:
+def _small_source(slot: Slot, files: SmallFiles) -> tuple[bytes, Identity] | None:
+    found = files.get(slot.source)
+    return (found[0], Identity.of(found[0], Permissions(*found[1]))) if found else None
+
+
+def _fresh_identity(slot: Slot, files: SmallFiles) -> Identity:
     """With no twin, or after an edit that changes its size, a source need not be hashed to be stale."""
+    if twin := small_twin(slot, files):
+        twin.payload()
+        return twin.identity
     place, status = _existing_place(slot.places)
     with suppress(OSError), open_regular(place, status) as file:
         container.header_in(file.read(HEADER.size), slot.codec, lstat(slot.source).st_size, None)
@@ -204,7 +235,7 @@ def _write_twin(slot: Slot, identity: Identity, pieces: list[bytes]) -> str | No
                 make_private_folder(os.path.dirname(place))
             elif not os.stat(os.path.dirname(place)).st_mode & 0o222:
                 continue  # The folder is meant to be read-only, although root could write to it.
-            write_atomically(place, pieces, Permissions(slot.source, identity.mode, identity.owner))
+            write_atomically(place, pieces, identity.permissions)
             if place != slot.places[-1] and exists(slot.places[-1]):
                 Path(slot.places[-1]).unlink(missing_ok=True)
         except OSError as error:
@@ -222,7 +253,6 @@ def _protect_old_twins(slot: Slot) -> None:
     """A twin that could not be replaced still holds its source's old text."""
     for place in slot.places:
         with suppress(OSError), open_regular(place) as file:
-            status, twin = lstat(slot.source), fstat(file.fileno())
-            source = Permissions(slot.source, status.st_mode, (status.st_uid, status.st_gid))
-            if source.is_exposed_by(twin) and container.is_own(file.read(HEADER.size)):
-                set_mode(file.fileno(), source.mode_for(twin))
+            source, twin = Permissions.of(slot.source, lstat(slot.source)), fstat(file.fileno())
+            if source.is_exposed_by(twin.st_mode, twin.st_gid) and container.is_own(file.read(HEADER.size)):
+                set_mode(file.fileno(), source.mode_for(twin.st_gid))

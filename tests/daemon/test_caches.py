@@ -9,7 +9,7 @@ import pytest
 from benchmarks.refusals import bomb
 from loaderd.cli.local import MEMORY_CAP, LocalEngines
 from loaderd.formats.interface import Request
-from loaderd.formats.maszyna import parts, trains
+from loaderd.formats.maszyna import parts, trains, walk
 from loaderd.loading.engine import MAX_KEPT_SCENES, Engine
 from loaderd.loading.fetching import Workspace
 from loaderd.loading.paths import Roots
@@ -111,6 +111,7 @@ def test_a_file_with_two_names_is_saved_between_their_includes(engine, scenery, 
 
 def test_a_refused_scene_comes_back_by_an_edit_to_a_cached_part(engine, scenery, monkeypatch):
     monkeypatch.setattr(parts, "MAX_EXPANSION", 1 << 16)
+    monkeypatch.setattr(walk, "MAX_EXPANSION", 1 << 16)
     files = {"main.scn": "include line.scm end\n", "line.scm": "include yard.scm end\n", "yard.scm": ""}
     scene = engine.load(Request(entry := write(scenery, files)))
     write(scenery, {"yard.scm": write(scenery, bomb(".inc", model())).read_text()})

@@ -110,7 +110,7 @@ def test_the_first_pass_skips_only_a_part_that_has_nothing_for_it(
     main = f"{before}include trees.scm end\n{cell('after', x=7)}{model(9)}"
     entry = write(tmp_path / "scenery", {"main.scn": main, "trees.scm": trees, "tree.inc": tree})
     scene, read_whole = engine.load(Request(entry)), engine.load(Request(entry, thorough=True))
-    assert any(part.was_skipped for part in scene.linked.parts) == is_skipped
+    assert any(part.replay.was_skipped for part in scene.linked.parts) == is_skipped
     assert contents(scene)[:2] == contents(read_whole)[:2]
     assert set(contents(scene)[2]) == set(contents(read_whole)[2])
     assert contents(scene) == from_text(entry)
@@ -156,9 +156,12 @@ def test_a_file_that_could_not_be_read_is_tried_again(engine, tmp_path, monkeypa
         return sources.identify(path, twins)
 
     request = Request(write(tmp_path, {"main.scn": "include a.scm end", "a.scm": cell("a")}))
-    Engine(engine.workspace).load(request)  # With twins there, no worker reads the file instead.
+    Engine(engine.workspace).load(request)
     monkeypatch.setattr(sources, "SETTLING_NANOSECONDS", 0)
     with monkeypatch.context() as patch:
         patch.setattr(engine.workspace.disk, "identify", refuse)
+        patch.setattr(engine.workspace.disk, "read_small", lambda paths: {})
+        patch.setattr("loaderd.twins.worker.read_small", lambda paths, most: {})
+        patch.setattr("loaderd.twins.store.identify", refuse)
         assert not engine.load(request).records
     assert list(engine.load(request).records) == ["memcell:a"]

@@ -17,6 +17,7 @@ from loaderd.loading.paths import Roots
 from loaderd.loading.scheduler import Scheduler
 from loaderd.loading.workers import Worker
 from loaderd.scene.errors import LoadError
+from loaderd.twins.sources import SMALL_SOURCE
 from loaderd.twins.store import Store
 from tests.daemon.test_caches import contents, from_text
 from tests.operations.world import sound
@@ -24,6 +25,7 @@ from tests.support import EXAMPLE, LOADERD, Refused, Scene, cell, eventually, mo
 
 FOREST = "".join(model(x % 3000, x // 30) for x in range(60_000))  # large enough to be stored
 MAIN = cell("main") + "wibble\ninclude forest.scm end\ninclude later.scm end\n" + model(x="1,5")
+PADDING = "// " + "." * SMALL_SOURCE + "\n"  # A small file's twin is read ahead, needed or not.
 RESULTS = 4  # two parts, in two passes
 RELEASED = Path(__file__).with_name("released")
 
@@ -102,9 +104,10 @@ def test_a_new_daemon_sends_the_same_frames_and_can_locate(root, cache, entry):
 
 
 def test_a_row_of_a_file_that_has_changed_unread_is_refused_and_not_located_wrongly(root, cache, entry):
+    write(entry.parent, {"main.scn": f"{MAIN}include large.inc end", "large.inc": PADDING + model()})
     with restarted(root, cache, entry) as (daemon, _), daemon.connect() as wire:
         load = wire.load(entry).frames[0][0]["id"]
-        save(entry, "\n" + MAIN)
+        save(entry.with_name("large.inc"), "\n" + model())
         eventually(lambda: daemon.log("linked again"))
         assert wire.ask("locate", load=load, record="memcell:main")["line"] == 1
         with pytest.raises(Refused, match="not_found: the scene's files have changed"):
@@ -143,14 +146,44 @@ CHANGES = {  # each with the number of results that it leaves alone
 }
 
 
+@pytest.mark.parametrize("many_files", [1, 100])
 @pytest.mark.parametrize("name", CHANGES)
-def test_a_change_costs_only_the_stored_results_that_it_touches(new_engine, root, entry, name):
+def test_a_change_costs_only_the_stored_results_that_it_touches(
+    new_engine, root, entry, monkeypatch, name, many_files
+):
+    monkeypatch.setattr("loaderd.loading.engine.MANY_FILES", many_files)
     store(new_engine(), entry)
     assert load(running := new_engine(), entry).snapshot.restored == RESULTS
     change, untouched = CHANGES[name]
     change(root)
     assert contents(scene := load(new_engine(), entry)) == contents(load(running, entry)) == from_text(entry)
     assert scene.snapshot.restored == untouched
+
+
+def test_a_restart_reads_only_the_files_that_have_changed_since(new_engine, root, monkeypatch):
+    files = {f"{n}.scm": f"include cell.inc cell{n} end" for n in range(120)}
+    main = "".join(f"include {name} end\n" for name in files)
+    entry = write(root / "scenery", {"main.scn": main, "cell.inc": cell("(p1)"), **files})
+    monkeypatch.setattr("loaderd.twins.sources.SETTLING_NANOSECONDS", 0)
+    store(new_engine(), entry)
+    for changes, files_read in [
+        ({}, 0),
+        ({"7.scm": cell("seven")}, 1),
+        ({"cell.inc": cell("(p1)", "busy")}, 2),
+        ({"main.scn": f"{main}include new.scm end", "new.scm": cell("new")}, 4),
+    ]:
+        for name, text in changes.items():
+            save(entry.with_name(name), text)
+        scene = load(new_engine(), entry)
+        assert (scene.snapshot.files_read, contents(scene)) == (files_read, from_text(entry))
+
+
+def test_a_restart_with_other_roots_reads_nothing_outside_them(new_engine, root, monkeypatch):
+    monkeypatch.setattr("loaderd.loading.engine.MANY_FILES", 1)
+    entry = write(root, {"scenery/main.scn": "include ../other/a.scm end", "other/a.scm": cell("a")})
+    store(new_engine(), entry)
+    (engine := new_engine()).workspace.roots = Roots([entry.parent])
+    assert not load(engine, entry).records
 
 
 def test_a_new_seed_costs_only_the_parts_that_draw(new_engine, root):
@@ -175,7 +208,7 @@ def test_no_flipped_bit_and_no_cut_changes_a_result(new_engine, root, cache):
     assert scene.snapshot.restored == count
     for _ in range(30):
         good = (file := rng.choice(stored(cache))).read_bytes()
-        at = rng.choice([rng.randrange(52), rng.randrange(200, len(good))])
+        at = rng.choice([rng.randrange(28), rng.randrange(200, len(good))])
         for damaged in good[:at], good[:at] + bytes([good[at] ^ 0x40]) + good[at + 1 :]:
             file.write_bytes(damaged)
             assert contents(scene := load(new_engine(), entry)) == expected
@@ -191,9 +224,10 @@ def test_a_result_that_others_may_write_to_is_not_read(new_engine, cache, entry)
 
 
 def test_lost_chunks_are_not_made_up_for_from_newer_files(new_engine, root, cache):
-    store(new_engine(), entry := write(root, {"scenery/main.scn": cell("a") + model(1)}))
+    files = {"main.scn": "include large.inc end", "large.inc": PADDING + cell("a") + model(1)}
+    store(new_engine(), entry := write(root / "scenery", files))
     scene = new_engine().load(Request(entry))
-    save(entry, cell("b") + model(2))
+    save(entry.with_name("large.inc"), cell("b") + model(2))
     assert store(new_engine(), entry) == 2
     with pytest.raises(LoadError, match="have changed"):
         scene.visuals()

@@ -5,7 +5,7 @@ import pytest
 from benchmarks import refusals
 from benchmarks.harness.settings import Settings
 from benchmarks.refusals import bomb
-from loaderd.formats.maszyna import parts
+from loaderd.formats.maszyna import parts, walk
 from tests.msts.installation import ACT, HEADER, SECTIONS, TDB, VALE, VAN
 from tests.operations.world import sound
 from tests.support import Refused, cell, check, model, serving, write
@@ -32,7 +32,8 @@ def errors(entry):
 @pytest.mark.parametrize("leaf", LEAVES)
 @pytest.mark.parametrize("suffix", [".inc", ".scm"])
 def test_includes_may_not_expand_without_bound(world, monkeypatch, suffix, leaf):
-    monkeypatch.setattr(parts, "MAX_EXPANSION", 1 << 22)  # The next test runs into the real one.
+    for module in parts, walk:  # The next test runs into the real limit.
+        monkeypatch.setattr(module, "MAX_EXPANSION", 1 << 22)
     (error,) = errors(world.write(bomb(suffix, LEAVES[leaf])))
     assert error["code"] == "limit"
     assert "includes expand the scene past the limit" in error["message"]

@@ -173,7 +173,7 @@ def test_scratch_files_other_extensions_and_terrain_get_no_twin_beside_them(worl
     assert bake(world.root) == (3, 0, 0)
     assert names(world.entry) == ["a", "b", "c"]
     assert set(os.listdir(world.scenery)) == {*world.sources, *TWINS}
-    assert world.cached() == ["a.txt.EU07-3.twin", "gra.EU07-3.twin"]
+    assert world.cached() == ["a.txt.EU07-4.twin", "gra.EU07-4.twin"]
     run("clean", world.root)
     assert (set(os.listdir(world.scenery)), world.cached()) == (set(world.sources), [])
     after = (world.scenery / "line.sbt").stat()

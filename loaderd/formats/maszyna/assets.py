@@ -2,7 +2,7 @@
 
 import posixpath
 import re
-from collections.abc import Callable
+from functools import lru_cache
 from typing import NamedTuple, Protocol
 
 from loaderd.formats.interface import Files, small_query
@@ -22,6 +22,8 @@ SPEED_LIMIT = re.compile(
     r"\+?0*(1[1-9]|[2-9][0-9]|1[0-9][0-9])(?![0-9])"
 )  # 11 to 199, in the place of a timetable
 MATERIAL_SUFFIXES = (".mat", ".dds", ".tga", ".png", ".ktx", ".bmp", ".jpg", ".tex")
+
+_split = lru_cache(16)(posixpath.split)
 
 
 class Located(Protocol):
@@ -56,7 +58,7 @@ class Assets:
         self._files = files
         self._installation = installation
         self._diagnostics = diagnostics
-        self._game, self._scenery = posixpath.split(installation.scenery)
+        self._game, self._scenery = _split(installation.scenery)
 
     def mesh(self, written: str, user: Located | None) -> str:
         if user is None:
@@ -65,10 +67,9 @@ class Assets:
             "model", written, MESH_FOLDERS, MESH_SUFFIXES, None if written == NO_MESH else user
         )
 
-    def mesh_speller(self) -> Callable[[str], str]:
-        """Return `mesh` without its reports, in the fewest calls, as it runs for each mesh of each part."""
-        ask, game = self._files.ask, self._game
-        return lambda written: ask((mesh_on_disk, game, written))
+    def meshes(self, written: list[str]) -> list[str]:
+        """As `mesh` without its reports, for all the meshes of a part at once."""
+        return self._files.ask_each((mesh_on_disk, self._game), written)
 
     def sound(self, written: str, user: Located) -> str | None:
         if written in ("", "none"):

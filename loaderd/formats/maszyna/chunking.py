@@ -20,8 +20,10 @@ MODEL_FLOATS = POSITION, ("angles", 3, 3, None), ("scale", 6, 3, 1.0)
 TRIANGLE_FLOATS = POSITION, ("normal", 3, 3, None), ("uv", 6, 2, None)
 MODEL_LISTS = {"mesh": "meshes", "skin": "skins", "range": "ranges", "name": "names", "lights": "light_sets"}
 
+Speller = Callable[[list[str]], list[str]]  # gives the names of meshes as they are on disk
 
-def pieces(reader: Reader, label: str, mesh_of: Callable[[str], str]) -> Iterator[tuple[str, Piece, Packer]]:
+
+def pieces(reader: Reader, label: str, spell: Speller) -> Iterator[tuple[str, Piece, Packer]]:
     """Yield each chunk's key, its rows in their final order, and what packs them."""
     for kind, layer, most in (
         ("models", reader.models, MAX_MODELS),
@@ -30,15 +32,15 @@ def pieces(reader: Reader, label: str, mesh_of: Callable[[str], str]) -> Iterato
     ):
         if layer.is_empty:
             continue
-        packer = _packer(kind, reader, mesh_of)
+        packer = _packer(kind, reader, spell)
         for piece in layer.tiles.drain(most):
             packer.group(piece)
             yield f"{label}|{kind}|{piece.name}", piece, packer
 
 
-def _packer(kind: str, reader: Reader, mesh_of: Callable[[str], str]) -> Packer:
+def _packer(kind: str, reader: Reader, spell: Speller) -> Packer:
     if kind == "models":
-        tables = model_tables(reader.models, mesh_of, _packed_lights)
+        tables = model_tables(reader.models, spell, _packed_lights)
         return Packer(kind, MODEL_FLOATS, tuple(zip(MODEL_LISTS, MODEL_LISTS.values(), tables, strict=True)))
     if kind == "lines":
         batches = Table(pack(line_style(style)._asdict()) for style in reader.lines.styles())

@@ -17,7 +17,7 @@ NOTE = struct.Struct("=QiIII")  # `Note` in core/records.pxd
 FRAME_SITE = struct.Struct("=iiI")  # `FrameSite` in core/stream.pxd
 DECODERS = [Decoder(record_type) for record_type in GRAMMAR.record_types]
 
-Columns = tuple[str, RecordBlock, bytes, bytes, tuple[int, ...]]  # the first fields of a `Group`
+Columns = tuple[str, RecordBlock, bytes, bytes, tuple[int, ...], Ends | None]  # as in a `Group`
 
 
 class Places(Struct):
@@ -81,8 +81,7 @@ class Batch(Struct, eq=False, gc=False):
         names = Names("", BlockIndex(blocks), bytes(sum(map(len, blocks))))
         externals = [names.lacking(own[2]) for own in columns]
         groups, start = [], 0
-        for (kind, block, references, notes, marked), external in zip(columns, externals, strict=True):
+        for (kind, block, references, notes, marked, ends), external in zip(columns, externals, strict=True):
             used = bytes(names.used[start : (start := start + len(block))])
-            ends = Ends.of(block, kind == "track") if kind in ("track", "traction") else None
             groups.append(Group(kind, block, references, notes, marked, places, external, used, ends))
         return cls(groups, steps)

@@ -1,8 +1,8 @@
 """Links a MaSzyna scenery: its parts, then what needs all of them."""
 
 from collections.abc import Iterable, Iterator
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
+from itertools import chain
 from pathlib import Path
 
 from msgspec import structs
@@ -11,21 +11,20 @@ from loaderd.formats.interface import Files, Infrastructure, Request, Visuals
 from loaderd.formats.maszyna.assets import PLACEHOLDER, Installation
 from loaderd.formats.maszyna.branches import Chooser, choosers
 from loaderd.formats.maszyna.membership import add_groups
-from loaderd.formats.maszyna.parts import Part, Walk
 from loaderd.formats.maszyna.resolve.positions import with_positions, with_positions_of_words
 from loaderd.formats.maszyna.resolve.scene import resolve, start_of
 from loaderd.formats.maszyna.resolve.sizes import sendable
 from loaderd.formats.maszyna.resolve.tables import NEVER_SENT, Tables
 from loaderd.formats.maszyna.scenario import add_scenario
-from loaderd.formats.maszyna.visuals import Replay, place_of_row, read_visuals, visual_nodes
+from loaderd.formats.maszyna.visuals import place_of_row, read_visuals, visual_nodes
+from loaderd.formats.maszyna.walk import Walk
 from loaderd.scene.diagnostics import Diagnostic, Diagnostics, Place, Site, quoted
 from loaderd.scene.errors import LoadError
 from loaderd.scene.packed import PackedRecords
 from loaderd.system.paths import slashed
-from loaderd.system.processes import core_count
+from loaderd.system.threads import overlapped
 
-VISUAL_THREADS = min(core_count(), 4)
-LARGE_PART = 1 << 18  # bytes of twins. A smaller part is mostly Python, which threads only slow down.
+LARGE_PART = 1 << 18  # bytes of twins. Such a part is mostly native code, so it gets a core to itself.
 OPTIONS = ("groups", "scenario")
 
 # What is no mistake in a file that is meant to be included, and in one that wants parameters.
@@ -58,7 +57,7 @@ def link(files: Files, request: Request) -> "Scenery":
             )
     scenery = Scenery(files, request)
     if request.thorough and scenery.drew:
-        undrawn = frozenset(part.start.path for part in scenery.parts if not part.drew)
+        undrawn = frozenset(part.path for part in scenery.parts if not part.drew)
         found = Diagnostics(scenery.infrastructure.diagnostics)
         for chooser in choosers():
             branch = Scenery(files, request, chooser, undrawn)
@@ -79,7 +78,6 @@ class Scenery:
         undrawn: frozenset[str] = frozenset(),
     ) -> None:
         self._files = files
-        self._chooser = chooser
         self._is_fragment = request.entry.suffix.lower() != ".scn"
         self._installation = Installation(
             slashed(scenery_of(request.entry)), request.thorough, request.assets
@@ -106,16 +104,19 @@ class Scenery:
 
     def visuals(self) -> Visuals:
         parts = [part for part in self.parts if part.has_visuals]
-        large = sorted((part for part in parts if part.size >= LARGE_PART), key=lambda part: -part.size)
-        with ThreadPoolExecutor(VISUAL_THREADS, "visuals") as threads:
-            futures = {part: threads.submit(read_visuals, self._files, self._replay(part)) for part in large}
-            small = {
-                part: read_visuals(self._files, self._replay(part)) for part in parts if part not in futures
-            }
-        expanded = [small.get(part) or futures[part].result() for part in parts]
+        expanded = [self._files.ask_if_ready((read_visuals, part.replay)) for part in parts]
+        if missing := [part for part, own in zip(parts, expanded, strict=True) if own is None]:
+            large = sorted((part for part in missing if part.size >= LARGE_PART), key=lambda part: -part.size)
+            list(overlapped(self._files.ask, [(read_visuals, part.replay) for part in large], len(large)))
+            list(self._files.ask_ahead((read_visuals, part.replay) for part in missing))
+            expanded = [
+                own or read_visuals(self._files, part.replay)
+                for part, own in zip(parts, expanded, strict=True)
+            ]
         self._check_files()
-        diagnostics = Diagnostics(diagnostic for _, own in expanded for diagnostic in own)
-        return Visuals([chunk for own, _ in expanded for chunk in own], self._finished(diagnostics))
+        chunks = list(chain.from_iterable([own.chunks for own in expanded]))
+        diagnostics = Diagnostics(diagnostic for own in expanded for diagnostic in own.diagnostics)
+        return Visuals(chunks, self._finished(diagnostics), sum([own.size for own in expanded]))
 
     @property
     def tables(self) -> Tables:
@@ -123,7 +124,7 @@ class Scenery:
 
     def visual_nodes(self) -> Iterator[dict[str, object]]:
         for part in self.parts:
-            yield from visual_nodes(self._files, self._replay(part))
+            yield from visual_nodes(self._files, part.replay)
 
     def locate_record(self, id: str) -> Place | None:
         for kind in self._tables.keys() - NEVER_SENT:
@@ -135,8 +136,8 @@ class Scenery:
 
     def locate_row(self, key: str, index: int) -> Place | None:
         label, label_of = key.rsplit("|", 2)[0], self._installation.label_of
-        part = next((part for part in self.parts if label_of(part.start.path) == label), None)
-        place = place_of_row(self._files, self._replay(part), key, index) if part else None
+        part = next((part for part in self.parts if label_of(part.path) == label), None)
+        place = place_of_row(self._files, part.replay, key, index) if part else None
         self._check_files()
         return self._in_scene(place) if place else None
 
@@ -146,17 +147,13 @@ class Scenery:
         if "scenario" in wanted:
             add_scenario(self._files, request.entry, self._tables)
         if "groups" in wanted:
-            replays = {part.start.path: self._replay(part) for part in self.parts}
+            replays = {part.path: part.replay for part in self.parts}
             add_groups(self._files, self._installation, replays, self._tables)
 
     def _check_files(self) -> None:
         """A stored part holds no twin, so its file is read only when that is needed."""
         if self._was_consistent and not self._files.is_consistent:
             raise LoadError("not_found", "the scene's files have changed since it was loaded; load it again")
-
-    def _replay(self, part: Part) -> Replay:
-        chooser = self._chooser if part.drew else None
-        return Replay(self._installation, part.start, part.verdicts, chooser, part.was_skipped)
 
     def _in_scene(self, place: Place) -> Place:
         return Place(place.file, place.line, self._whole_chain(place.file, place.included_from))

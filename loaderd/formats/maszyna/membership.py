@@ -19,10 +19,9 @@ from loaderd.formats.maszyna.grammar.context import Context
 from loaderd.formats.maszyna.grammar.statements import GRAMMAR, finish_record, read_statement
 from loaderd.formats.maszyna.groups import FRAME_SITE, Places
 from loaderd.formats.maszyna.includes import Host, is_template
-from loaderd.formats.maszyna.parts import SPLICE
+from loaderd.formats.maszyna.parts import SPLICE, Replay
 from loaderd.formats.maszyna.resolve.tables import Tables
 from loaderd.formats.maszyna.styles import model_style
-from loaderd.formats.maszyna.visuals import Replay
 from loaderd.scene.diagnostics import Diagnostics, Place
 from loaderd.scene.records import Ordinals, Record, Vector, content_id
 

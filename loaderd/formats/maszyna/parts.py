@@ -8,9 +8,7 @@ whole scene, and depends only on the verdict. So it does not depend on what its 
 on the state that they leave.
 """
 
-import sys
-from collections.abc import Callable
-from functools import partial
+from collections.abc import Callable, Generator, Iterator
 from typing import Literal, NamedTuple
 
 from msgspec import Struct
@@ -24,13 +22,11 @@ from loaderd.formats.maszyna.core.stream import MAX_EXPANSION
 from loaderd.formats.maszyna.grammar.context import Context
 from loaderd.formats.maszyna.grammar.statements import GRAMMAR, finish_record, read_statement
 from loaderd.formats.maszyna.groups import Batch, Places
-from loaderd.formats.maszyna.includes import Host, is_template
+from loaderd.formats.maszyna.includes import Host
 from loaderd.formats.maszyna.problems import diagnostic_of
 from loaderd.scene.diagnostics import Diagnostic, Diagnostics, Site
-from loaderd.scene.errors import LoadError, path_text
-
-# Parts nest 128 deep at up to 9 calls each, and the innermost may still have to import a library.
-sys.setrecursionlimit(max(sys.getrecursionlimit(), 2500))
+from loaderd.scene.errors import LoadError
+from loaderd.scene.jobs import Job
 
 UNROTATED = bytes(24)  # how a state starts if no `rotate` is in force
 SHALLOW_STATE = 1000  # bytes of a state, in which no limit of nesting is near
@@ -52,6 +48,8 @@ class Include(NamedTuple):
     file: str
     sites: tuple[Site, ...]  # it, and the includes that led to it within its part
     spent: int  # what its part has expanded to so far
+    is_template: bool
+    is_first: bool  # of those that its part asks about
 
 
 class Verdict(NamedTuple):
@@ -70,21 +68,45 @@ class Verdict(NamedTuple):
 SPLICE = Verdict("splice")
 
 
+class Replay(Struct, frozen=True, cache_hash=True, gc=False):
+    """All that it takes to read a part again."""
+
+    installation: Installation
+    start: Start
+    verdicts: tuple[Verdict, ...] = ()
+    chooser: Chooser | None = None
+    was_skipped: bool = False  # whether the first pass had no need to read it, and so has reported nothing
+
+    def reader(self, files: Files, *, stepwise: bool) -> Reader:
+        host, (_, state, depth, chain) = Host(files, self.installation, self.start.path), self.start
+        return Reader(host, state, depth, chain, self.chooser, None, stepwise, self.was_skipped)
+
+    def nodes(self, reader: Reader) -> Iterator[None]:
+        """Run a reader to its end. If it is stepwise, yield after each visual node."""
+        verdicts = iter(self.verdicts)
+        for stop in reader:
+            if stop is Stop.PART:
+                next(verdicts, SPLICE).apply(reader)
+            else:
+                yield
+
+
 class Part(Struct, eq=False, gc=False):
     """Its places know only the includes within it."""
 
-    file: str
-    start: Start
+    replay: Replay
     contents: list[Batch | str] = []  # in order, with each inner part as its path
-    verdicts: tuple[Verdict, ...] = ()
     diagnostics: tuple[Diagnostic, ...] = ()
     lost_parameters: dict[str, str] = {}  # as `Host` has them
     end: Verdict = SPLICE  # It is a part only if it could be read, and ends between statements.
     drew: bool = False
     has_visuals: bool = False
-    was_skipped: bool = False  # whether the first pass had no need to read it
     spent: int = 0
     size: int = 0  # the bytes of twins that a pass goes through
+
+    @property
+    def path(self) -> str:
+        return self.replay.start.path
 
 
 @stored_query
@@ -94,16 +116,15 @@ def read_part(
     start: Start,
     chooser: Chooser | None,
     *,
-    callback: Callable[[Include | None], Verdict],
-) -> Part:
-    callback(None)
+    callback: Callable[[Include], Verdict],
+) -> Generator[Job, None, Part]:
     diagnostics = Diagnostics()
     host = Host(files, installation, start.path, diagnostics)
-    part = Part(host.own.file, start)
+    part = Part(Replay(installation, start, was_skipped=True))
     may_skip = start.state.startswith(UNROTATED) and len(start.state) < SHALLOW_STATE
     if may_skip and not installation.checks_files and (sizes := host.sizes_if_only_visuals()):
         part.size, part.spent = sum(sizes), sizes[1]
-        part.end, part.has_visuals, part.was_skipped = Verdict("part", start.state), True, True
+        part.end, part.has_visuals = Verdict("part", start.state), True
         return part
 
     context = Context(Assets(files, installation, diagnostics), diagnostics)
@@ -116,6 +137,7 @@ def read_part(
         return part  # It is then spliced, and that reports the cause.
     reader.stream.allowance = MAX_EXPANSION
     context.records, places, verdicts = records, Places(), []
+    is_first = True
 
     def end_batch() -> None:
         if columns := records.end_batch():
@@ -123,6 +145,7 @@ def read_part(
             context.steps = []
 
     try:
+        yield reader
         for stop in reader:
             if stop is Stop.STATEMENT:
                 read_statement(reader.statement, context)
@@ -137,7 +160,17 @@ def read_part(
                 verdict = SPLICE
                 if path := included.path:
                     inner = Start(path, reader.state, depth, chain)
-                    verdict = callback(Include(inner, included.file, place.chain, reader.stream.spent))
+                    verdict = callback(
+                        Include(
+                            inner,
+                            included.file,
+                            place.chain,
+                            reader.stream.spent,
+                            included.is_template,
+                            is_first,
+                        )
+                    )
+                    is_first = False
                     if verdict.action == "part":
                         end_batch()
                         part.contents.append(path)
@@ -149,85 +182,10 @@ def read_part(
     stream = reader.stream
     places.files, places.sites = stream.places()
     diagnostics.extend(diagnostic_of(*problem) for problem in stream.problems())
-    part.verdicts, part.diagnostics = tuple(verdicts), tuple(diagnostics)
+    part.replay = Replay(installation, start, tuple(verdicts), chooser if stream.drew else None)
+    part.diagnostics = tuple(diagnostics)
     part.lost_parameters = host.lost_parameters
     part.end = SPLICE if stream.ran_out else Verdict("part", reader.state)
     part.drew, part.has_visuals, part.spent = stream.drew, reader.has_visuals, stream.spent
     part.size = reader.size
     return part
-
-
-class Walk:
-    """Goes through a scene's parts in order.
-
-    A `chooser` decides random sets in the place of the seed, in all files but those that are `undrawn`.
-    """
-
-    def __init__(
-        self, files: Files, installation: Installation, chooser: Chooser | None, undrawn: frozenset[str]
-    ) -> None:
-        self.parts: dict[str, Part | None] = {}  # by path, every file that might have been one, in order
-        self.chains: dict[str, tuple[Site, ...]] = {}  # for each part's file, the includes that led to it
-        self.drew = False
-        self._files = files
-        self._installation = installation
-        self._chooser = chooser
-        self._undrawn = undrawn
-        self._spent = 0
-
-    def run(self, entry: str) -> list[Batch]:
-        """Return all that the scene defines, in order."""
-        batches: list[Batch] = []
-        self._gather(self._part(Start(entry, b"", 0, 0), path_text(entry), ()), batches)
-        return batches
-
-    def _gather(self, part: Part, batches: list[Batch]) -> None:
-        for content in part.contents:
-            if not isinstance(content, str):
-                batches.append(content)
-            elif inner := self.parts[content]:
-                self._gather(inner, batches)
-
-    def _part(self, start: Start, file: str, chain: tuple[Site, ...]) -> Part:
-        self.parts[start.path], self.chains[file] = None, chain
-        mark = len(self.parts), self._spent
-        chooser = None if start.path in self._undrawn else self._chooser
-        part = read_part(
-            self._files, self._installation, start, chooser, callback=partial(self._judge, chain, mark)
-        )
-        self.drew |= part.drew
-        if part.end.action == "part" or start.depth == 0:
-            self.parts[start.path] = part
-            self._spend(part.spent, file)
-        else:
-            self._go_back(mark)
-        return part
-
-    def _judge(self, chain: tuple[Site, ...], mark: tuple[int, int], include: Include | None) -> Verdict:
-        """Decide whether an include is a part.
-
-        None means that the outer part is starting, perhaps again, so its inner parts so far are forgotten.
-        """
-        if include is None:
-            self._go_back(mark)
-            return SPLICE
-        start, file, sites, spent = include
-        if start.path in self.parts:
-            return Verdict("cycle" if any(site.file == file for site in sites + chain) else "repeat")
-        if is_template(file):
-            self.parts[start.path] = None
-            return SPLICE
-        self._spend(spent, file)
-        verdict = self._part(start, file, sites + chain).end
-        self._spent -= spent
-        return verdict
-
-    def _spend(self, cost: int, file: str) -> None:
-        self._spent += cost
-        if self._spent > MAX_EXPANSION:
-            raise LoadError("limit", f"includes expand the scene past the limit of 1 GiB, in {file}")
-
-    def _go_back(self, mark: tuple[int, int]) -> None:
-        count, self._spent = mark
-        while len(self.parts) > count:
-            self.parts.popitem()

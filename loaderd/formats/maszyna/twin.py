@@ -21,6 +21,8 @@ class OnlyVisuals(Struct, array_like=True):
     size: int
     parameters: int  # the highest that it uses
     includes: list[tuple[str, int, int]]  # each path, how often it is included, and its fewest parameters
+    # A bit for each parameter that its transforms take. If those are numbers, no transform can be at fault.
+    numbers: int | None
 
 
 def compile_scenery(data: bytes) -> bytes:
@@ -48,7 +50,7 @@ def summarise(payload: bytes) -> Summary:
     return Summary("\n".join(twin.includes()), pack(OnlyVisuals(twin.size, *found)) if found else b"")
 
 
-CODEC = Codec(b"EU07", 3, compile_scenery, Twin, ("$",), summarise, SYNTAX_HASH, stays_open=False)
+CODEC = Codec(b"EU07", 4, compile_scenery, Twin, ("$",), summarise, SYNTAX_HASH, stays_open=False)
 
 
 def codec_for(path: str) -> Codec[Twin] | None:

@@ -1,57 +1,32 @@
 """The second pass over one part. It gives the first pass's verdicts again, so it reads the same text."""
 
-from collections.abc import Iterator
-from typing import NamedTuple
+from collections.abc import Generator, Iterator
 
-from loaderd.formats.interface import Files, stored_query
-from loaderd.formats.maszyna.assets import Assets, Installation
-from loaderd.formats.maszyna.branches import Chooser
+from loaderd.formats.interface import Files, Visuals, stored_query
+from loaderd.formats.maszyna.assets import Assets
 from loaderd.formats.maszyna.chunking import pieces
 from loaderd.formats.maszyna.core.layer import Layer
-from loaderd.formats.maszyna.core.reader import Reader, Stop
-from loaderd.formats.maszyna.includes import Host
-from loaderd.formats.maszyna.parts import SPLICE, Start, Verdict
+from loaderd.formats.maszyna.core.reader import Reader
+from loaderd.formats.maszyna.parts import Replay
 from loaderd.formats.maszyna.problems import diagnostic_of
 from loaderd.formats.maszyna.styles import line_style, model_style, triangle_style
-from loaderd.scene.chunks import Chunk
-from loaderd.scene.diagnostics import Diagnostic, Diagnostics, Place
-
-
-class Replay(NamedTuple):
-    """All that it takes to read a part again."""
-
-    installation: Installation
-    start: Start
-    verdicts: tuple[Verdict, ...]
-    chooser: Chooser | None
-    reports_all: bool
-
-    def reader(self, files: Files, *, stepwise: bool) -> Reader:
-        host, (_, state, depth, chain) = Host(files, self.installation, self.start.path), self.start
-        return Reader(host, state, depth, chain, self.chooser, None, stepwise, self.reports_all)
-
-    def nodes(self, reader: Reader) -> Iterator[None]:
-        """Run a reader to its end. If it is stepwise, yield after each visual node."""
-        verdicts = iter(self.verdicts)
-        for stop in reader:
-            if stop is Stop.PART:
-                next(verdicts, SPLICE).apply(reader)
-            else:
-                yield
+from loaderd.scene.diagnostics import Diagnostics, Place
+from loaderd.scene.jobs import Job
 
 
 @stored_query
-def read_visuals(files: Files, replay: Replay) -> tuple[list[Chunk], list[Diagnostic]]:
+def read_visuals(files: Files, replay: Replay) -> Generator[Job, None, Visuals]:
     diagnostics = Diagnostics()
     assets = Assets(files, replay.installation, diagnostics)
     reader = replay.reader(files, stepwise=replay.installation.checks_files)
+    yield reader
     for _ in replay.nodes(reader):
         if _layer_of(reader).has_new_style:
             _check_assets(reader, assets)
     diagnostics.extend(diagnostic_of(*problem) for problem in reader.stream.problems())
     label = replay.installation.label_of(replay.start.path)
-    chunks = [packer.pack(piece, key) for key, piece, packer in pieces(reader, label, assets.mesh_speller())]
-    return chunks, list(diagnostics)
+    chunks = [packer.pack(piece, key) for key, piece, packer in pieces(reader, label, assets.meshes)]
+    return Visuals(chunks, list(diagnostics))
 
 
 def visual_nodes(files: Files, replay: Replay) -> Iterator[dict[str, object]]:
@@ -78,7 +53,7 @@ def place_of_row(files: Files, replay: Replay, key: str, row: int) -> Place | No
     reader, label = replay.reader(files, stepwise=False), replay.installation.label_of(replay.start.path)
     for _ in replay.nodes(reader):
         pass
-    piece = next((piece for each, piece, _ in pieces(reader, label, str) if each == key), None)
+    piece = next((piece for each, piece, _ in pieces(reader, label, list) if each == key), None)
     if piece is None or not 0 <= row < piece.rows:
         return None
     wanted = piece.node_at(row)

@@ -73,8 +73,9 @@ class Selection:
         self.warn("truck-rejected-row", row, f"the game removes this {row.KEYWORD} row: {cause}")
 
     def _spawnable(self) -> list[Row]:
-        available: set[object] = {point for row in self._chosen for point in points_of(row)}
-        generators = [row for row in self._chosen if isinstance(row, rows.Cinecam | rows.AnyWheel)]
+        others = [row for row in self._chosen if type(row) is not rows.Beam]  # Most rows are beams.
+        available: set[object] = {point for row in others for point in points_of(row)}
+        generators = [row for row in others if isinstance(row, rows.Cinecam | rows.AnyWheel)]
         # A generated node can only be placed, or tied, by nodes that exist.
         generated = {point for row in generators for point in points_of(row)}
         broken = {row for row in generators if not self._can_spawn(row, available)}

@@ -42,7 +42,7 @@ def items_of(selection: Selection, vehicle: Vehicle) -> list[VisualItem]:
     items: list[VisualItem] = []
     submeshes = 0
     for row in selection.rows:
-        if isinstance(row, rows.Mounted | rows.AnyFlare):
+        if isinstance(row, (rows.Mounted, rows.AnyFlare)):
             items.append(_mounted(selection, vehicle, row, parts[row]))
         elif isinstance(row, rows.Submesh):
             shared = {"submesh": submeshes, "material": material}

@@ -139,7 +139,9 @@ def wheel_beams(
 
     for patterns in _passes(wheel):
         pairs = [(pair.split(":"), each) for each in patterns for pair in each.pattern.split()]
+        symbols = {symbol for pair, _ in pairs for symbol in pair}
         for ray in range(wheel.rays):
+            nodes = {symbol: node(symbol, ray) for symbol in symbols}
             for (a, b), each in pairs:
                 if a != "R" or rigidity is not None:
-                    yield WheelBeam(node(a, ray), node(b, ray), each.spring, each.damping, each.parameters)
+                    yield WheelBeam(nodes[a], nodes[b], each.spring, each.damping, each.parameters)

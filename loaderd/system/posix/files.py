@@ -8,19 +8,22 @@ import errno
 import os
 import stat
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from functools import partial
 from io import FileIO
 from pathlib import Path
 from typing import IO
 
+from loaderd.system.posix import batches
+
 assert sys.platform != "win32"
 
 ACCESS_LIST = "system.posix_acl_access"
 
 lstat = os.lstat
-lstat_as_spelled = os.lstat
+statuses = batches.statuses
+read_small = batches.read_small
 fstat = os.fstat
 preadv = os.preadv
 set_mode = os.fchmod
@@ -84,14 +87,10 @@ def remove(path: Path) -> None:
         os.unlink(path.name, dir_fd=folder)
 
 
-def touch(file: FileIO, path: str) -> None:
-    os.utime(file.fileno())
-
-
-def is_private(file: FileIO) -> bool:
-    """Tell whether only this user can have written a file."""
-    status = os.fstat(file.fileno())
-    return status.st_uid == os.geteuid() and not status.st_mode & 0o022
+def read_private(paths: Iterable[str], most: int) -> dict[str, bytes]:
+    """Return those files that only this user can have written, and set their times to now."""
+    files, user = read_small(paths, most, touches=True).items(), os.geteuid()
+    return {path: data for path, (data, (mode, owner, _, _)) in files if owner == user and not mode & 0o022}
 
 
 def take_owner(file: int | Path, user: int, group: int) -> None:

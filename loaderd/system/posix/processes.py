@@ -19,6 +19,7 @@ if sys.platform == "linux":
     START_METHOD: Final = "fork"  # for `multiprocessing`
 else:
     START_METHOD: Final = "spawn"
+M_TRIM_THRESHOLD, M_TOP_PAD, M_MMAP_THRESHOLD, M_ARENA_MAX = -1, -2, -3, -8
 PIPE_SIZE = 1 << 20  # Each read of a payload waits for the GIL, so they should be few.
 
 
@@ -38,6 +39,21 @@ def raise_file_limit() -> None:
     _, most = resource.getrlimit(resource.RLIMIT_NOFILE)
     with suppress(ValueError):  # macOS calls its hard limit infinite, and refuses that.
         resource.setrlimit(resource.RLIMIT_NOFILE, (most, most))
+
+
+def tune_malloc() -> None:
+    """Call it before any thread starts.
+
+    glibc gives each thread a heap that grows a page at a time, with a system call for each, and maps every
+    large buffer anew. One heap that grows in large steps makes a load several percent faster.
+    """
+    from ctypes import CDLL
+
+    if sys.platform == "linux" and (mallopt := getattr(CDLL(None), "mallopt", None)):
+        mallopt(M_ARENA_MAX, 1)
+        mallopt(M_TOP_PAD, 4 << 20)
+        mallopt(M_MMAP_THRESHOLD, 4 << 20)
+        mallopt(M_TRIM_THRESHOLD, 16 << 20)
 
 
 def use_utf8_output() -> None:

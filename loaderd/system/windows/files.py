@@ -12,7 +12,7 @@ import stat
 import struct
 import sys
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from ctypes import byref, sizeof
 from ctypes.wintypes import DWORD
@@ -47,7 +47,18 @@ def lstat(path: Path | str) -> os.stat_result:
     return _as_status(times, bool(times.attributes & stat.FILE_ATTRIBUTE_REPARSE_POINT and is_link(path)))
 
 
-def lstat_as_spelled(path: str) -> os.stat_result:
+def statuses(paths: Iterable[str]) -> list[tuple[int, int, int, int, int] | None]:
+    return list(map(_status, paths))
+
+
+def _status(path: str) -> tuple[int, int, int, int, int] | None:
+    with suppress(OSError):
+        status = _lstat_as_spelled(path)
+        return status.st_mode, status.st_size, status.st_ino, status.st_mtime_ns, status.st_ctime_ns
+    return None
+
+
+def _lstat_as_spelled(path: str) -> os.stat_result:
     """A name in another letter case, a short name or a stream counts as missing, as it does on Linux."""
     if os.path.splitdrive(path)[1] in ("", "/"):  # A drive that is mapped to a share or a folder is a link.
         return MAPPED_DRIVE if path.endswith(":") and real_path(path) != f"{path}/" else TOP
@@ -135,13 +146,24 @@ def remove(path: Path) -> None:
         os.unlink(literal(path))
 
 
-def touch(file: FileIO, path: str) -> None:
-    os.utime(literal(path))
+def read_small(paths: Iterable[str], most: int) -> dict[str, tuple[bytes, tuple[int, int, int, bool]]]:
+    found = {}
+    for path in paths:
+        with suppress(OSError), open_source(path) as file:
+            if (status := fstat(file.fileno())).st_size <= most:
+                found[path] = file.read(status.st_size), (status.st_mode, 0, 0, False)
+    return found
 
 
-def is_private(file: FileIO) -> bool:
+def read_private(paths: Iterable[str], most: int) -> dict[str, bytes]:
     """Only the owner is checked. Who else may write is for the folder's access list to say."""
-    return api.is_own(msvcrt.get_osfhandle(file.fileno()))
+    found = {}
+    for path in paths:
+        with suppress(OSError), open_regular(path) as file:
+            if api.is_own(msvcrt.get_osfhandle(file.fileno())) and fstat(file.fileno()).st_size <= most:
+                found[path] = file.readall()
+                os.utime(literal(path))
+    return found
 
 
 def get_attribute(path: str, name: str, *, follow_symlinks: bool) -> bytes:

@@ -5,6 +5,8 @@
 
 #define __attribute__(ignored)
 #define __builtin_bswap64 _byteswap_uint64
+#define __sync_lock_test_and_set _InterlockedExchange
+#define __sync_lock_release(lock) _InterlockedExchange(lock, 0)
 
 static __inline int __builtin_clzll(unsigned long long value) {
     unsigned long highest;

@@ -39,6 +39,10 @@ def raise_file_limit() -> None:
     """Windows has none to raise."""
 
 
+def tune_malloc() -> None:
+    """Here there is nothing to set."""
+
+
 def use_utf8_output() -> None:
     """A pipe or a file would get the system's code page, which lacks most letters."""
     for stream in sys.stdout, sys.stderr:

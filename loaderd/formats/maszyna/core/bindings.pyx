@@ -1,12 +1,12 @@
 """Looks up what records refer to: first within their batch, and then among all that FirstInit binds."""
 
 cimport cython
-from libc.stdint cimport uint8_t, uint32_t
+from libc.stdint cimport uint8_t
 from libc.string cimport memchr, memcmp
 
 from loaderd.formats.maszyna.core.records cimport Note
 from loaderd.scene.blocks cimport BlockIndex
-from loaderd.scene.buffers cimport Buffer, append, as_bytes, hash_bytes, release
+from loaderd.scene.buffers cimport Buffer, append, as_bytes, release
 from loaderd.scene.packing cimport Bytes
 
 
@@ -42,10 +42,10 @@ cdef class Names:
         return id.end - id.start >= size and not memcmp(id.start, <char*>self.prefix, size)
 
     cdef inline bint bind(self, Bytes id):
-        cdef uint32_t found = self.index.slot_for(id, hash_bytes(0, id.start, id.end - id.start)).entry
-        if not 0 < found <= len(self.used):
+        cdef Py_ssize_t found = self.index.number_of(id)
+        if not 0 <= found < len(self.used):
             return False
-        (<char*>self.used)[found - 1] = True
+        (<char*>self.used)[found] = True
         return True
 
 

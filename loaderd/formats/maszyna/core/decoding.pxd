@@ -23,18 +23,35 @@ cdef enum:
     FILE_ENDS = -2
 
 
+cdef inline void decode_decimal(uint64_t code, const Cursor* cursor, Token* token) noexcept nogil:
+    cdef uint8_t decimals = (code >> DECIMALS_SHIFT) & 15
+    cdef double value = <double><int64_t>(code >> MANTISSA_SHIFT) / power_of_ten(decimals)
+    cdef uint64_t bits = 0
+    memcpy(&bits, &value, 8)
+    bits |= <uint64_t>((code & NEGATIVE) != 0) << 63
+    token[0] = Token(0, NULL, 0, cursor.line, cursor.frame, 0, NUMBER | SHORT, decimals, 0)
+    memcpy(&token.value, &bits, 8)
+
+
+cdef inline Token* decode_decimals(Cursor* cursor, Token* token, const Token* room_end) noexcept nogil:
+    """Decode the short decimals that come next, as far as there is room, and return the token after them."""
+    cdef uint64_t code = 0
+    while token < room_end and cursor.at < cursor.end and cursor.at[0] & DECIMAL:
+        cursor.at = read_code(cursor.at, &code)
+        cursor.line += (code & NEXT_LINE) != 0
+        decode_decimal(code, cursor, token)
+        token += 1
+    return token
+
+
 cdef inline int decode(Cursor* cursor, Token* token) noexcept nogil:
     """Return GOT_TOKEN, FILE_ENDS or a Mark, which must then be given to `pass_mark`."""
-    cdef uint64_t code = 0, size, decimals
-    cdef double value
+    cdef uint64_t code = 0, size
     while cursor.at < cursor.end:
         cursor.at = read_code(cursor.at, &code)
         cursor.line += (code & NEXT_LINE) != 0
         if code & DECIMAL:
-            decimals = (code >> DECIMALS_SHIFT) & 15
-            value = <double><int64_t>(code >> MANTISSA_SHIFT) / power_of_ten(decimals)
-            value *= 1 - 2 * <int>((code & NEGATIVE) != 0)
-            token[0] = Token(value, NULL, 0, cursor.line, cursor.frame, 0, NUMBER | SHORT, decimals, 0)
+            decode_decimal(code, cursor, token)
             return GOT_TOKEN
         if code & KIND_MASK == WORD:
             token[0] = cursor.words[code >> ARGUMENT_SHIFT]

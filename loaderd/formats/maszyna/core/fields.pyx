@@ -13,7 +13,7 @@ from loaderd.formats.maszyna.core.rules cimport ANY_CASE, APPENDS, ENCLOSING, MA
 from loaderd.formats.maszyna.core.statement cimport number_at
 from loaderd.formats.maszyna.core.tokens cimport CAPITALS, SHORT_SIZE, Token, lower, spell
 from loaderd.formats.maszyna.core.transforms cimport offset, placed
-from loaderd.scene.buffers cimport append, as_bytes, release
+from loaderd.scene.buffers cimport append, append_padded, as_bytes, release
 from loaderd.scene.packing cimport pack_float, pack_integer, pack_text, start_array, start_map, start_text
 
 from loaderd.formats.maszyna.core.statement import Dropped
@@ -55,16 +55,16 @@ cdef class FieldReader:
         for index in range(count):
             value = fields + index
             if value.packed.size:
-                pack_text(packed, keys[index].word.start, keys[index].word.size)
+                append_padded(packed, keys[index].word.start, keys[index].word.size)
                 if value.items:
                     start_array(packed, value.items)
-                append(packed, value.packed.data, value.packed.size)
+                append_padded(packed, value.packed.data, value.packed.size)
                 self.is_marked |= keys[index].flags & MARKS
             elif keys[index].packed.size:  # its key and its default
-                append(packed, keys[index].packed.start, keys[index].packed.size)
+                append_padded(packed, keys[index].packed.start, keys[index].packed.size)
             value = fields + keys[index].field  # References go in the order of the statement.
             if value.references.size:
-                append(references, value.references.data, value.references.size)
+                append_padded(references, value.references.data, value.references.size)
         return True
 
     cdef int read(self, const Rule* rule, Value* fields, Value* out) except -1 nogil:
@@ -91,7 +91,7 @@ cdef class FieldReader:
         if rule.op == Op.RECORD:
             return self.read_record(rule, &out.packed, &out.references)
         if rule.op == Op.CONSTANT:
-            append(&out.packed, rule.packed.start, rule.packed.size)
+            append_padded(&out.packed, rule.packed.start, rule.packed.size)
         elif rule.op == Op.FUNCTION:
             return self.call(rule.function, out)
         elif rule.op == Op.UNUSUAL_RECORD:
@@ -237,9 +237,9 @@ cdef inline int pack_name(const Rule* rule, const char* text, size_t size, Value
     """Pack a word. If the rule has a prefix such as `track:`, the two make an id that is referred to."""
     start_text(&out.packed, rule.word.size + size)
     if rule.word.size:
-        append(&out.packed, rule.word.start, rule.word.size)
+        append_padded(&out.packed, rule.word.start, rule.word.size)
         if not rule.flags & UNCHECKED:
-            append(&out.references, rule.word.start, rule.word.size)
+            append_padded(&out.references, rule.word.start, rule.word.size)
             append(&out.references, text, size)
             append(&out.references, b"", 1)
     return append(&out.packed, text, size)

@@ -55,10 +55,11 @@ cdef class Ends:
     @staticmethod
     def of(RecordBlock block not None, bint has_tracks):
         cdef Buffer tips = Buffer(NULL, 0, 0), gaps = Buffer(NULL, 0, 0)
+        cdef RecordBlock whole = block.whole()
         cdef uint32_t row
         try:
             for row in range(block.count):
-                list_ends(record_at(block, row), row, has_tracks, block.all_data.start, &tips, &gaps)
+                list_ends(record_at(whole, row), row, has_tracks, whole.stored, &tips, &gaps)
             return Ends(block, as_bytes(&tips), as_bytes(&gaps))
         finally:
             release(&tips)
@@ -182,7 +183,7 @@ cdef class Joiner:
 
 cdef int list_ends(
     Bytes record, uint32_t row, bint is_track, const uint8_t* data, Buffer* tips, Buffer* gaps
-) except -1:
+) except -1 nogil:
     """Only a track with one path searches. The paths of a switch share their start, as a crossing's may."""
     cdef size_t keys = 0, way_keys = 0, paths = 1
     if is_track:
@@ -206,17 +207,17 @@ cdef int list_ends(
     return add_gap(gaps, second.end_gap - data, end)
 
 
-cdef inline Py_ssize_t add_tip(Buffer* tips, Tip tip) except -1:
+cdef inline Py_ssize_t add_tip(Buffer* tips, Tip tip) except -1 nogil:
     append(tips, &tip, sizeof(tip))
     return tips.size // sizeof(Tip) - 1
 
 
-cdef inline int add_gap(Buffer* gaps, uint64_t at, uint64_t tip) except -1:
+cdef inline int add_gap(Buffer* gaps, uint64_t at, uint64_t tip) except -1 nogil:
     (<Gap*>claim(gaps, sizeof(Gap)))[0] = Gap(at, tip)
     return 0
 
 
-cdef inline Way take_way(Bytes* data, size_t* keys_left) noexcept:
+cdef inline Way take_way(Bytes* data, size_t* keys_left) noexcept nogil:
     """Read a track's path or a wire, up to its last joint."""
     cdef Way way
     keys_left[0] = take_count(data)
@@ -233,7 +234,7 @@ cdef inline Way take_way(Bytes* data, size_t* keys_left) noexcept:
     return way
 
 
-cdef inline void find_key(Bytes* data, size_t* keys_left, const char* key, size_t size) noexcept:
+cdef inline void find_key(Bytes* data, size_t* keys_left, const char* key, size_t size) noexcept nogil:
     """Skip the entries of a map up to the value of a key, or to its end."""
     while keys_left[0]:
         keys_left[0] -= 1

@@ -1,5 +1,6 @@
 """`model xyz yaw file skin {option} endmodel`. Its row is its position, angles and scale."""
 
+from cpython.unicode cimport PyUnicode_AsUTF8
 from libc.stdint cimport int32_t, uint8_t
 from libc.stdlib cimport strtol
 from libc.string cimport memcpy, strlen
@@ -161,10 +162,11 @@ cdef int read_list(
     return True
 
 
-def model_tables(Layer layer not None, mesh_of, packed_lights):
+def model_tables(Layer layer not None, spell_meshes, packed_lights):
     """Return the tables of a layer's meshes, skins, view ranges, names and lights.
 
-    `mesh_of` spells a mesh as on disk. `packed_lights` gets the start of a style that has lights.
+    `spell_meshes` gives a list of meshes as they are on disk.
+    `packed_lights` gets the start of a style that has lights.
     """
     cdef Table meshes = Table(), skins = Table(), ranges = Table(), names = Table(), lights = Table()
     cdef Buffer packed = Buffer(NULL, 0, 0)
@@ -173,6 +175,7 @@ def model_tables(Layer layer not None, mesh_of, packed_lights):
     cdef const uint8_t* counts
     cdef double[2] limits
     cdef bytes given
+    cdef list written = []
     cdef size_t index
     try:
         for index in range(key_count(&layer.style_ids)):
@@ -191,10 +194,11 @@ def model_tables(Layer layer not None, mesh_of, packed_lights):
             lights.add(<const char*>given, len(given))
             add_text(names, &packed, text, False)
             text += strlen(text) + 1
-            given = mesh_of(text.decode()).encode()
-            add_text(meshes, &packed, given, False)
+            written.append(text.decode())
             text += strlen(text) + 1
             add_text(skins, &packed, text, text[0] != c'*')
+        for mesh in spell_meshes(written):
+            add_text(meshes, &packed, PyUnicode_AsUTF8(mesh), False)
         return meshes, skins, ranges, names, lights
     finally:
         release(&packed)

@@ -4,10 +4,12 @@ from typing import Any, Self
 
 from loaderd.formats.maszyna.core.layer import Layer
 from loaderd.formats.maszyna.core.records import RecordWriter
+from loaderd.formats.maszyna.core.sources import Included
 from loaderd.formats.maszyna.core.statement import Statement
 from loaderd.formats.maszyna.core.stream import TokenStream
-from loaderd.formats.maszyna.includes import Host, Included
+from loaderd.formats.maszyna.includes import Host
 from loaderd.scene.diagnostics import Place
+from loaderd.scene.jobs import Job
 
 class Stop(IntEnum):
     PART = 1
@@ -16,7 +18,7 @@ class Stop(IntEnum):
     BATCH = 4
     VISUAL_NODE = 5
 
-class Reader:
+class Reader(Job):
     stream: TokenStream
     statement: Statement
     models: Layer
@@ -47,3 +49,5 @@ class Reader:
     def skip_part(self, state: bytes) -> None: ...
     def splice(self, first_time: bool) -> None: ...
     def refuse_cycle(self) -> None: ...
+
+def chain_after(chain: int, written: str) -> int: ...

@@ -9,7 +9,7 @@ Where there was no first pass, the second reports all.
 """
 
 cimport cython
-from libc.stdint cimport uint32_t
+from libc.stdint cimport uint32_t, uint64_t
 
 from loaderd.formats.maszyna.core.codes cimport INFRASTRUCTURE_RUN, VISUAL_RUN
 from loaderd.formats.maszyna.core.framing cimport Framer, frame_statement
@@ -18,13 +18,17 @@ from loaderd.formats.maszyna.core.models cimport read_model
 from loaderd.formats.maszyna.core.records cimport FOR_PYTHON, FULL, UNUSUAL, RecordWriter
 from loaderd.formats.maszyna.core.shapes cimport read_lines, read_triangles
 from loaderd.formats.maszyna.core.statement cimport Statement, vector_at
-from loaderd.formats.maszyna.core.stream cimport AT_FILE_END, AT_PART, Frame, TokenStream, frame_at, source_at
+from loaderd.formats.maszyna.core.stream cimport (
+    AT_FILE_END, AT_PART, AT_VISUALS, Frame, TokenStream, frame_at, source_at,
+)
 from loaderd.formats.maszyna.core.tokens cimport (
     K_CONFIG, K_DESCRIPTION, K_EVENT, K_LIGHT, K_LOADTRACTION, K_MODEL, K_NODE, K_NONE, K_ROTATE, K_SCALE,
     K_TEST, K_TRIANGLE_FAN, K_TRUE, K_UNKNOWN, K_YES, Token, is_transform, is_visual_type, token_count,
     tokens_in,
 )
 from loaderd.formats.maszyna.core.transforms cimport Transforms, Vector
+from loaderd.scene.buffers cimport hash_bytes
+from loaderd.scene.jobs cimport Job
 
 cpdef enum Stop:
     PART = 1
@@ -39,6 +43,7 @@ cdef enum:
     NO_RUN = -100
     # Giving up the GIL costs more than a few statements do, whenever another thread wants it.
     STATEMENTS_WITH_GIL = 64
+    STATEMENTS_AHEAD = 50_000  # Work ahead may be in vain, so it is bounded.
     # In bytes of expansion: a statement in a template may cost as much as replaying those.
     STATEMENT_COST = 512
     TOKEN_COST = 128  # and as much for each include in its place
@@ -47,7 +52,7 @@ cdef tuple STOPS = (None, *Stop)
 
 
 @cython.final
-cdef class Reader:
+cdef class Reader(Job):
     cdef readonly TokenStream stream
     cdef readonly Statement statement
     cdef readonly Layer models, triangles, lines
@@ -56,6 +61,7 @@ cdef class Reader:
     cdef Framer framer
     cdef bint visual, stepwise, reports_all, met_visuals
     cdef int jumped_run
+    cdef int stop_ahead  # what its work as a job came to, or else BUSY
     cdef uint32_t nodes
 
     def __init__(
@@ -66,7 +72,7 @@ cdef class Reader:
         self.stream = TokenStream(host, depth, chain, records is None and not reports_all)
         self.stream.chooser, self.stream.has_chooser = chooser, chooser is not None
         self.records, self.visual = records, records is None
-        self.stepwise, self.reports_all = stepwise, reports_all
+        self.stepwise, self.reports_all, self.stop_ahead = stepwise, reports_all, BUSY
         self.jumped_run = INFRASTRUCTURE_RUN if self.visual else VISUAL_RUN
         self.transforms = Transforms()
         self.statement = Statement()
@@ -93,17 +99,22 @@ cdef class Reader:
     @property
     def size(self):
         """The bytes of twins that a pass goes through."""
-        return self.stream.sources.twins[0].size + self.stream.spent
+        return source_at(self.stream, 0).end - source_at(self.stream, 0).start + self.stream.spent
 
     @property
     def has_visuals(self):
         return self.met_visuals or self.stream.jumped
 
+    cdef int work(self) except -1 nogil:
+        self.stop_ahead = self.advance(STATEMENTS_AHEAD)
+        return 0
+
     def __iter__(self):
         return self
 
     def __next__(self):
-        cdef int stop = self.advance(STATEMENTS_WITH_GIL)
+        cdef int stop = self.advance(STATEMENTS_WITH_GIL) if self.stop_ahead == BUSY else self.stop_ahead
+        self.stop_ahead = BUSY
         if stop == BUSY:
             with nogil:
                 stop = self.advance(-1)
@@ -137,7 +148,7 @@ cdef class Reader:
             stream.chain_of(stream.cursor.frame), tokens_in(&stream.arguments) + stream.pending.first_token, 1
         )
         place = stream.place_of(stream.cursor.frame, stream.pending.include_line)
-        return stream.sources.included[stream.pending.source], place, stream.pending.depth, chain
+        return stream.sources.included(stream.pending.source), place, stream.pending.depth, chain
 
     def skip_part(self, bytes state not None):
         """Skip the pending include, which is read as a part of its own and leaves this state."""
@@ -163,6 +174,12 @@ cdef class Reader:
             start = self.stream.begin(self.jumped_run)
             if start == AT_PART:
                 return PART
+            if start == AT_VISUALS:
+                if self.transforms.is_at_rest():
+                    self.stream.skip_pending()
+                else:
+                    self.stream.open_pending()
+                continue
             if start == AT_FILE_END:
                 self.transforms.report_leaks(self.stream)
                 if not self.stream.leave():
@@ -270,3 +287,9 @@ cdef class Reader:
         if outcome == FULL:
             return BATCH
         return STATEMENT if outcome == FOR_PYTHON else RECORD if outcome == UNUSUAL else 0
+
+
+def chain_after(uint64_t chain, str written not None):
+    """Return the chain that `pending` gives for an include in a part's own file."""
+    cdef bytes folded = written.encode().lower()
+    return hash_bytes(chain, <const char*>folded, len(folded))

@@ -27,7 +27,10 @@ cdef struct Note:
 # The records of one kind in the batch that is being written.
 cdef struct KindBuffers:
     Buffer data
-    Buffer ends  # uint64_t, of each record in `data`
+    Buffer ids
+    Buffer rows
+    Buffer tips  # of tracks and wires, as `Ends` has them
+    Buffer gaps
     Buffer references
     Buffer notes
     Buffer marked  # uint32_t, rows
@@ -43,11 +46,13 @@ cdef class RecordWriter:
     cdef FieldReader fields
     cdef Buffer packed, references  # of the record that was read last
     cdef int record_type            # likewise
+    cdef KindBuffers* tracks
+    cdef KindBuffers* wires
     cdef KindBuffers by_kind[MAX_KINDS]
 
     cdef int write_statement(self) except -1 nogil
     cdef int write_anchor(self, Vector position) except -1 nogil
     cdef int write(self, const Form* form) except -1 nogil
     cdef int end_record(
-        self, KindBuffers* buffers, int record_type, bint is_marked, size_t unnamed_id
+        self, KindBuffers* buffers, size_t first, int record_type, bint is_marked, size_t unnamed_id
     ) except -1 nogil

@@ -38,7 +38,7 @@ cdef struct Rule:
     uint8_t op
     uint8_t flags
     int field  # its index in the record, or a Target
-    Text word
+    Text word  # packed, if it is a key
     Text packed
     double low
     double high
@@ -63,5 +63,6 @@ cdef class Grammar:
     cdef list kept  # all that the rules point to
     cdef readonly list kinds, record_types
 
+    cdef Text padded(self, bytes text) except *
     cdef Rule* flatten(self, rules) except NULL
     cdef Form form_of(self, rule, marks, on_unclosed, record_type) except *

@@ -2,7 +2,10 @@
 
 cimport cython
 
+from loaderd.scene.buffers cimport PADDED_SIZE
+
 from loaderd.formats.maszyna.core.tokens import keyword_for
+from loaderd.scene.records import pack
 
 
 @cython.final
@@ -35,18 +38,23 @@ cdef class Grammar:
             self.record_types.index(record_type),
         )
 
+    cdef Text padded(self, bytes text) except *:
+        cdef bytes kept = text + bytes(PADDED_SIZE)
+        self.kept.append(kept)
+        return Text(kept, len(text))
+
     cdef Rule* flatten(self, rules) except NULL:
         cdef bytearray room = bytearray(sizeof(Rule) * len(rules) + 1)
         cdef Rule* flat = <Rule*><char*>room
         cdef bytes word, packed
         cdef Py_ssize_t index
         for index, rule in enumerate(rules):
-            word, packed = rule.word.encode(), rule.packed
+            word, packed = pack(rule.word) if rule.op == Op.KEY else rule.word.encode(), rule.packed
             if not NOWHERE <= rule.index < MAX_FIELDS:
                 raise ValueError("a record has too many fields")
-            self.kept += word, packed, rule.function
+            self.kept.append(rule.function)
             flat[index] = Rule(
-                rule.op, rule.flags, rule.index, Text(word, len(word)), Text(packed, len(packed)),
+                rule.op, rule.flags, rule.index, self.padded(word), self.padded(packed),
                 rule.low, rule.high, self.flatten(rule.children), len(rule.children),
                 <PyObject*>rule.function,
             )

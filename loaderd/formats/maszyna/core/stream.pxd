@@ -10,6 +10,7 @@ from loaderd.scene.buffers cimport Buffer, Interner
 cdef enum Start:
     AT_STATEMENT
     AT_PART      # an include that may be a part is pending
+    AT_VISUALS   # an include is pending that has nothing for the first pass
     AT_FILE_END
 
 
@@ -54,6 +55,7 @@ cdef class TokenStream:
     cdef Buffer frames     # Frame
     cdef Buffer arguments  # Token
     cdef Buffer sites      # FrameSite
+    cdef char first_text[2048]  # Most statements need no more, and `text` is costly to allocate.
     cdef char* text
     cdef size_t text_size
     cdef uint64_t outer_chain
@@ -92,6 +94,8 @@ cdef class TokenStream:
 
     cdef int read_include(self, const Token* keyword) except -1 nogil
     cdef int32_t learn_source(self, const Token* path) except -1 with gil
+    cdef bint has_only_visuals(self) noexcept nogil
+    cdef int skip_pending(self) except -1 nogil
     cdef int open_pending(self) except -1 nogil
     cdef Py_ssize_t read_arguments(self) except -2 nogil
     cdef int report_unfinished(self, const Token* tokens, Py_ssize_t count, bint too_long) except -1 nogil

@@ -6,18 +6,22 @@ be read again from a saved cursor. The counts of its problems and draws are undo
 """
 
 cimport cython
+from cpython.ref cimport PyObject
 from libc.stdlib cimport free, malloc
 from libc.string cimport memchr, memcmp, memcpy, memset
 
-from loaderd.formats.maszyna.core.codes cimport QUOTE_OVER_LINES, UNCLOSED_COMMENT, UNCLOSED_QUOTE, RunHeader
-from loaderd.formats.maszyna.core.decoding cimport FILE_ENDS, GOT_TOKEN, Cursor, decode
+from loaderd.formats.maszyna.core.codes cimport (
+    QUOTE_OVER_LINES, UNCLOSED_COMMENT, UNCLOSED_QUOTE, VISUAL_RUN, RunHeader,
+)
+from loaderd.formats.maszyna.core.decoding cimport FILE_ENDS, GOT_TOKEN, Cursor, decode, decode_decimals
+from loaderd.formats.maszyna.core.sources cimport Included
 from loaderd.formats.maszyna.core.syntax cimport (
     are_inert, entry_count, first_directive, keeps_case, set_end, statement_within,
 )
 from loaderd.formats.maszyna.core.tokens cimport (
     CAPITALS, ENDS_NODE, EVENT_TYPE, FOLDS, K_CLOSE_SET, K_END, K_INCLUDE, K_NONE, K_OPEN_SET, K_UNKNOWN,
-    MAX_TOKEN_SIZE, NEEDS_FOLDING, NODE_TYPE, NUMBER, PLACEHOLDER, SHORT_SIZE, SYNTAX, Token, describe,
-    is_digit, lower, spell, text_of, token_count, tokens_in,
+    MAX_TOKEN_SIZE, NEEDS_FOLDING, NODE_TYPE, NUMBER, PLACEHOLDER, SHORT, SHORT_SIZE, SYNTAX, Token,
+    describe, is_digit, lower, spell, text_of, token_count, tokens_in,
 )
 from loaderd.scene.buffers cimport (
     append, as_bytes, claim, grow, hash_bytes, intern, look_up, out_of_memory, release, release_interner,
@@ -55,10 +59,8 @@ cdef class TokenStream:
         self.allowance = MAX_EXPANSION
         cdef Frame frame
         memset(&frame, 0, sizeof(Frame))
-        frame.source, frame.depth, frame.plain = self.sources.add(host.own), depth, True
+        frame.depth, frame.plain = depth, True
         frame.resume.frame = frame.site = -1
-        if not self.sources.load(frame.source):
-            raise self.sources.twins[frame.source]
         self.enter(&frame)
 
     def __dealloc__(self):
@@ -77,21 +79,26 @@ cdef class TokenStream:
         return [(*report, counts[tally]) for tally, report in self.reports.items() if counts[tally]]
 
     def places(self):
-        """Return the files and the packed sites that the records' places refer to."""
-        return self.sources.files, as_bytes(&self.sites)
+        """Return the files and the packed sites that the records' places refer to. Other files are blank."""
+        cdef list files = [""] * <Py_ssize_t>(self.sources.table.size // sizeof(SourceFile))
+        cdef FrameSite site
+        for site in (<FrameSite*>self.sites.data)[:self.sites.size // sizeof(FrameSite)]:
+            files[site.source] = self.sources.included(site.source).file
+        return files, as_bytes(&self.sites)
 
     # Statements
 
     cdef int begin(self, int jumped_mark) except -1 nogil:
         """Go to the next statement and read its first token, jumping over runs with one mark."""
-        cdef Token token
+        self.statement.size = 0
+        cdef Token* token = <Token*>claim(&self.statement, sizeof(Token))
         cdef int status
         cdef Frame* frame
         while True:
             self.settle()
             self.statement.size = 0
             self.start = self.cursor
-            status = decode(&self.cursor, &token)
+            status = decode(&self.cursor, token)
             if status == FILE_ENDS:
                 return AT_FILE_END
             if status != GOT_TOKEN:
@@ -99,17 +106,19 @@ cdef class TokenStream:
                 pass_mark(self, status, status == jumped_mark)
                 continue
             if token.flags & PLACEHOLDER:
-                substitute(self, &token, False)
+                substitute(self, token, False)
             if token.keyword != K_INCLUDE:
-                (<Token*>claim(&self.statement, sizeof(Token)))[0] = token
+                self.statement.size = sizeof(Token)
                 return AT_STATEMENT
-            if self.read_include(&token):
+            if self.read_include(token):
                 frame = &self.pending
                 if frame_at(self, self.cursor.frame).plain and not (
                     frame.parameter_count or frame.drawn or source_at(self, frame.source).offered
                 ):
                     source_at(self, frame.source).offered = True
                     return AT_PART
+                if jumped_mark == VISUAL_RUN and self.has_only_visuals():
+                    return AT_VISUALS
                 self.open_pending()
 
     cdef int pull(self, int terminator, Py_ssize_t limit) except -1 nogil:
@@ -130,10 +139,12 @@ cdef class TokenStream:
             token = tokens_in(&self.statement) + token_count(&self.statement)
             capacity = self.statement.capacity // sizeof(Token)
             room_end = tokens_in(&self.statement) + min(limit, capacity)
-            status = decode(&cursor, token)
-            while status == GOT_TOKEN and is_plain(token) and token + 1 < room_end:
-                token += 1
+            while True:
+                token = decode_decimals(&cursor, token, room_end - 1)
                 status = decode(&cursor, token)
+                if status != GOT_TOKEN or not is_plain(token) or token + 1 == room_end:
+                    break
+                token += 1
             self.cursor = cursor
             self.statement.size = (token - tokens_in(&self.statement)) * sizeof(Token)
 
@@ -213,6 +224,9 @@ cdef class TokenStream:
 
     cdef char* claim_text(self, size_t size) except NULL nogil:
         """Return room for a substituted word. It never moves, as tokens point into it."""
+        if size + self.text_size <= sizeof(self.first_text):
+            self.text_size += size
+            return self.first_text + self.text_size - size
         if self.text == NULL:
             self.text = <char*>malloc(TEXT_CAPACITY)
             if self.text == NULL:
@@ -278,6 +292,26 @@ cdef class TokenStream:
     cdef int32_t learn_source(self, const Token* path) except -1 with gil:
         place = self.place_of(self.keyword.frame, self.keyword.line) if self.sources.wants_places else None
         return self.sources.learn(path, place)
+
+    cdef bint has_only_visuals(self) noexcept nogil:
+        """Tell whether the pending file is such a template, and gets parameters that it cannot misread."""
+        cdef PyObject* included = source_at(self, self.pending.source).included
+        cdef const Token* parameters = tokens_in(&self.arguments) + self.pending.first_parameter
+        cdef uint32_t index
+        if not ((<Included>included).may_skip and self.pending.has_inert_parameters):
+            return False
+        if self.pending.parameter_count < (<Included>included).parameters:
+            return False
+        for index in range(min(self.pending.parameter_count, 64)):
+            if (<Included>included).numbers >> index & 1 and not parameters[index].flags & SHORT:
+                return False
+        return True
+
+    cdef int skip_pending(self) except -1 nogil:
+        cdef SourceFile* source = source_at(self, self.pending.source)
+        self.jumped = True
+        self.sources.load(self.pending.source)
+        return self.spend(source.end - source.start)
 
     cdef int open_pending(self) except -1 nogil:
         if not self.sources.load(self.pending.source):
@@ -382,7 +416,7 @@ cdef class TokenStream:
 
     cdef Py_ssize_t chosen(self, const Token* tokens, Py_ssize_t opening, Py_ssize_t end) except -2 with gil:
         leaves = [at for at in range(opening, end) if tokens[at].keyword not in (K_OPEN_SET, K_CLOSE_SET)]
-        file = self.sources.files[frame_at(self, tokens[opening].frame).source]
+        file = self.sources.included(frame_at(self, tokens[opening].frame).source).file
         return leaves[self.chooser(file, tokens[opening].line, len(leaves))] if leaves else -1
 
     cdef uint64_t chain_of(self, int32_t index) noexcept nogil:
@@ -464,11 +498,10 @@ cdef class TokenStream:
 
     cdef object place_of(self, int32_t index, uint32_t line):
         cdef Frame* frame = frame_at(self, index)
-        cdef list files = self.sources.files
-        file, sites = files[frame.source], []
+        file, sites = self.sources.included(frame.source).file, []
         while frame.resume.frame >= 0:
-            sites.append(Site(files[frame_at(self, frame.resume.frame).source], frame.include_line))
-            frame = frame_at(self, frame.resume.frame)
+            include_line, frame = frame.include_line, frame_at(self, frame.resume.frame)
+            sites.append(Site(self.sources.included(frame.source).file, include_line))
         return Place(file, line, tuple(sites))
 
 
@@ -600,7 +633,7 @@ cdef int note_parameters(TokenStream stream) except -1 with gil:
     cdef const Token* tokens = tokens_in(&stream.arguments) + stream.pending.first_parameter
     cdef Py_ssize_t index
     stream.spend(INCLUDE_COST * stream.pending.parameter_count)
-    file, lost = stream.sources.files[stream.pending.source], stream.sources.host.lost_parameters
+    file, lost = stream.sources.included(stream.pending.source).file, stream.sources.host.lost_parameters
     for index in range(stream.pending.parameter_count):
         if not tokens[index].flags & NUMBER and tokens[index].keyword != K_NONE and len(lost) < MAX_LOST:
             lost.setdefault(text_of(tokens + index, True), file.removeprefix("missing:"))

@@ -1,14 +1,15 @@
 """Tells from a twin alone whether the first pass can leave it out."""
 
 from libc.math cimport signbit
+from libc.stdint cimport uint64_t
 from libc.string cimport memcpy
 
 from loaderd.formats.maszyna.core.codes cimport VISUAL_RUN, RunHeader
 from loaderd.formats.maszyna.core.decoding cimport FILE_ENDS, GOT_TOKEN, Cursor, decode
 from loaderd.formats.maszyna.core.syntax cimport are_inert
 from loaderd.formats.maszyna.core.tokens cimport (
-    FOLDS, K_END, K_ENDGROUP, K_ENDORIGIN, K_ENDSCALE, K_INCLUDE, K_ROTATE, NUMBER, PLACEHOLDER, SYNTAX,
-    Token, is_transform, text_of, tokens_in,
+    FOLDS, K_END, K_ENDGROUP, K_ENDORIGIN, K_ENDSCALE, K_INCLUDE, K_ROTATE, K_SCALE, NUMBER, PLACEHOLDER,
+    SHORT, SYNTAX, Token, is_transform, text_of, tokens_in,
 )
 from loaderd.formats.maszyna.core.transforms cimport STACK_COUNT, stack_of
 from loaderd.formats.maszyna.core.twin cimport Twin
@@ -30,6 +31,8 @@ cdef class Scan:
     cdef size_t parameters  # the highest that the file uses
     cdef int depths[<int>STACK_COUNT]
     cdef bint is_rotated
+    cdef uint64_t numbers  # a bit for each parameter that a transform takes
+    cdef bint may_report  # whether a transform may be at fault although those are numbers
     cdef Interner paths
     cdef Buffer uses  # Uses, by path
 
@@ -69,6 +72,8 @@ cdef class Scan:
             if decode(&self.cursor, &token) != GOT_TOKEN or not (token.flags & NUMBER or token.parameter):
                 return False
             self.parameters = max(self.parameters, <size_t>token.parameter)
+            self.numbers |= 1ULL << token.parameter >> 1
+            self.may_report |= keyword == K_SCALE or not (token.parameter or token.flags & SHORT)
             is_zero &= not (token.parameter or token.value or signbit(token.value))
         if keyword == K_ROTATE:
             self.is_rotated = not is_zero
@@ -102,7 +107,7 @@ def only_visuals(Twin twin not None):
     """Return None unless a file has only unnamed visual nodes, transforms that it undoes, and includes.
 
     Those includes have parameters, none of which could be taken for a keyword. The result is the
-    highest parameter that the file uses, and each include's path, count and fewest parameters.
+    rest of the fields of `OnlyVisuals`.
     """
     cdef Scan scan = Scan()
     cdef bint passes
@@ -115,4 +120,4 @@ def only_visuals(Twin twin not None):
     return scan.parameters, [
         (text_of(&uses[index].path, False), uses[index].count, uses[index].fewest_parameters)
         for index in range(key_count(&scan.paths))
-    ]
+    ], None if scan.may_report else scan.numbers

@@ -29,6 +29,7 @@ cdef class Transforms:
 
     cdef int apply(self, TokenStream stream, const Token* directive, Vector value) except -1 nogil
     cdef int report_leaks(self, TokenStream stream) except -1 nogil
+    cdef bint is_at_rest(self) noexcept nogil
     cdef void read_tops(self) noexcept nogil
     cdef void turn(self) noexcept nogil
     cdef bytes save(self)

@@ -84,6 +84,13 @@ cdef class Transforms:
             self.rotated_by.frame = -1
         return 0
 
+    cdef bint is_at_rest(self) noexcept nogil:
+        """Tell whether a file that undoes its own transforms would leave these as they are."""
+        cdef Vector unrotated = Vector(0, 0, 0)
+        cdef size_t depth = self.stacks[ORIGINS].size + self.stacks[SCALES].size + self.stacks[GROUPS].size
+        cdef bint is_shallow = depth < MAX_NESTING // 2 * sizeof(Level)
+        return is_shallow and not memcmp(&self.rotation, &unrotated, sizeof(Vector))
+
     cdef void read_tops(self) noexcept nogil:
         self.origin = top_of(self.stacks + ORIGINS, 0)
         self.scale = top_of(self.stacks + SCALES, 1)

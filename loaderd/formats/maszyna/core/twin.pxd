@@ -6,7 +6,7 @@ from loaderd.scene.buffers cimport Buffer
 
 cdef class Twin:
     cdef object __weakref__
-    cdef const uint8_t[::1] payload
+    cdef object payload  # a memoryview
     cdef const uint8_t* start
     cdef const uint8_t* end
     cdef Buffer words  # Token, by index

@@ -1,5 +1,6 @@
 """Opens a payload. Every code is checked here, once, so that a replay can trust them all."""
 
+from cpython.memoryview cimport PyMemoryView_GET_BUFFER
 from cpython.unicode cimport PyUnicode_DecodeUTF8
 from libc.stdint cimport uint64_t
 from libc.string cimport memchr, memcpy
@@ -22,13 +23,13 @@ cdef uint64_t MANTISSA_LIMIT = 1_000_000_000_000_000
 cdef class Twin:
     """A compiled file. Only a payload that comes straight from the compiler may be trusted."""
 
-    def __cinit__(self, const uint8_t[::1] payload not None, bint is_trusted=False):
-        cdef size_t size = payload.shape[0]
+    def __cinit__(self, payload, bint is_trusted=False):
+        self.payload = memoryview(payload).cast("B")
+        cdef size_t size = len(self.payload)
         cdef uint64_t codes_size = 0
         if size < PADDING + TRAILER_SIZE:
             raise ValueError("the payload is too short")
-        self.payload = payload
-        self.start = &payload[0]
+        self.start = <const uint8_t*>PyMemoryView_GET_BUFFER(self.payload).buf
         size -= TRAILER_SIZE
         memcpy(&codes_size, self.start + size, 8)
         memcpy(&self.lost_letters_line, self.start + size + 8, 4)

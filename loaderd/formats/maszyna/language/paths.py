@@ -98,8 +98,7 @@ def reached_from(files: Files, entry: Path) -> frozenset[str]:
 @query
 def _included_by(files: Files, scenery: str, path: str) -> Iterable[str]:
     try:
-        written = files.summary(path, CODEC).includes.splitlines()
+        written = files.includes(scenery, path, CODEC)
     except LoadError:
         return ()
-    files.prefetch(scenery, written, CODEC)
     return [slashed(found) for each in written if (found := found_in(files, scenery, each))]

@@ -79,7 +79,7 @@ class Renaming:
 
     def _written_out(self, index: Index) -> Iterator[Mention]:
         """Return uses that gave no record too: in a broken statement, or in a file that was not drawn."""
-        entry = Path(index.scenery.parts[0].start.path)
+        entry = Path(index.scenery.parts[0].path)
         names = {id.partition(":")[2] for id in self._names}
         pattern = re.compile(rf"(?<!\w)(?:{'|'.join(map(re.escape, names))})(?!\w)", re.IGNORECASE)
         files = self._project.files(entry)

@@ -10,6 +10,8 @@ def sendable(table: Table, diagnostics: Diagnostics) -> list[RecordBlock]:
     """Resolving adds to records, so only what is about to be sent shows how large they are."""
     blocks = table.sent()
     for at, block in enumerate(blocks):
+        if block.sent_size <= MAX_RECORD:
+            continue
         row, large = 0, []
         for count, data in block.slices(MAX_RECORD):
             if len(data) > MAX_RECORD:  # Such a slice is one record.

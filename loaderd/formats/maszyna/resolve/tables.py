@@ -1,7 +1,7 @@
 """A scene's records by kind, with their final ids."""
 
 from bisect import bisect_left, bisect_right
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 from itertools import accumulate, chain
@@ -61,7 +61,7 @@ class Table:
         self.blocks = [group.block for group in groups]  # or copies with some changes in them
         *self.starts, self.count = accumulate(map(len, self.blocks), initial=0)
         self.early_groups = early_groups  # how many come before FirstInit
-        self.early = self.starts[early_groups] if early_groups < len(groups) else self.count
+        self.early = self.before(early_groups)
         self.names = index_blocks(files, tuple(self.blocks))  # by the ids that the statements gave
         self.made: set[str] = set()  # the ids of those that FirstInit makes
         self.unsent: set[int] = set()
@@ -72,6 +72,10 @@ class Table:
         self._added: list[Place] = []  # of the records that no statement gives, which come last
         self._indexes: dict[str, int] = {}  # of the ids that `names` does not lead to
         self._ordinals = Ordinals()
+
+    def before(self, groups: int) -> int:
+        """Return how many records the first so many groups hold."""
+        return self.starts[groups] if groups < len(self.starts) else self.count
 
     def record(self, index: int) -> Any:
         if (changed := self._changes.get(index)) is not None:
@@ -195,26 +199,27 @@ class Table:
 class Tables(dict[str, Table]):
     def __init__(self, files: Files, batches: Sequence[Batch]) -> None:
         self.files = files
-        self.steps: list[Step] = []
-        groups: dict[str, list[Group]] = {}
+        groups = defaultdict[str, list[Group]](list)
         early: dict[str, int] | None = None
-        counts, counted = Counter[str](), 0
-        for number, batch in enumerate(batches):
+        stepped: list[tuple[Step, int, int, int]] = []  # with how many groups come before each of its counts
+        for batch in batches:
+            for step in batch.steps:
+                stepped.append((step, len(groups[step.kind]), len(groups["track"]), len(groups["event"])))
             for group in batch.groups:
-                groups.setdefault(group.kind, []).append(group)
-            if not batch.steps:
-                continue
-            for group in (group for earlier in batches[counted:number] for group in earlier.groups):
-                counts[group.kind] += len(group.block)
-            counted = number
-            self.steps += (
-                Step(kind, counts[kind] + position, counts["track"] + tracks, counts["event"] + events)
-                for kind, position, tracks, events in batch.steps
-            )
-            if early is None and batch.steps[-1].kind == "firstinit":
+                groups[group.kind].append(group)
+            if early is None and batch.steps and batch.steps[-1].kind == "firstinit":
                 early = {kind: len(own) for kind, own in groups.items()}
         for kind, own in groups.items():
             self[kind] = Table(files, kind, own, len(own) if early is None else early.get(kind, 0))
+        self.steps = [
+            Step(
+                step.kind,
+                self[step.kind].before(own) + step.position,
+                self["track"].before(tracks) + step.tracks,
+                self["event"].before(events) + step.events,
+            )
+            for step, own, tracks, events in stepped
+        ]
 
     def __missing__(self, kind: str) -> Table:
         return self.setdefault(kind, Table(self.files, kind))

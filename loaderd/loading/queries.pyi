@@ -1,0 +1,36 @@
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
+from threading import RLock
+from typing import Any
+
+from loaderd.formats.interface import Key
+from loaderd.loading.results import ResultStore
+
+class Result:
+    key: Key
+    value: Any
+    fingerprint: int
+    dependencies: tuple[Result, ...]
+    calls: Sequence[tuple[Any, Any]]
+    is_stored: bool
+    def __init__(self, key: Key, value: object) -> None: ...
+
+class Queries:
+    is_consistent: bool
+    restored: int
+    outermost: dict[Result, None]
+    disk_lock: RLock
+    results: dict[Key, Result]
+    def __init__(self, store: ResultStore) -> None: ...
+    def has(self, key: Key) -> bool: ...
+    def ask(self, key: Key) -> Any: ...
+    def ask_if_ready(self, key: Key) -> Any: ...
+    def ask_each(self, question: Key, arguments: Iterable[Hashable]) -> list[Any]: ...
+    def ask_with(self, key: Key, callback: Callable[[Any], Any]) -> Any: ...
+    def ask_ahead(
+        self, keys: Iterable[Key], callback: Callable[[Any], Any] | None = None
+    ) -> Iterator[Any]: ...
+    def needed_by(self, roots: Iterable[Result]) -> list[Result]: ...
+    def take_over(
+        self, results: dict[Key, Result], roots: Iterable[Result], outdated: list[Result]
+    ) -> None: ...
+    def result_for(self, key: Key) -> Result: ...

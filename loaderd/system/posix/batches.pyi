@@ -1,0 +1,6 @@
+from collections.abc import Iterable
+
+def statuses(paths: Iterable[str]) -> list[tuple[int, int, int, int, int] | None]: ...
+def read_small(
+    paths: Iterable[str], most: int, touches: bool = False
+) -> dict[str, tuple[bytes, tuple[int, int, int, bool]]]: ...

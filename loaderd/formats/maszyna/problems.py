@@ -1,5 +1,7 @@
 """Puts the problems that the core reports into words."""
 
+from functools import lru_cache
+
 from loaderd.formats.maszyna.assets import PLACEHOLDER
 from loaderd.formats.maszyna.core.statement import number_of
 from loaderd.formats.maszyna.grammar.context import UNFILLED
@@ -88,15 +90,21 @@ PROBLEMS: dict[str, tuple[Severity, str]] = {
 
 
 def diagnostic_of(code: str, place: Place, about: str | LoadError, count: int) -> Diagnostic:
-    severity: Severity = "error"
     if isinstance(about, LoadError):
         code = "missing-include" if about.code == "not_found" else about.code.replace("_", "-")
         message = about.message + ("; the game goes on without it" if about.code == "not_found" else "")
-        return diagnostic_at(place, severity, code, message, count, subject=about.subject)
-    severity, template = PROBLEMS[code]
-    meant = closest(about.lower(), KNOWN_WORDS[code]) if code in KNOWN_WORDS else None
-    message = template.format(**_words_for(about, template)) + _hidden_cause(code, about) + hint(meant)
+        return diagnostic_at(place, "error", code, message, count, subject=about.subject)
+    severity, message, meant = _in_words(code, about)
     return diagnostic_at(place, severity, code, message, count, subject=about, suggestion=meant)
+
+
+@lru_cache(256)  # A template's problem is reported by each part that uses it.
+def _in_words(code: str, word: str) -> tuple[Severity, str, str | None]:
+    """Return a problem's severity, its message, and the word that was probably meant."""
+    severity, template = PROBLEMS[code]
+    meant = closest(word.lower(), KNOWN_WORDS[code]) if code in KNOWN_WORDS else None
+    message = template.format(**_words_for(word, template)) + _hidden_cause(code, word) + hint(meant)
+    return severity, message, meant
 
 
 def _hidden_cause(code: str, word: str) -> str:

@@ -69,7 +69,11 @@ class Assets:
 
     def meshes(self, written: list[str]) -> list[str]:
         """As `mesh` without its reports, for all the meshes of a part at once."""
-        return self._files.ask_each((mesh_on_disk, self._game), written)
+        distinct = dict.fromkeys(written)
+        spelled = dict(
+            zip(distinct, meshes_on_disk(self._files, self._game, "\0".join(distinct)), strict=False)
+        )
+        return [spelled[name] for name in written]
 
     def sound(self, written: str, user: Located) -> str | None:
         if written in ("", "none"):
@@ -140,6 +144,12 @@ class Assets:
             on_disk = found.name if what == "timetable" else found.in_game
             check_case(on_disk, user.place, self._diagnostics)
         return found.name if found else written
+
+
+@small_query
+def meshes_on_disk(files: Files, game: str, names: str) -> list[str]:
+    """NULs separate the names, so that a stored part has one short dependency for all its meshes."""
+    return files.ask_each((mesh_on_disk, game), names.split("\0"))
 
 
 @small_query

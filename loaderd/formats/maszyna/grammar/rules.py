@@ -6,10 +6,10 @@ goes to the enclosing rule. Rules are data: `core/fields.pyx` follows them.
 """
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from dataclasses import dataclass, replace
 from math import inf, nextafter
 
-from msgspec import NODEFAULT, UNSET, Struct, structs
+from msgspec import NODEFAULT, UNSET, Struct
+from msgspec.structs import fields, replace
 
 from loaderd.formats.maszyna.core.rules import Flag, Op, Target
 from loaderd.formats.maszyna.core.statement import Statement
@@ -21,8 +21,7 @@ Function = Callable[[Statement, Context], object]
 IGNORED = "_"  # in the place of a field's name: the value is read, and is in no record
 
 
-@dataclass(frozen=True)
-class Rule:
+class Rule(Struct, frozen=True, gc=False):
     op: Op
     field: str = ""
     # A letter for each token that it reads: w; t if it keeps its case; l if it keeps its semicolons, which
@@ -38,9 +37,11 @@ class Rule:
     index: int = Target.ENCLOSING  # of the field, once the rule is within a record
 
     def walk(self) -> Iterator["Rule"]:
-        yield self
-        for child in self.children:
-            yield from child.walk()
+        """Yield it and all the rules within it, in the order of the table."""
+        waiting = [self]
+        while waiting:
+            yield (rule := waiting.pop())
+            waiting += reversed(rule.children)
 
 
 # Single fields
@@ -120,9 +121,9 @@ def target_ids(field: str, kind: str) -> Rule:
     return Rule(Op.TARGET_IDS, field, word=f"{kind}:")
 
 
-def derived(field: str, op: Op, *fields: str) -> Rule:
+def derived(field: str, op: Op, *sources: str) -> Rule:
     """A value that `core/geometry.pyx` works out from earlier fields."""
-    return Rule(op, field, children=tuple(Rule(Op.SEQUENCE, each) for each in fields))
+    return Rule(op, field, children=tuple(Rule(Op.SEQUENCE, each) for each in sources))
 
 
 # Rules made of rules
@@ -181,7 +182,7 @@ def options(cases: Mapping[str, Rule], until: Iterable[str] = ()) -> Rule:
 def record(field: str, record_type: type[Struct], *rules: Rule) -> Rule:
     """A map with the keys of a class, in its order. A field that no rule sets has the class's default."""
     config = record_type.__struct_config__
-    defaults = {each.name: each.default for each in structs.fields(record_type)}
+    defaults = {each.name: each.default for each in fields(record_type)}
     defaults = {config.tag_field: config.tag, **defaults} if config.tag_field else defaults
     names, body = list(defaults), sequence(*rules)
     given = list(dict.fromkeys(_fields_in(body)))

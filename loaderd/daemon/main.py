@@ -40,8 +40,10 @@ async def serve(file: Path | None, flags: Mapping[str, object]) -> None:
     with listen(config) as listener:
         address = listener.address
         daemon = Daemon(config, ProcessWorker)
-        for name in (*(f"loaderd.formats.{each.package}.link" for each in FORMATS), *SLOW_LIBRARIES):
-            import_module(name)  # now, so that the first load does not pay for it
+        for format in FORMATS:
+            format.linker  # noqa: B018  # Imported now, so that the first load does not pay for it.
+        for name in SLOW_LIBRARIES:
+            import_module(name)
         _tune_process()
         async with daemon.serving(listener):
             watchdog = asyncio.create_task(systemd.feed_watchdog())

@@ -52,8 +52,10 @@ class Finder:
 
     def find(self, folder: str, written: str) -> str | None:
         """An exact match wins, then a name in lower case, then the first in order."""
-        if (found := self._found.get((folder, written))) or (path := _joined(folder, written)) is None:
+        if found := self._found.get((folder, written)):
             return found
+        if (path := _joined(folder, written)) is None:
+            return None
         parent = path.rpartition("/")[0]
         if self._spelled_folders.get(parent) == [] and self.status(parent) is MISSING:
             path = parent  # A folder that is missing in every spelling is not searched again.

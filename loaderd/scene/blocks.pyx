@@ -246,9 +246,7 @@ cdef class BlockIndex:
 
     def packed(self, str id not None):
         """Return the first record with an id, or None."""
-        cdef bytes encoded = id.encode()
-        cdef Py_ssize_t number = self.number_of(span_of(encoded))
-        if number < 0:
+        if (number := self.first(id)) is None:
             return None
         cdef Listed* holder = self.holder_of(number)
         return (<RecordBlock>holder.block).packed(number - holder.first)

@@ -32,7 +32,7 @@ def _kind_of(record_type: type[Record]) -> str:
 
 def content_id(record: Record) -> str:
     """Return the id of an unnamed record: a hash of it. Call it while `record.id` is still empty."""
-    return f"{_kind_of(type(record))}#{xxh3_64_hexdigest(pack(record))}"
+    return f"{record.kind}#{xxh3_64_hexdigest(pack(record))}"
 
 
 class Ordinals:

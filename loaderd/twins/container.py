@@ -48,17 +48,13 @@ def is_own(header: bytes) -> bool:
 
 def header_in(data: bytes, codec: Codec[Any], source_size: int, digest: bytes | None) -> Header:
     """Return the header at the start of some bytes, if it is that of a source's twin."""
-    header = Header(*HEADER.unpack_from(data.ljust(HEADER.size)))
-    if header.magic != MAGIC and not MAGIC.startswith(data[: len(MAGIC) - 1]):
+    if not MAGIC.startswith(data[: len(MAGIC) - 1]):
         raise Stale("the twin is from another program")
     if len(data) < HEADER.size and MAGIC.startswith(data[: len(MAGIC)]):
         raise Stale("the twin is cut off")
-    if (header.magic, header.tag, header.version, header.grammar) != (
-        MAGIC,
-        codec.tag,
-        codec.version,
-        codec.grammar,
-    ):
+    header = Header(*HEADER.unpack_from(data.ljust(HEADER.size)))
+    expected = MAGIC, codec.tag, codec.version, codec.grammar
+    if (header.magic, header.tag, header.version, header.grammar) != expected:
         raise Stale("the twin has another format version")
     if header.source_size != source_size or digest not in (header.source_digest, None):
         raise Stale("the source changed")

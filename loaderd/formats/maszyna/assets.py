@@ -2,7 +2,6 @@
 
 import posixpath
 import re
-from functools import lru_cache
 from typing import NamedTuple, Protocol
 
 from loaderd.formats.interface import Files, small_query
@@ -22,8 +21,6 @@ SPEED_LIMIT = re.compile(
     r"\+?0*(1[1-9]|[2-9][0-9]|1[0-9][0-9])(?![0-9])"
 )  # 11 to 199, in the place of a timetable
 MATERIAL_SUFFIXES = (".mat", ".dds", ".tga", ".png", ".ktx", ".bmp", ".jpg", ".tex")
-
-_split = lru_cache(16)(posixpath.split)
 
 
 class Located(Protocol):
@@ -58,7 +55,7 @@ class Assets:
         self._files = files
         self._installation = installation
         self._diagnostics = diagnostics
-        self._game, self._scenery = _split(installation.scenery)
+        self._game, self._scenery = posixpath.split(installation.scenery)
 
     def mesh(self, written: str, user: Located | None) -> str:
         if user is None:

@@ -86,9 +86,7 @@ class Walk:
         self.drew |= part.drew
         if part.end.action == "part" or outer is None:
             self.parts[start.path] = part
-            self._spent += part.spent
-            if self._spent > MAX_EXPANSION:
-                raise _past_limit(file)
+            self._spend(part.spent, file)
         else:
             self._go_back(mark)
         return part
@@ -105,9 +103,7 @@ class Walk:
         if is_template:
             self.parts[start.path] = None
             return SPLICE
-        self._spent += spent
-        if self._spent > MAX_EXPANSION:
-            raise _past_limit(file)
+        self._spend(spent, file)
         verdict = self._part(outer, start, file, sites + chain).end
         self._spent -= spent
         return verdict
@@ -135,11 +131,12 @@ class Walk:
     def _key(self, start: Start) -> Key:
         return read_part, self._installation, start, None if start.path in self._undrawn else self._chooser
 
+    def _spend(self, cost: int, file: str) -> None:
+        self._spent += cost
+        if self._spent > MAX_EXPANSION:
+            raise LoadError("limit", f"includes expand the scene past the limit of 1 GiB, in {file}")
+
     def _go_back(self, mark: tuple[int, int]) -> None:
         count, self._spent = mark
         while len(self.parts) > count:
             self.parts.popitem()
-
-
-def _past_limit(file: str) -> LoadError:
-    return LoadError("limit", f"includes expand the scene past the limit of 1 GiB, in {file}")
